@@ -1,0 +1,1 @@
+//! LLVM's FileCheck as a library.
