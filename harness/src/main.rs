@@ -1,1 +1,28 @@
-fn main() {}
+//! rlit runs LLVM-style test suites, as lit does.
+//!
+//! Data flows one way: config, discovery, script, shell, run, report. `docs/architecture.md` has
+//! the map.
+
+mod capture;
+mod cli;
+mod config;
+mod diagnostics;
+mod discovery;
+mod events;
+mod os;
+mod paths;
+mod pyregex;
+mod report;
+mod run;
+mod scratch;
+mod script;
+mod shell;
+#[cfg(test)]
+mod testing;
+mod text;
+mod tools;
+
+fn main() {
+    let args: Vec<String> = std::env::args_os().map(text::from_os).collect();
+    std::process::exit(tools::run_as_program(&args).unwrap_or_else(|| cli::main(args).into()));
+}

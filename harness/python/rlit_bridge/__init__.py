@@ -1,0 +1,1 @@
+"""Evaluates lit configs for rlit, and runs test formats that are written in Python."""

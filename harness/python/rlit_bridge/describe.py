@@ -1,0 +1,127 @@
+"""Turns lit's objects into plain data."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from typing import Any, Iterable
+
+
+def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
+    defects: list[str] = []
+    group = config.parallelism_group
+    return {
+        "name": str(config.name),
+        "source_root": config.test_source_root or None,
+        "exec_root": config.test_exec_root or None,
+        "format": _format(lit, config.test_format, runs_natively, defects),
+        "suffixes": _strings(config.suffixes),
+        "excludes": _strings(config.excludes),
+        "standalone_tests": bool(config.standalone_tests),
+        "environment": _environment(config.environment, defects),
+        "substitutions": _substitutions(config.substitutions, defects),
+        "recursion_limit": config.recursiveExpansionLimit,
+        "has_temp_dir_substitution": lit.__versioninfo__ < (22,),
+        "features": _strings(config.available_features),
+        "limit_to_features": _strings(config.limit_to_features),
+        "unsupported": bool(config.unsupported),
+        "pipefail": bool(config.pipefail),
+        "timeout": int(getattr(config, "maxIndividualTestTime", 0) or 0),
+        "retries": getattr(config, "test_retry_attempts", None),
+        "group": None if callable(group) else group_name(group),
+        "has_group_per_test": callable(group),
+        "external_tools": bool(getattr(config, "rlit_external_tools", False)),
+        "defects": defects,
+    }
+
+
+def group_name(group: Any) -> str | None:
+    return None if group is None else str(group)
+
+
+def _strings(values: Iterable[Any]) -> list[str]:
+    return [value for value in values if isinstance(value, str)]
+
+
+def _format(lit: Any, test_format: Any, runs_natively: bool, defects: list[str]) -> dict[str, Any]:
+    if test_format is None:
+        return {"kind": "none"}
+    # A subclass, or an instance with a method of its own, may do anything.
+    is_stock = runs_natively and not any(map(callable, getattr(test_format, "__dict__", {}).values()))
+    if is_stock and type(test_format) is lit.formats.ShTest:
+        return {
+            "kind": "shell",
+            "external": bool(test_format.execute_external),
+            "extra_substitutions": _substitutions(test_format.extra_substitutions, defects),
+            "preamble": [str(command) for command in test_format.preamble_commands],
+        }
+    if is_stock and type(test_format) is lit.formats.GoogleTest:
+        run_under = test_format.run_under or []
+        return {
+            "kind": "google_test",
+            "folders": test_format.test_sub_dirs,
+            "suffixes": list(test_format.test_suffixes),
+            "prefixes": list(getattr(test_format, "test_prefixes", None) or [""]),
+            "run_under": run_under if isinstance(run_under, list) else shlex.split(run_under),
+            "python": sys.executable,
+        }
+    return {"kind": "custom"}
+
+
+def _environment(environment: dict[Any, Any], defects: list[str]) -> dict[str, str]:
+    described = {}
+    for name, value in environment.items():
+        try:
+            described[os.fsdecode(name)] = os.fsdecode(value)
+        except TypeError:
+            defects.append(f"the environment variable {name!r} is {value!r}, not a string")
+    return described
+
+
+def _substitutions(substitutions: Iterable[Any], defects: list[str]) -> list[tuple[str, str, str]]:
+    described = []
+    for entry in substitutions:
+        try:
+            pattern, value = entry
+            # `SubstituteCaptures` overrides `replace` to keep its references to groups.
+            described.append((_pattern_source(pattern), str(value.replace("\\", "\\\\")), str(value)))
+        except (AttributeError, TypeError, ValueError):
+            defects.append(f"the substitution {entry!r} is not a pair of strings")
+    return described
+
+
+def _pattern_source(pattern: Any) -> str:
+    if isinstance(pattern, str):
+        return pattern
+    flags = "".join(letter for letter, bit in zip("imsx", (2, 8, 16, 64)) if pattern.flags & bit)
+    return f"(?{flags}){pattern.pattern}" if flags else str(pattern.pattern)
+
+
+def code(code: Any) -> dict[str, Any]:
+    return {"rank": code.all_codes().index(code), "name": code.name, "label": code.label, "is_failure": bool(code.isFailure)}
+
+
+def result(result: Any, missing_features: list[str]) -> dict[str, Any]:
+    output = result.output or ""
+    attempts = getattr(result, "attempts", 1)
+    return {
+        "code": code(result.code),
+        "output": output.decode(errors="replace") if isinstance(output, bytes) else str(output),
+        "elapsed": result.elapsed,
+        "attempts": attempts,
+        "max_attempts": getattr(result, "max_allowed_attempts", None) or attempts,
+        "metrics": {name: (value.format(), _finite(value.todata())) for name, value in result.metrics.items()},
+        "micro_results": {name: _micro_result(micro) for name, micro in result.microResults.items()},
+        "missing_features": missing_features,
+        "updates": [update or None for update in getattr(result, "test_updater_outputs", [])],
+    }
+
+
+def _micro_result(micro: Any) -> dict[str, Any]:
+    return result(micro, [])
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    return None if isinstance(value, float) and value - value != 0 else value

@@ -1,0 +1,37 @@
+//! Turns arguments into typed options, and errors into messages and exit codes.
+
+mod flags;
+mod options;
+mod raw_arguments;
+mod run_tests;
+
+use std::io;
+
+use crate::config::ConfigError;
+use crate::diagnostics::say;
+
+const TESTS_FAILED: u8 = 1;
+/// The run itself went wrong.
+const TROUBLE: u8 = 2;
+/// What a shell reports for a program that SIGPIPE has ended.
+const OUTPUT_CLOSED: u8 = 141;
+
+pub fn main(args: Vec<String>) -> u8 {
+    let outcome = raw_arguments::expand(args).and_then(options::parse).and_then(run_tests::run);
+    outcome.unwrap_or_else(|error| explain(&error))
+}
+
+fn explain(error: &anyhow::Error) -> u8 {
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        _ = usage.print();
+        return if usage.use_stderr() { TROUBLE } else { 0 };
+    }
+    match (error.downcast_ref(), error.downcast_ref::<io::Error>()) {
+        (Some(ConfigError::Exit(code)), _) => *code,
+        (_, Some(error)) if error.kind() == io::ErrorKind::BrokenPipe => OUTPUT_CLOSED,
+        _ => {
+            say(format_args!("rlit: error: {error:#}"));
+            TROUBLE
+        }
+    }
+}

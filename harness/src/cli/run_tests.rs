@@ -1,0 +1,165 @@
+//! `rlit PATH...`: takes a run through its stages, and chooses the exit code.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+
+use super::flags::ListingFlags;
+use super::options::Options;
+use super::{TESTS_FAILED, TROUBLE};
+use crate::config::Loader;
+use crate::diagnostics::{Diagnostics, say};
+use crate::discovery::times::{self, Timing};
+use crate::discovery::{self, Selection, Test};
+use crate::events::{Code, Event, Record, TestResult};
+use crate::report::{self, ReportFile, Reporter, Terminal, listing};
+use crate::run::{self, Cut, Executor};
+use crate::scratch::Scratch;
+use crate::text;
+
+pub fn run(options: Options) -> Result<u8> {
+    let scratch = Arc::new(Scratch::new()?);
+    let exit_code = run_in(&scratch, options);
+    scratch.remove();
+    exit_code
+}
+
+fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
+    let diagnostics = Arc::new(options.diagnostics);
+    let mut loader = Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(scratch));
+    let mut tests = discovery::find_tests(&mut loader, &options.paths)?;
+    if diagnostics.errors() > 0 {
+        say(format_args!("{} errors, exiting.", diagnostics.errors()));
+        return Ok(TROUBLE);
+    } else if tests.is_empty() {
+        say("error: did not discover any tests for provided path(s)");
+        return Ok(TROUBLE);
+    } else if let Some(listing) = list(&mut tests, &options.listing)? {
+        report::print(&listing)?;
+        return Ok(0);
+    }
+
+    options.selection.sort(&mut tests);
+    let chosen = match choose(&tests, &options.selection, options.allow_empty_runs, &diagnostics)? {
+        Choice::Tests(positions) => positions,
+        Choice::Nothing { exit_code } => return Ok(exit_code),
+    };
+    let tests: Vec<Arc<Test>> = tests.into_iter().map(Arc::new).collect();
+    let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(options.terminal))];
+    for (format, path) in &options.reports {
+        reporters.push(Box::new(ReportFile::create(*format, path, options.report_options)?));
+    }
+    // One reporter's failure must not cost the others their turn.
+    let mut report = |event: &Event<'_>| reporters.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and);
+
+    let executor = Executor::new(options.run, options.settings, loader.run_wide()?, Arc::clone(scratch))?;
+    let started = Instant::now();
+    let selected = chosen.iter().map(|&position| Arc::clone(&tests[position])).collect();
+    let (ran, cut) = run::run(selected, tests.len(), executor, &mut report);
+    let seconds = started.elapsed().as_secs_f64();
+    match cut {
+        Some(Cut::Interrupted(_)) => say("  interrupted by user, skipping remaining tests"),
+        Some(Cut::MaxFailures) => say("warning: reached maximum number of test failures, skipping remaining tests"),
+        Some(Cut::MaxTime) => say("warning: reached timeout, skipping remaining tests"),
+        Some(Cut::Failed(_)) | None => {}
+    }
+    if options.records_times {
+        record_times(&ran, &diagnostics);
+    }
+    let records = all_records(&tests, &chosen, ran);
+    let reported = report(&Event::Finished { records: &records, seconds });
+    match cut {
+        Some(Cut::Failed(error)) => Err(error.into()),
+        Some(Cut::Interrupted(exit_code)) => Ok(reported.map(|()| exit_code)?),
+        _ => Ok(reported.map(|()| exit_code(&records, options.ignore_fail, &diagnostics))?),
+    }
+}
+
+fn list(tests: &mut [Test], flags: &ListingFlags) -> Result<Option<String>> {
+    if flags.show_suites || flags.show_tests {
+        tests.sort_by(Test::listing_order);
+        let parts = [flags.show_suites.then(|| listing::suites(tests)), flags.show_tests.then(|| listing::tests(tests))];
+        return Ok(Some(parts.into_iter().flatten().collect()));
+    }
+    flags.show_used_features.then(|| listing::used_features(tests).map_err(|message| anyhow!(message))).transpose()
+}
+
+enum Choice {
+    Tests(Vec<usize>),
+    Nothing { exit_code: u8 },
+}
+
+fn choose(tests: &[Test], selection: &Selection, allow_empty: bool, diagnostics: &Diagnostics) -> Result<Choice> {
+    let mut chosen = selection.filter(tests)?;
+    if chosen.is_empty() {
+        let (advice, exit_code) = match allow_empty {
+            true => ("Suppressing error because '--allow-empty-runs' was specified.", 0),
+            false => ("Use '--allow-empty-runs' to suppress this error.", TROUBLE),
+        };
+        say(format_args!("error: filter did not match any tests (of {} discovered).  {advice}", tests.len()));
+        return Ok(Choice::Nothing { exit_code });
+    }
+    if let Some(shard) = selection.shard {
+        let total = chosen.len();
+        chosen = shard.take(&chosen);
+        diagnostics.note(shard.describe(chosen.len(), total));
+        if chosen.is_empty() {
+            say("warning: shard does not contain any tests.  Consider decreasing the number of shards.");
+            return Ok(Choice::Nothing { exit_code: 0 });
+        }
+    }
+    chosen.truncate(selection.max_tests.unwrap_or(usize::MAX));
+    Ok(Choice::Tests(chosen))
+}
+
+fn record_times(ran: &[Record], diagnostics: &Diagnostics) {
+    let mut by_suite = BTreeMap::<usize, Vec<&Record>>::new();
+    for record in ran.iter().filter(|record| record.result.span.is_some()) {
+        by_suite.entry(record.test.suite.id).or_default().push(record);
+    }
+    for records in by_suite.values() {
+        let suite = &records[0].test.suite;
+        let timings = records.iter().map(|Record { test, result }| {
+            (test.path.as_str(), Timing { seconds: result.seconds(), failed: result.code.is_failure() })
+        });
+        if let Err(error) = times::record(suite, timings) {
+            let file = times::file_of(suite);
+            diagnostics.warning(format_args!("Could not save test time: {}: {}", file.display(), text::cause(&error)));
+        }
+    }
+}
+
+/// A record for each discovered test, with a GoogleTest shard's tests in the shard's place.
+fn all_records(tests: &[Arc<Test>], chosen: &[usize], ran: Vec<Record>) -> Vec<Record> {
+    let mut ran = chosen.iter().zip(ran).peekable();
+    let mut records = Vec::with_capacity(tests.len());
+    for (position, test) in tests.iter().enumerate() {
+        match ran.next_if(|(chosen, _)| **chosen == position) {
+            Some((_, mut record)) => match record.result.extras.as_mut().and_then(|extras| extras.parts.take()) {
+                Some(parts) => records.extend(parts),
+                None => records.push(record),
+            },
+            None if matches!(test.kind, discovery::Kind::GoogleTest(_)) => {}
+            None => records.push(Record { test: Arc::clone(test), result: TestResult::new(Code::Excluded, "") }),
+        }
+    }
+    records
+}
+
+fn exit_code(records: &[Record], ignore_fail: bool, diagnostics: &Diagnostics) -> u8 {
+    if diagnostics.errors() > 0 {
+        say(format_args!("\n{} error(s) in tests", diagnostics.errors()));
+        return TROUBLE;
+    }
+    if diagnostics.warnings() > 0 {
+        say(format_args!("\n{} warning(s) in tests", diagnostics.warnings()));
+    }
+    let has_failure = records.iter().any(|record| record.result.code.is_failure());
+    if has_failure && ignore_fail {
+        say("\nExiting with status 0 instead of 1 because '--ignore-fail' was specified.");
+    }
+    if has_failure && !ignore_fail { TESTS_FAILED } else { 0 }
+}

@@ -1,0 +1,111 @@
+//! Knows which files are configs, and has each read in its own language.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::python::Bridge;
+use super::{Config, ConfigError, Origin, Settings, native};
+use crate::diagnostics::Diagnostics;
+use crate::scratch::Scratch;
+use crate::{paths, text};
+
+/// What configs say about the whole run, beyond their own tests.
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+pub struct RunWide {
+    /// How many tests of each parallelism group may run at once.
+    pub groups: BTreeMap<String, usize>,
+    pub timeout: u64,
+    pub per_test_coverage: bool,
+    /// The external shell, where a config has chosen one.
+    pub bash: Option<String>,
+}
+
+pub struct Loader {
+    pub settings: Settings,
+    pub diagnostics: Arc<Diagnostics>,
+    scratch: Arc<Scratch>,
+    /// Started by the first Python config.
+    bridge: Option<Arc<Bridge>>,
+    native_groups: BTreeMap<String, usize>,
+}
+
+impl Loader {
+    pub fn new(settings: Settings, diagnostics: Arc<Diagnostics>, scratch: Arc<Scratch>) -> Self {
+        Self { settings, diagnostics, scratch, bridge: None, native_groups: BTreeMap::new() }
+    }
+
+    /// The file that makes `folder` the top of a suite.
+    pub fn suite_file(&self, folder: &Path) -> Option<PathBuf> {
+        let native = Some(folder.join(native::SUITE_FILE));
+        native
+            .filter(|file| self.settings.config_prefix.is_none() && file.exists())
+            .or_else(|| self.python_file(folder, "site.cfg"))
+            .or_else(|| self.python_file(folder, "cfg"))
+    }
+
+    fn python_file(&self, folder: &Path, kind: &str) -> Option<PathBuf> {
+        let prefix = self.settings.config_prefix.as_deref().unwrap_or("lit");
+        [".py", ""].iter().map(|end| text::join(folder, &format!("{prefix}.{kind}{end}"))).find(|file| file.exists())
+    }
+
+    pub fn load_suite(&mut self, file: &Path) -> Result<Config, ConfigError> {
+        self.diagnostics.debug(format_args!("loading suite config {}", text::quoted(&text::from_os(file))));
+        let folder = file.parent().unwrap_or(file);
+        let mut config = if file.ends_with(native::SUITE_FILE) {
+            native::load_suite(file, &self.settings, &mut self.native_groups)?
+        } else {
+            let bridge = match &self.bridge {
+                Some(bridge) => bridge,
+                None => self.bridge.insert(Bridge::start(file, &self.settings, &self.diagnostics, &self.scratch)?),
+            };
+            bridge.load_suite(file)?
+        };
+        for root in [&mut config.source_root, &mut config.exec_root] {
+            *root = Some(paths::identity(root.as_deref().unwrap_or(folder)));
+        }
+        Ok(config)
+    }
+
+    /// The config of `folder`, if the folder changes its parent's.
+    pub fn load_local(&mut self, parent: &Config, folder: &Path) -> Result<Option<Config>, ConfigError> {
+        let native_file = Some(folder.join(native::LOCAL_FILE)).filter(|file| file.exists());
+        let python_file = self.python_file(folder, "local.cfg");
+        let loading = |file: &Path| {
+            self.diagnostics.debug(format_args!("loading local config {}", text::quoted(&text::from_os(file))));
+        };
+        match (&parent.origin, native_file, python_file) {
+            (Origin::Native(scope), Some(file), _) => {
+                loading(&file);
+                native::load_local(&file, parent, scope, &self.settings, &mut self.native_groups).map(Some)
+            }
+            (Origin::Python(hooks), _, Some(file)) => {
+                loading(&file);
+                hooks.load_local(&file).map(Some)
+            }
+            (Origin::Native(_), None, Some(file)) => Err(ConfigError::Invalid(format!(
+                "{}: a suite with {} cannot apply a Python config; write {} beside it",
+                file.display(),
+                native::SUITE_FILE,
+                native::LOCAL_FILE
+            ))),
+            _ => Ok(None),
+        }
+    }
+
+    /// To be asked once every config is loaded.
+    pub fn run_wide(&self) -> Result<RunWide, ConfigError> {
+        let mut run_wide = self.bridge.as_ref().map(|bridge| bridge.run_wide()).transpose()?.unwrap_or_default();
+        run_wide.groups.extend(self.native_groups.clone());
+        run_wide.per_test_coverage |= self.settings.per_test_coverage;
+        Ok(run_wide)
+    }
+}
+
+impl Drop for Loader {
+    fn drop(&mut self) {
+        if let Some(bridge) = &self.bridge {
+            bridge.shut_down();
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! lit's lines on standard output, as tests end.
+
+use std::fmt::Write as _;
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use super::progress::Progress;
+use super::{Reporter, histogram, summary};
+use crate::events::{Code, Event, Record, TestResult};
+use crate::text;
+
+const STARS: &str = "********************";
+const HALF_STARS: &str = "**********";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum OutputLevel {
+    Off,
+    Failed,
+    FailedOrFlaky,
+    All,
+}
+
+impl OutputLevel {
+    fn covers(self, result: &TestResult) -> bool {
+        self >= match result {
+            _ if result.code.is_failure() => Self::Failed,
+            _ if result.attempts > 1 => Self::FailedOrFlaky,
+            _ => Self::All,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct TerminalOptions {
+    /// Which tests get a result line.
+    pub results: OutputLevel,
+    /// Which tests also get their output.
+    pub outputs: OutputLevel,
+    /// None: only on a terminal.
+    pub progress: Option<bool>,
+    pub min_interval: Duration,
+    pub terse: bool,
+    pub relative_paths: bool,
+    pub shown_codes: Vec<Code>,
+    /// How many of the slowest tests to list.
+    pub time_tests: Option<usize>,
+}
+
+pub struct Terminal {
+    options: TerminalOptions,
+    progress: Option<Progress>,
+    done: usize,
+    total: usize,
+}
+
+impl Terminal {
+    pub fn new(options: TerminalOptions) -> Self {
+        Self { options, progress: None, done: 0, total: 0 }
+    }
+
+    fn describe(&self, Record { test, result }: &Record) -> String {
+        let name = test.name();
+        let attempts = if result.attempts > 1 { format!(", {} of {} attempts", result.attempts, result.max_attempts) } else { String::new() };
+        let line = format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
+
+        let mut sections = Vec::new();
+        if self.options.outputs.covers(result) {
+            let title = if result.code.is_failure() { format!("{STARS} TEST '{name}' FAILED {STARS}\n") } else { String::new() };
+            sections.push(format!("{title}{}\n", result.output));
+        }
+        let [mut updates, mut metrics, mut micro_results] = [const { String::new() }; 3];
+        for (attempt, update) in (1..).zip(result.extras.iter().flat_map(|extras| &extras.updates)) {
+            let title = if result.attempts > 1 { format!("[Attempt {attempt}]\n") } else { String::new() };
+            updates.extend(update.iter().map(|update| format!("{title}{update}\n")));
+        }
+        for (metric, (shown, _)) in result.metrics() {
+            if metrics.is_empty() {
+                _ = writeln!(metrics, "{HALF_STARS} TEST '{name}' RESULTS {HALF_STARS}");
+            }
+            _ = writeln!(metrics, "{metric}: {shown} ");
+        }
+        for (micro_name, micro) in result.micro_results() {
+            _ = writeln!(micro_results, "*** MICRO-TEST: {micro_name}");
+            micro_results.extend(micro.metrics().map(|(metric, (shown, _))| format!("    {metric}:  {shown} \n")));
+        }
+        sections.extend([updates, metrics, micro_results].into_iter().filter(|section| !section.is_empty()));
+        if sections.is_empty() { line } else { format!("{line}{}{STARS}\n", sections.join(&format!("{HALF_STARS}\n"))) }
+    }
+}
+
+impl Reporter for Terminal {
+    fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
+        match event {
+            Event::Started { tests, discovered, workers } => {
+                self.total = tests.len();
+                let on_terminal = io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+                let shows_progress = self.options.progress.unwrap_or(on_terminal && !self.options.terse);
+                if shows_progress || self.options.results > OutputLevel::Off {
+                    let of_all = if self.total == *discovered { String::new() } else { format!(" of {discovered}") };
+                    print(&format!("-- Testing: {}{of_all} tests, {workers} workers --\n", self.total))?;
+                }
+                self.progress = shows_progress.then(|| Progress::new(tests, on_terminal, self.options.min_interval));
+                Ok(())
+            }
+            Event::TestFinished(record) => {
+                self.done += 1;
+                if self.options.results.covers(&record.result) {
+                    let described = self.describe(record);
+                    match &mut self.progress {
+                        Some(progress) => progress.around(|line_end| print(&format!("{line_end}{described}")))?,
+                        None => print(&described)?,
+                    }
+                }
+                self.progress.as_mut().map_or(Ok(()), |progress| print(&progress.advance(record)))
+            }
+            Event::Stopped => print(self.progress.take().map_or("", Progress::finish)),
+            Event::Finished { records, seconds } => {
+                let times = self.options.time_tests.map(|slowest| histogram::render(records, slowest));
+                print(&(times.unwrap_or_default() + &summary::render(records, *seconds, &self.options)))
+            }
+        }
+    }
+}
+
+pub fn print(output: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(text::printable(output.to_owned()).as_bytes()).and_then(|()| stdout.flush());
+    written.map_err(|error| io::Error::new(error.kind(), format!("cannot write to standard output: {}", text::cause(&error))))
+}

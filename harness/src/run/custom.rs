@@ -1,0 +1,36 @@
+//! Formats written in Python, under rlit's scheduler.
+
+use std::time::SystemTime;
+
+use super::Executor;
+use super::worker::Worker;
+use crate::config::{CustomResult, CustomTest};
+use crate::discovery::Test;
+use crate::events::{Code, Extras, Span, TestResult};
+use crate::text;
+
+/// A format that keeps the time limit itself gets this long to write its own account of it.
+const GRACE_SECONDS: u64 = 2;
+
+pub fn run(executor: &Executor, test: &Test, custom: &CustomTest, worker: &Worker) -> TestResult {
+    let timeout = executor.timeout(test);
+    worker.set_time_limit(if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 });
+    match custom.run(&worker.tree, executor.marks(test), timeout, &executor.temp_variables) {
+        _ if worker.tree.is_cancelled() => TestResult::new(Code::Timeout, format!("Reached timeout of {timeout} seconds")),
+        Ok(result) => convert(result, worker.number),
+        Err(error) => TestResult::new(Code::Unresolved, format!("{}: error: {}", test.file().display(), text::cause(&error))),
+    }
+}
+
+fn convert(result: CustomResult, worker: usize) -> TestResult {
+    let micro_results = result.micro_results.into_iter().map(|(name, micro)| (name, convert(micro, worker))).collect();
+    TestResult {
+        code: result.code.into(),
+        output: result.output,
+        span: result.elapsed.map(|seconds| Span { start: SystemTime::now(), seconds, worker }),
+        attempts: result.attempts,
+        max_attempts: result.max_attempts,
+        missing_features: result.missing_features,
+        extras: Some(Box::new(Extras { metrics: result.metrics, micro_results, updates: result.updates, parts: None })),
+    }
+}

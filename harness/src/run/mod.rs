@@ -1,0 +1,37 @@
+//! Runs tests on worker threads, within their time limits and parallelism groups.
+
+mod coordinator;
+mod custom;
+mod executor;
+mod googletest;
+mod queue;
+mod shell_test;
+mod worker;
+
+use std::time::Duration;
+
+pub use coordinator::{Cut, run};
+pub use executor::Executor;
+
+#[derive(Debug, Default)]
+pub struct RunOptions {
+    pub workers: usize,
+    pub max_failures: Option<usize>,
+    pub max_time: Option<Duration>,
+    pub external_tools: bool,
+    /// Tests get the user's temporary folder rather than one that is removed afterwards.
+    pub preserves_tmp: bool,
+    /// Whether anything will show the output of a test that has not failed, once the run is over.
+    pub keeps_all_output: bool,
+    pub overrides: Overrides,
+}
+
+/// Tests that the command line names, by path or full name.
+#[derive(Debug, Default)]
+pub struct Overrides {
+    pub xfail: Vec<String>,
+    pub xfail_not: Vec<String>,
+    pub unsupported: Vec<String>,
+    pub unsupported_not: Vec<String>,
+    pub exclude_xfail: bool,
+}

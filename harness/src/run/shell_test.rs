@@ -1,0 +1,188 @@
+//! The ShTest format: from a test file to its verdict.
+
+use std::path::Path;
+
+use super::Executor;
+use super::worker::Worker;
+use crate::config::{Config, Features, Marks, ShellFormat};
+use crate::discovery::Test;
+use crate::events::{Code, TestResult};
+use crate::script::{self, Condition, Directives, Expansion, RunLine, TestPaths};
+use crate::shell::{self, Finished};
+use crate::text;
+
+pub fn run(executor: &Executor, test: &Test, format: &ShellFormat, worker: &Worker) -> TestResult {
+    if test.config.unsupported {
+        return TestResult::new(Code::Unsupported, "Test is unsupported");
+    }
+    let exec_path = test.suite.exec_path(&test.path);
+    let folder = exec_path.parent().unwrap_or(&exec_path);
+    let paths = TestPaths {
+        source: test.source_path(),
+        folder: folder.to_owned(),
+        temp_base: folder.join("Output").join(exec_path.file_name().unwrap_or_default()),
+        forward_slashes: format.external || executor.settings.is_set("use_normalized_slashes"),
+    };
+    let shell_test = ShellTest { executor, test, format, worker, paths: &paths };
+    shell_test.judge().unwrap_or_else(|message| TestResult::new(Code::Unresolved, message))
+}
+
+struct ShellTest<'a> {
+    executor: &'a Executor,
+    test: &'a Test,
+    format: &'a ShellFormat,
+    worker: &'a Worker,
+    paths: &'a TestPaths,
+}
+
+impl ShellTest<'_> {
+    fn error(&self, line: Option<usize>, message: &str) -> String {
+        let line = line.map_or_else(String::new, |line| format!(":{line}"));
+        format!("{}{line}: error: {message}", self.paths.source.display())
+    }
+
+    /// An error leaves the test UNRESOLVED.
+    fn judge(&self) -> Result<TestResult, String> {
+        let config = &*self.test.config;
+        let contents = std::fs::read(&self.paths.source).map_err(|error| self.error(None, &text::cause(&error)))?;
+        let directives = script::parse(&contents, self.format.preamble.is_empty()).map_err(|e| self.error(e.line, &e.message))?;
+        let marks = self.executor.marks(self.test);
+        let is_xfail = || {
+            let holding = holding(&directives.xfails, &config.features, true).map_err(|cause| self.error(None, &cause))?;
+            Ok::<_, String>(!marks.xfail_not && (marks.xfail || !holding.is_empty()))
+        };
+        if marks.exclude_xfail && is_xfail()? {
+            return Ok(TestResult::new(Code::Excluded, "excluding XFAIL tests"));
+        }
+        if let Some(unsupported) = unsupported(&directives, config, marks).map_err(|cause| self.error(None, &cause))? {
+            return Ok(unsupported);
+        }
+        let mut result = if self.executor.settings.no_execute { TestResult::new(Code::Pass, "") } else { self.execute(&directives)? };
+        if is_xfail()? {
+            result.code = result.code.expecting_failure();
+        }
+        Ok(result)
+    }
+
+    fn execute(&self, directives: &Directives) -> Result<TestResult, String> {
+        let (executor, config) = (self.executor, &*self.test.config);
+        if let Some(defect) = &config.defect {
+            return Err(defect.clone());
+        }
+        let expansion = Expansion::new(config, self.format, self.paths);
+        let mut lines = expansion.run_lines(directives).map_err(|error| self.error(error.line, &error.message))?;
+        if executor.run_wide.per_test_coverage {
+            add_coverage(&mut lines, &self.test.path);
+        }
+        let output_folder = self.paths.temp_base.parent().unwrap_or(&self.paths.folder);
+        if !output_folder.is_dir() {
+            let cannot = |error| self.error(None, &format!("cannot create {}: {}", output_folder.display(), text::cause(&error)));
+            std::fs::create_dir_all(output_folder).map_err(cannot)?;
+        }
+        let stands_in = !executor.options.external_tools && !config.external_tools && !tests_the_utilities(self.test, &self.paths.source);
+        let mut environment = executor.environment(self.test);
+        environment.insert("LIT_CURRENT_TESTCASE".to_owned(), self.test.name());
+        if stands_in {
+            executor.supply_utilities(&mut environment);
+        }
+        let timeout = executor.timeout(self.test);
+        let context = shell::Context {
+            tree: &self.worker.tree,
+            paths: self.paths,
+            environment: &environment,
+            pipefail: config.pipefail,
+            stands_in,
+            output_limit: executor.output_limit,
+            has_timeout: timeout > 0,
+        };
+        let retries = directives.retries.or(config.retries).or(executor.settings.max_retries).unwrap_or(0);
+        let max_attempts = retries.saturating_add(1);
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            self.worker.set_time_limit(timeout);
+            let finished = match self.format.external {
+                true => executor.external_shell.run(&lines, &context),
+                false => shell::run_internal(&lines, &context),
+            };
+            let finished = finished.map_err(|fault| self.error(fault.line, &fault.message))?;
+            let code = match finished.status {
+                _ if context.tree.is_cancelled() => Code::Timeout,
+                _ if finished.is_unresolved => Code::Unresolved,
+                0 if attempts > 1 => Code::FlakyPass,
+                0 => Code::Pass,
+                _ if attempts < max_attempts => continue,
+                _ => Code::Fail,
+            };
+            let output = output(&finished, (code == Code::Timeout).then_some(timeout));
+            return Ok(TestResult { attempts, max_attempts, ..TestResult::new(code, output) });
+        }
+    }
+}
+
+/// The conditions whose value is `wanted`.
+fn holding<'a>(conditions: &'a [Condition], features: &Features, wanted: bool) -> Result<Vec<&'a Condition>, String> {
+    let keep = |condition: &'a Condition| condition.holds(features).map(|value| (value == wanted).then_some(condition)).transpose();
+    conditions.iter().filter_map(keep).collect()
+}
+
+fn unsupported(directives: &Directives, config: &Config, marks: Marks) -> Result<Option<TestResult>, String> {
+    let sources = |conditions: &[&Condition]| conditions.iter().map(|condition| condition.source.clone()).collect::<Vec<_>>();
+    let for_folder = config.requires.iter().map(|source| Condition::parse(source)).collect::<Result<Vec<_>, _>>()?;
+    let mut missing = holding(&for_folder, &config.features, false)?;
+    if missing.is_empty() {
+        missing = holding(&directives.requires, &config.features, false)?;
+    }
+    if !missing.is_empty() {
+        let missing_features = sources(&missing);
+        let mut output = format!("Test requires the following unavailable features: {}", missing_features.join(", "));
+        for term in missing.iter().flat_map(|condition| condition.terms()) {
+            output.extend(config.features.why_missing(term).map(|why| format!("\n{term}: {why}")));
+        }
+        return Ok(Some(TestResult { missing_features, ..TestResult::new(Code::Unsupported, output) }));
+    }
+    let mut excluded = sources(&holding(&directives.unsupported, &config.features, true)?);
+    if marks.unsupported {
+        excluded.insert(0, "lit-unsupported-marker".to_owned());
+    }
+    let limits = &config.limit_to_features;
+    let output = if !excluded.is_empty() && !marks.unsupported_not {
+        format!("Test does not support the following features and/or targets: {}", excluded.join(", "))
+    } else if !limits.is_empty() && holding(&directives.requires, &config.features.without(limits), false)?.is_empty() {
+        let limits = limits.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        format!("Test does not require any of the features specified in limit_to_features: {limits}")
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(TestResult::new(Code::Unsupported, output)))
+}
+
+/// LLVM's own tests of these programs must run the programs.
+fn tests_the_utilities(test: &Test, source: &Path) -> bool {
+    const FOLDERS: [&str; 4] = ["FileCheck", "tools/not", "tools/count", "tools/split-file"];
+    let is_llvms = |folder: &Path| {
+        folder.ends_with("utils/lit/tests") || FOLDERS.iter().any(|name| folder.ends_with(name) && folder.ends_with(Path::new("llvm/test").join(name)))
+    };
+    test.suite.name() == "lit"
+        || (test.suite.name() == "LLVM" && FOLDERS.iter().any(|name| Path::new(&test.path).starts_with(name)))
+        || source.ancestors().any(is_llvms)
+}
+
+fn add_coverage(lines: &mut [RunLine], path: &str) {
+    for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| !line.command.is_empty()) {
+        let profile = format!("LLVM_PROFILE_FILE={}-%p-%m{index}.profraw", path.replace('/', "_"));
+        line.command = format!("export {}; {}", text::shell_word(&profile), line.command);
+    }
+}
+
+fn output(finished: &Finished, timed_out_after: Option<u64>) -> String {
+    let mut output = format!("Exit Code: {}\n", finished.status);
+    output.extend(timed_out_after.map(|seconds| format!("Timeout: Reached timeout of {seconds} seconds\n")));
+    output.push('\n');
+    for (stream, printed) in [("stdout", &finished.stdout), ("stderr", &finished.stderr)] {
+        if !printed.is_empty() {
+            output.extend(["Command Output (", stream, "):\n--\n", printed, "\n--\n"]);
+        }
+    }
+    output
+}

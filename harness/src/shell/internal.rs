@@ -1,0 +1,109 @@
+//! lit's internal shell: RUN lines in order, until one fails.
+
+use std::ops::ControlFlow;
+
+use super::parser::{self, Command, Pipeline};
+use super::stage::Executed;
+use super::transcript::Transcript;
+use super::{Context, Fault, Finished, State, Stop, hints, pipeline};
+use crate::os::{self, Incident, ProcessSettings};
+use crate::script::RunLine;
+use crate::text;
+
+const REFUSED: i32 = 127;
+
+pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished, Fault> {
+    // Nothing runs unless every line can be read.
+    let mut parsed = Vec::new();
+    for line in lines {
+        match parser::parse(&line.command, !os::IS_WINDOWS) {
+            Ok(pipelines) => parsed.push(pipelines),
+            Err(cause) => return Ok(unreadable(line, &cause, context)),
+        }
+    }
+    let state = State {
+        folder: context.paths.folder.clone(),
+        saved_folders: Vec::new(),
+        environment: context.environment.clone(),
+        settings: ProcessSettings::default(),
+    };
+    let mut shell = Shell { context, state, transcript: Transcript::default(), status: 0, is_unresolved: false };
+    for (line, pipelines) in lines.iter().zip(&parsed) {
+        shell.transcript.run_line(line);
+        let fault = |cause| Fault { line: line.line, message: format!("{cause}\nin the command: {}", line.command) };
+        if shell.run_line(pipelines).map_err(fault)?.is_break() || shell.status != 0 {
+            break;
+        }
+    }
+    let Shell { transcript: Transcript(stdout), status, is_unresolved, .. } = shell;
+    Ok(Finished { status, stdout, stderr: String::new(), is_unresolved })
+}
+
+fn unreadable(line: &RunLine, cause: &str, context: &Context<'_>) -> Finished {
+    let (file, number) = (context.paths.source.display(), line.line.unwrap_or(1));
+    let stdout = format!("# shell parser error on {}: {}\n# {file}:{number}: error: {cause}\n", line.label, line.command);
+    Finished { status: 1, stdout, stderr: String::new(), is_unresolved: true }
+}
+
+struct Shell<'a> {
+    context: &'a Context<'a>,
+    state: State,
+    transcript: Transcript,
+    status: i32,
+    is_unresolved: bool,
+}
+
+impl Shell<'_> {
+    /// Breaks if the script is over, whatever operators follow.
+    fn run_line(&mut self, pipelines: &[Pipeline]) -> Result<ControlFlow<()>, String> {
+        if pipelines.iter().any(|pipeline| pipeline.after == "&") {
+            return Err("the internal shell has no '&'; write sh -c '... &' to start a background job".to_owned());
+        }
+        for Pipeline { after, commands } in pipelines {
+            if self.context.tree.is_cancelled() {
+                self.status = os::KILLED;
+                return Ok(ControlFlow::Break(()));
+            }
+            let is_skipped = (*after == "&&" && self.status != 0) || (*after == "||" && self.status == 0);
+            if !is_skipped && self.run_pipeline(commands)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn run_pipeline(&mut self, commands: &[Command]) -> Result<ControlFlow<()>, String> {
+        let mut ran = match pipeline::run(commands, &mut self.state, self.context) {
+            Ok(ran) => ran,
+            Err((_, Stop::Fault(cause))) => return Err(cause),
+            Err((position, Stop::Refused(cause))) => {
+                let mut executed = Executed { status: REFUSED, ..Executed::new(self.context) };
+                executed.stderr.push(&text::encode(&cause));
+                self.transcript.command(&commands[position].words, &executed, &[], self.context);
+                self.hint(&commands[position], true);
+                self.status = REFUSED;
+                return Ok(ControlFlow::Break(()));
+            }
+        };
+        ran.written.sort();
+        self.status = 0;
+        for (command, executed) in commands.iter().zip(&ran.commands) {
+            self.transcript.command(&command.words, executed, &ran.written, self.context);
+            if executed.status != 0 {
+                self.hint(command, false);
+            }
+            if executed.status != 0 || !self.context.pipefail {
+                self.status = executed.status;
+            }
+            let was_ended = executed.incident.is_some_and(|incident| incident != Incident::ChildHeldOutput);
+            self.is_unresolved |= was_ended || executed.breakdown.is_some();
+        }
+        Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    fn hint(&mut self, command: &Command, was_refused: bool) {
+        if let Some(hint) = hints::for_failed(&command.words, was_refused) {
+            self.transcript.note("note", hint);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Runs a test's expanded RUN lines, in lit's internal shell or in the system's.
+
+mod builtins;
+mod external;
+mod glob;
+mod hints;
+mod internal;
+mod lexer;
+mod lookup;
+mod parser;
+mod pipeline;
+mod plan;
+mod redirect;
+mod stage;
+mod transcript;
+
+use std::path::PathBuf;
+
+pub use external::ExternalShell;
+pub use internal::run_internal;
+pub use lookup::UTILITIES;
+
+use crate::os::{Environment, ProcessSettings, ProcessTree};
+use crate::script::TestPaths;
+
+/// What stays the same for all of a test's commands.
+pub struct Context<'a> {
+    pub tree: &'a ProcessTree,
+    pub paths: &'a TestPaths,
+    pub environment: &'a Environment,
+    pub pipefail: bool,
+    /// Whether `FileCheck`, `not`, `count` and `split-file` may run inside rlit.
+    pub stands_in: bool,
+    /// How many bytes of each stream the transcript keeps.
+    pub output_limit: usize,
+    pub has_timeout: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Finished {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+    /// The script could not be judged; `stdout` says why.
+    pub is_unresolved: bool,
+}
+
+/// A RUN line that cannot be carried out at all, which leaves its test UNRESOLVED.
+#[derive(Debug)]
+pub struct Fault {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// Why a script stops at once, whatever `not` or `||` say.
+#[derive(Debug)]
+enum Stop {
+    /// The shell refuses a command, which counts as exit status 127.
+    Refused(String),
+    Fault(String),
+}
+
+/// What `cd`, `export`, `umask` and `ulimit` change.
+#[derive(Debug, Clone)]
+struct State {
+    folder: PathBuf,
+    saved_folders: Vec<PathBuf>,
+    environment: Environment,
+    settings: ProcessSettings,
+}
