@@ -1,1 +1,5 @@
 //! LLVM's FileCheck as a library.
+
+mod invocation;
+
+pub use invocation::{Invocation, Outcome, run};
