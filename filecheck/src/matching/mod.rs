@@ -1,0 +1,213 @@
+//! Applies directives to the input: which range each one searches, and where its match may lie.
+
+mod near_miss;
+mod report;
+mod search;
+mod variables;
+
+use std::ops::Range;
+
+pub(crate) use report::{Finding, Verdict};
+pub(crate) use variables::{Fault, Variables};
+
+use crate::limits::{Cancel, Interrupt};
+use crate::options::Options;
+use crate::printer::Printer;
+use crate::source::Source;
+use crate::syntax::{Directive, Kind, Symbols};
+use report::{Attempt, Reporter};
+use search::{Searched, Searcher};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Program<'a> {
+    pub(crate) directives: &'a [Directive<'a>],
+    /// The `NOT` directives that come before each ordered one.
+    pub(crate) implicit: &'a [Directive<'a>],
+    pub(crate) symbols: &'a Symbols<'a>,
+}
+
+/// Why there is no verdict. A limit has been reported.
+pub(crate) enum Stopped {
+    AtLimit,
+    Cancelled,
+}
+
+/// `Ok(None)` is a failure that has been reported.
+type Checked<T> = Result<Option<T>, Stopped>;
+
+/// Prints diagnostics as it goes. Returns whether the input matches, and what a dump of it would show.
+pub(crate) fn verify<'a>(
+    program: Program<'a>,
+    variables: Variables<'a>,
+    input: &'a Source,
+    options: &'a Options,
+    printer: &mut Printer<'_>,
+    cancel: Cancel<'a>,
+) -> Result<(bool, Vec<Finding<'a>>), Stopped> {
+    let searcher = Searcher::new(&input.text, program.symbols, variables, options.ignore_case, cancel);
+    let reporter = Reporter::new(input, program.symbols, options, printer);
+    let mut verifier = Verifier { program, input: &input.text, options, searcher, reporter };
+    let matched = verifier.blocks()?;
+    Ok((matched, verifier.reporter.into_findings()))
+}
+
+struct Verifier<'a, 'p, 'w> {
+    program: Program<'a>,
+    input: &'a [u8],
+    options: &'a Options,
+    searcher: Searcher<'a>,
+    reporter: Reporter<'a, 'p, 'w>,
+}
+
+impl<'a> Verifier<'a, '_, '_> {
+    /// Each label is found first and confines the directives before it, so every block can report a failure.
+    fn blocks(&mut self) -> Result<bool, Stopped> {
+        let mut matched = true;
+        let mut start = 0;
+        let blocks = self.program.directives.split_inclusive(|directive| directive.kind == Kind::Label);
+        for (index, block) in blocks.enumerate() {
+            let mut end = self.input.len();
+            if let Some(label) = block.last().filter(|last| last.kind == Kind::Label) {
+                let Some(found) = self.expect(label, start..end)? else { return Ok(false) };
+                end = found.end;
+            }
+            if index > 0 && self.options.scope_variables {
+                self.searcher.variables.forget_locals(self.program.symbols);
+            }
+            matched &= self.block(block, start..end)?.is_some();
+            start = end;
+        }
+        Ok(matched)
+    }
+
+    fn block(&mut self, block: &'a [Directive<'a>], mut range: Range<usize>) -> Checked<()> {
+        let mut nots = Vec::new();
+        for step in block.split_inclusive(|directive| directive.kind.is_ordered()) {
+            let (ordered, unordered) = step.split_last().expect("a split has no empty parts");
+            nots.clear();
+            nots.extend(self.program.implicit);
+            for group in unordered.chunk_by(|first, second| first.kind == second.kind) {
+                if group[0].kind == Kind::Not {
+                    nots.extend(group);
+                    continue;
+                }
+                let Some(covered) = self.dag_group(group, range.clone())? else { return Ok(None) };
+                let Some(()) = self.exclude(&nots, range.start..covered.start)? else { return Ok(None) };
+                nots.clear();
+                range.start = covered.end;
+            }
+            let Some(found) = self.expect(ordered, range.clone())? else { return Ok(None) };
+            let Some(()) = self.check_line(ordered, range.clone(), found.clone()) else { return Ok(None) };
+            let Some(()) = self.exclude(&nots, range.start..found.start)? else { return Ok(None) };
+            range.start = found.end;
+        }
+        Ok(Some(()))
+    }
+
+    fn search(&mut self, attempt: &Attempt<'a>) -> Result<Searched, Stopped> {
+        self.searcher.search(attempt.directive, attempt.range.clone()).map_err(|interrupt| match interrupt {
+            Interrupt::Cancelled => Stopped::Cancelled,
+            Interrupt::Limit(limit) => {
+                self.reporter.limit(attempt, limit);
+                Stopped::AtLimit
+            }
+        })
+    }
+
+    /// Finds a pattern that has to be there, and reports only its absence.
+    fn find(&mut self, attempt: &Attempt<'a>) -> Checked<Range<usize>> {
+        match self.search(attempt)? {
+            Searched::Found(found) => return Ok(Some(found)),
+            Searched::Absent => self.reporter.absent(attempt, &self.searcher),
+            Searched::Unusable(faults) => self.reporter.unusable(attempt, &faults, &self.searcher),
+        }
+        Ok(None)
+    }
+
+    /// Finds as many matches as the directive counts, and returns the range from the first to the last.
+    fn expect(&mut self, directive: &'a Directive<'a>, range: Range<usize>) -> Checked<Range<usize>> {
+        let mut attempt = Attempt { directive, range, number: 1 };
+        let mut first = None;
+        for number in 1..=directive.count {
+            attempt.number = number;
+            let Some(found) = self.find(&attempt)? else { return Ok(None) };
+            self.reporter.found(&attempt, found.clone(), &self.searcher);
+            first = first.or(Some(found.start));
+            attempt.range.start = found.end;
+        }
+        Ok(first.map(|start| start..attempt.range.start))
+    }
+
+    /// Checks that the match of a `NEXT`, `EMPTY` or `SAME` is on the right line.
+    fn check_line(
+        &mut self,
+        directive: &'a Directive<'a>,
+        range: Range<usize>,
+        found: Range<usize>,
+    ) -> Option<()> {
+        let wanted = match directive.kind {
+            Kind::Next | Kind::Empty => 1,
+            Kind::Same => 0,
+            _ => return Some(()),
+        };
+        let skipped = &self.input[..found.start];
+        let next_line = after_line_break(skipped, range.start);
+        let breaks = next_line.map_or(0, |line| 1 + usize::from(after_line_break(skipped, line).is_some()));
+        if breaks != wanted {
+            self.reporter.wrong_line(&Attempt { directive, range, number: 1 }, found, next_line);
+        }
+        (breaks == wanted).then_some(())
+    }
+
+    /// Reports each of `nots` that matches within `range`.
+    fn exclude(&mut self, nots: &[&'a Directive<'a>], range: Range<usize>) -> Checked<()> {
+        let mut holds = true;
+        for &directive in nots {
+            let attempt = Attempt { directive, range: range.clone(), number: 1 };
+            let searched = self.search(&attempt)?;
+            holds &= matches!(searched, Searched::Absent);
+            match searched {
+                Searched::Found(found) => self.reporter.found(&attempt, found, &self.searcher),
+                Searched::Absent => self.reporter.absent(&attempt, &self.searcher),
+                Searched::Unusable(faults) => self.reporter.unusable(&attempt, &faults, &self.searcher),
+            }
+        }
+        Ok(holds.then_some(()))
+    }
+
+    /// Gives each directive the first match that overlaps no earlier one, and returns the range of them all.
+    fn dag_group(&mut self, group: &'a [Directive<'a>], range: Range<usize>) -> Checked<Range<usize>> {
+        // In order and disjoint.
+        let mut taken: Vec<Range<usize>> = Vec::new();
+        for directive in group {
+            let mut attempt = Attempt { directive, range: range.clone(), number: 1 };
+            let mut passed = 0;
+            let found = loop {
+                let Some(found) = self.find(&attempt)? else { return Ok(None) };
+                if self.options.allow_dag_overlap {
+                    let all = taken.pop().unwrap_or(found.clone());
+                    taken.push(all.start.min(found.start)..all.end.max(found.end));
+                    break found;
+                }
+                if taken.get(passed).is_some_and(|earlier| earlier.end <= found.start) {
+                    passed += taken[passed..].partition_point(|earlier| earlier.end <= found.start);
+                }
+                let Some(earlier) = taken.get(passed).filter(|earlier| earlier.start < found.end) else {
+                    taken.insert(passed, found.clone());
+                    break found;
+                };
+                self.reporter.discarded(&attempt, found, earlier.clone(), &self.searcher);
+                attempt.range.start = earlier.end;
+                passed += 1;
+            };
+            self.reporter.found(&attempt, found, &self.searcher);
+        }
+        Ok(taken.first().zip(taken.last()).map(|(first, last)| first.start..last.end))
+    }
+}
+
+/// The offset after the first line break from `start` on: LF, CR, or one of each in either order.
+fn after_line_break(text: &[u8], start: usize) -> Option<usize> {
+    let first = start + memchr::memchr2(b'\n', b'\r', &text[start..])?;
+    Some(first + if matches!(text[first..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 })
+}

@@ -1,0 +1,166 @@
+//! Matches back-references by trying paths in turn, within a budget of steps.
+
+use std::collections::{HashMap, HashSet};
+
+use super::compile::{Inst, Pc, Program};
+use super::nfa::Gap;
+use super::parse::Anchor;
+use crate::limits::{self, Cancel, Interrupt, Limit};
+
+const UNSET: usize = usize::MAX;
+/// Most attempts end within this many forks, and are quicker without a record of dead ends.
+const FORKS_BEFORE_MEMO: usize = 2000;
+/// What recording a fork costs, in steps.
+const MEMO_COST: u64 = 16;
+const BYTES_COMPARED_PER_STEP: usize = 32;
+
+enum Undo {
+    Resume { pc: Pc, position: usize },
+    Restore { slot: u32, value: usize },
+}
+
+pub(super) struct Backtracker<'a> {
+    program: &'a Program,
+    haystack: &'a [u8],
+    cancel: Cancel<'a>,
+    slots: Vec<usize>,
+    best_slots: Vec<usize>,
+    stack: Vec<Undo>,
+    memo: Memo,
+    steps: u64,
+}
+
+/// The forks already tried. Two visits lead to the same ends if the groups referred to are the same too.
+#[derive(Default)]
+struct Memo {
+    referenced_slots: Vec<usize>,
+    contexts: HashMap<Vec<usize>, u32>,
+    /// The number of the present values of the referenced slots, until one changes.
+    context: Option<u32>,
+    tried: HashSet<(Pc, u32, usize)>,
+}
+
+impl Memo {
+    fn is_new(&mut self, pc: Pc, position: usize, slots: &[usize]) -> bool {
+        let context = *self.context.get_or_insert_with(|| {
+            let count = self.contexts.len() as u32;
+            *self
+                .contexts
+                .entry(self.referenced_slots.iter().map(|&slot| slots[slot]).collect())
+                .or_insert(count)
+        });
+        self.tried.insert((pc, context, position))
+    }
+
+    fn clear(&mut self) {
+        if !self.tried.is_empty() {
+            (self.tried, self.contexts, self.context) = Default::default();
+        }
+    }
+}
+
+impl<'a> Backtracker<'a> {
+    pub(super) fn new(program: &'a Program, haystack: &'a [u8], cancel: Cancel<'a>) -> Self {
+        let mut memo = Memo::default();
+        for inst in &program.insts {
+            if let Inst::BackReference(group) = *inst {
+                memo.referenced_slots.extend([2 * group as usize, 2 * group as usize + 1]);
+            }
+        }
+        let slots = vec![UNSET; program.slot_count];
+        Self { program, haystack, cancel, slots, best_slots: Vec::new(), stack: Vec::new(), memo, steps: 0 }
+    }
+
+    /// The groups of the last match.
+    pub(super) fn into_slots(self) -> Vec<usize> {
+        self.best_slots
+    }
+
+    /// The last of the ascending `ends` at which a match from `start` can end. Its groups are those of the
+    /// first path there, with repeats greedy and alternatives in order.
+    pub(super) fn longest(&mut self, start: usize, ends: &[usize]) -> Result<Option<usize>, Interrupt> {
+        let Some(&furthest) = ends.last() else { return Ok(None) };
+        // The budget grows with the input passed, so that many easy failures do not add up to a refusal.
+        let budget = limits::BACKTRACK_STEPS + limits::BACKTRACK_STEPS_PER_BYTE * start as u64;
+        let budget = budget.min(self.steps + limits::BACKTRACK_STEPS);
+        let mut forks = 0;
+        let mut best = None;
+        self.memo.clear();
+        self.stack.push(Undo::Resume { pc: 0, position: start });
+        while let Some(undo) = self.stack.pop() {
+            let (mut pc, mut position) = match undo {
+                Undo::Resume { pc, position } => (pc, position),
+                Undo::Restore { slot, value } => {
+                    self.set_slot(slot, value);
+                    continue;
+                }
+            };
+            self.cancel.check()?;
+            loop {
+                self.steps += 1;
+                if self.steps > budget {
+                    return Err(Interrupt::Limit(Limit::BackReferenceWork));
+                }
+                let Some(&inst) = self.program.insts.get(pc as usize) else {
+                    if best < Some(position) && ends.binary_search(&position).is_ok() {
+                        best = Some(position);
+                        self.best_slots.clone_from(&self.slots);
+                        if position == furthest {
+                            return Ok(best);
+                        }
+                    }
+                    break;
+                };
+                pc = match inst {
+                    Inst::Jump(target) => target,
+                    Inst::Fork(first, second) => {
+                        forks += 1;
+                        if forks > FORKS_BEFORE_MEMO {
+                            self.steps += MEMO_COST + self.memo.referenced_slots.len() as u64;
+                            if !self.memo.is_new(pc, position, &self.slots) {
+                                break;
+                            }
+                        }
+                        self.stack.push(Undo::Resume { pc: second, position });
+                        first
+                    }
+                    Inst::Save(slot) => {
+                        self.stack.push(Undo::Restore { slot, value: self.slots[slot as usize] });
+                        self.set_slot(slot, position);
+                        pc + 1
+                    }
+                    _ => match self.consume(inst, position) {
+                        Some(next) if next <= furthest => {
+                            position = next;
+                            pc + 1
+                        }
+                        _ => break,
+                    },
+                };
+            }
+        }
+        Ok(best)
+    }
+
+    fn set_slot(&mut self, slot: u32, value: usize) {
+        self.slots[slot as usize] = value;
+        self.memo.context = None;
+    }
+
+    /// The position after `inst`, if it holds at `position`.
+    fn consume(&mut self, inst: Inst, position: usize) -> Option<usize> {
+        let rest = &self.haystack[position..];
+        match inst {
+            // With back-references, LLVM sees no line after a final newline.
+            Inst::Anchor(Anchor::LineStart) if rest.is_empty() && position > 0 => None,
+            Inst::Anchor(anchor) => Gap::at(self.haystack, position).satisfies(anchor).then_some(position),
+            Inst::BackReference(group) => {
+                let slot = 2 * group as usize;
+                let text = self.haystack.get(self.slots[slot]..self.slots[slot + 1])?;
+                self.steps += (text.len() / BYTES_COMPARED_PER_STEP) as u64;
+                rest.starts_with(text).then_some(position + text.len())
+            }
+            _ => self.program.accepts(inst, *rest.first()?).then_some(position + 1),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Crosses long stretches without a match at one table look-up a byte, by caching the NFA's steps.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::compile::Pc;
+use super::nfa::{Gap, Neighbour, Nfa};
+use crate::limits::Interrupt;
+
+/// A state is the offset of its row in the table.
+type State = u32;
+const ROW: usize = 256;
+const UNKNOWN: State = State::MAX;
+const MATCH: State = State::MAX - 1;
+/// The first states have no path alive, and differ in the byte before them. These bytes stand for each kind.
+const IDLE_AFTER: [u8; 3] = [b'\n', b'a', b' '];
+const FIRST_BUSY: State = (IDLE_AFTER.len() * ROW) as State;
+/// The cache starts afresh when its rows and thread lists reach this many words.
+const CAPACITY: usize = 1 << 20;
+const BYTES_PER_CANCEL_CHECK: usize = 1 << 16;
+
+pub(super) enum Scan {
+    NoMatchBefore(usize),
+    /// There is a match, and none begins before this position.
+    MatchFrom(usize),
+}
+
+#[derive(Default)]
+pub(super) struct Dfa {
+    table: Vec<State>,
+    /// For each state, its threads and a byte of the kind that comes before it.
+    states: Vec<(Vec<Pc>, u8)>,
+    known: HashMap<(Vec<Pc>, Neighbour), State>,
+    size: usize,
+}
+
+impl Dfa {
+    /// Scans from `window.start` to the first match, or until it has left `window` with no path alive.
+    pub(super) fn scan(&mut self, nfa: &mut Nfa<'_>, window: Range<usize>) -> Result<Scan, Interrupt> {
+        if self.states.is_empty() {
+            self.reset();
+        }
+        let haystack = nfa.haystack;
+        let mut position = window.start;
+        let mut last_idle = position;
+        let mut state = match Neighbour::of(Gap::at(haystack, position).before) {
+            Neighbour::LineEdge => 0,
+            Neighbour::Word => ROW as State,
+            Neighbour::Other => 2 * ROW as State,
+        };
+        while position < haystack.len() {
+            nfa.cancel.check()?;
+            for &byte in haystack[position..].iter().take(BYTES_PER_CANCEL_CHECK) {
+                let mut next = self.table[state as usize + usize::from(byte)];
+                if next >= MATCH {
+                    nfa.cancel.check()?;
+                    next = self.learn(nfa, state, byte);
+                    if next == MATCH {
+                        return Ok(Scan::MatchFrom(last_idle));
+                    }
+                }
+                state = next;
+                position += 1;
+                last_idle = std::hint::select_unpredictable(state < FIRST_BUSY, position, last_idle);
+                if last_idle >= window.end {
+                    return Ok(Scan::NoMatchBefore(last_idle));
+                }
+            }
+        }
+        let (threads, before) = &self.states[state as usize / ROW];
+        Ok(match nfa.successors(threads, Gap { before: Some(*before), after: None }) {
+            Some(_) => Scan::NoMatchBefore(haystack.len() + 1),
+            None => Scan::MatchFrom(last_idle),
+        })
+    }
+
+    #[cold]
+    fn learn(&mut self, nfa: &mut Nfa<'_>, state: State, byte: u8) -> State {
+        let (threads, before) = &self.states[state as usize / ROW];
+        let Some(mut threads) = nfa.successors(threads, Gap { before: Some(*before), after: Some(byte) })
+        else {
+            return MATCH;
+        };
+        threads.sort_unstable();
+        if self.size > CAPACITY {
+            self.reset();
+            return self.intern(threads, byte);
+        }
+        let next = self.intern(threads, byte);
+        self.table[state as usize + usize::from(byte)] = next;
+        next
+    }
+
+    fn intern(&mut self, threads: Vec<Pc>, before: u8) -> State {
+        *self.known.entry((threads, Neighbour::of(Some(before)))).or_insert_with_key(|(threads, _)| {
+            let state = self.table.len();
+            self.table.resize(state + ROW, UNKNOWN);
+            self.states.push((threads.clone(), before));
+            self.size += ROW + 2 * threads.len();
+            state as State
+        })
+    }
+
+    fn reset(&mut self) {
+        self.table.clear();
+        self.states.clear();
+        self.known.clear();
+        self.size = 0;
+        for before in IDLE_AFTER {
+            self.intern(Vec::new(), before);
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! The text after a directive's colon: plain text, `{{regexes}}` and `[[variables]]`.
+
+use super::cursor::Cursor;
+use super::expression::{BlockParser, NumericBlock};
+use super::{ErrorClass, Expression, Kind, Span, StringId, Symbols, SyntaxError, Variable};
+use crate::number::Format;
+use crate::options::Options;
+use crate::printer::bytes;
+use crate::regex::{self, RegexError};
+use crate::source::is_blank;
+
+pub(crate) struct Pattern {
+    pub(crate) span: Span,
+    pub(crate) body: Body,
+}
+
+pub(crate) enum Body {
+    /// Matches the text of the span as it stands.
+    Fixed,
+    Template(Box<Template>),
+    EndOfInput,
+}
+
+/// A regex with holes for the values of variables.
+#[derive(Default)]
+pub(crate) struct Template {
+    pub(crate) regex: Vec<u8>,
+    pub(crate) holes: Vec<Hole>,
+    /// The variables that a match defines, each with the group of its last definition.
+    pub(crate) captures: Vec<(Variable, usize)>,
+}
+
+pub(crate) struct Hole {
+    /// The offset in the regex.
+    pub(crate) offset: usize,
+    /// The name or expression in the source.
+    pub(crate) span: Span,
+    pub(crate) filler: Filler,
+}
+
+pub(crate) enum Filler {
+    String(StringId),
+    Number(Expression, Format),
+    /// A string variable that this pattern defines, in this group.
+    BackReference(usize),
+}
+
+impl Pattern {
+    pub(crate) fn template(&self) -> Option<&Template> {
+        match &self.body {
+            Body::Template(template) => Some(template),
+            Body::Fixed | Body::EndOfInput => None,
+        }
+    }
+
+    /// Labels are matched ahead of the other directives, so they cannot use or define variables. LLVM
+    /// overlooks numeric definitions.
+    pub(super) fn is_barred_from_labels(&self) -> bool {
+        self.template().is_some_and(|Template { holes, captures, .. }| {
+            !holes.is_empty() || captures.iter().any(|(variable, _)| matches!(variable, Variable::String(_)))
+        })
+    }
+}
+
+pub(super) struct PatternParser<'a, 'p> {
+    pub(super) text: &'a [u8],
+    pub(super) prefix: &'a [u8],
+    pub(super) kind: Kind,
+    pub(super) literal: bool,
+    pub(super) line: Option<usize>,
+    pub(super) options: &'p Options,
+    pub(super) symbols: &'p mut Symbols<'a>,
+}
+
+impl PatternParser<'_, '_> {
+    /// After an error, the pattern holds what came before it.
+    pub(super) fn parse(self, span: Span) -> (Pattern, Option<SyntaxError>) {
+        let mut rest = Cursor::new(self.text, span);
+        if !self.options.keeps_pattern_blanks() {
+            rest.trim_end();
+        }
+        let span = rest.span();
+        let whole_line = self.options.match_full_lines && self.kind != Kind::Not;
+        let is_plain = self.literal || (!whole_line && find_block(rest.rest()).is_none());
+        if is_plain && !rest.is_empty() && self.kind != Kind::Empty {
+            return (Pattern { span, body: Body::Fixed }, None);
+        }
+        let template = Template { regex: Vec::with_capacity(span.len() + 8), ..Template::default() };
+        let mut builder = Builder { template, groups: 0, line: self.line, symbols: self.symbols };
+        let complain = |problem| Err(SyntaxError::plain(span.start, bytes!(problem, self.prefix, ":'")));
+        let result = match (self.kind == Kind::Empty, rest.is_empty()) {
+            (true, true) => builder.regex(b"(\n$)", span.start),
+            (true, false) => complain("found non-empty check string for empty check with prefix '"),
+            (false, true) => complain("found empty check string with prefix '"),
+            (false, false) if !whole_line => builder.pieces(rest),
+            (false, false) => {
+                builder.whole_line(rest, if self.options.strict_whitespace { "" } else { " *" })
+            }
+        };
+        (Pattern { span, body: Body::Template(Box::new(builder.template)) }, result.err())
+    }
+}
+
+/// The offset of the first `{{` or `[[`.
+fn find_block(text: &[u8]) -> Option<usize> {
+    memchr::memchr2_iter(b'{', b'[', text).find(|&offset| text.get(offset + 1) == Some(&text[offset]))
+}
+
+type Built = Result<(), SyntaxError>;
+
+struct Builder<'a, 'p> {
+    template: Template,
+    groups: usize,
+    line: Option<usize>,
+    symbols: &'p mut Symbols<'a>,
+}
+
+impl<'a> Builder<'a, '_> {
+    fn whole_line(&mut self, rest: Cursor<'a>, margin: &str) -> Built {
+        self.template.regex.extend(bytes!("^", margin));
+        self.pieces(rest)?;
+        self.template.regex.extend(bytes!(margin, "$"));
+        Ok(())
+    }
+
+    fn pieces(&mut self, mut rest: Cursor<'a>) -> Built {
+        // LLVM puts a regex in a group if a bar comes anywhere later, which shows in the numbers of groups.
+        let last_bar = memchr::memrchr(b'|', rest.rest()).map(|offset| rest.start + offset);
+        while !rest.is_empty() {
+            let start = rest.start;
+            if rest.eat("{{") {
+                let Some(length) = rest.rest().windows(2).position(|pair| pair == b"}}") else {
+                    return Err(SyntaxError::plain(start, "found start of regex string with no end '}}'"));
+                };
+                let regex = rest.take(length);
+                rest.take(2);
+                match last_bar > Some(start) {
+                    true => self.group(|this| this.regex(regex.rest(), regex.start))?,
+                    false => self.regex(regex.rest(), regex.start)?,
+                }
+            } else if !rest.starts_with("[[[") && rest.eat("[[") {
+                let Some(length) = block_length(rest)? else {
+                    return Err(SyntaxError::plain(start, "Invalid substitution block, no ]] found"));
+                };
+                self.variable_block(rest.take(length))?;
+                rest.take(2);
+            } else {
+                let length = find_block(&rest.rest()[1..]).map_or(rest.rest().len(), |offset| offset + 1);
+                regex::escape_into(&mut self.template.regex, rest.take(length).rest());
+            }
+        }
+        Ok(())
+    }
+
+    fn regex(&mut self, regex: &[u8], offset: usize) -> Built {
+        self.groups += regex::count_groups(regex).map_err(|error| match error {
+            RegexError::Syntax(problem) => SyntaxError::plain(offset, format!("invalid regex: {problem}")),
+            RegexError::Limit(limit) => SyntaxError::limit(offset, limit),
+        })?;
+        self.template.regex.extend_from_slice(regex);
+        Ok(())
+    }
+
+    fn group(&mut self, content: impl FnOnce(&mut Self) -> Built) -> Built {
+        self.groups += 1;
+        self.template.regex.push(b'(');
+        content(self)?;
+        self.template.regex.push(b')');
+        Ok(())
+    }
+
+    fn capture(&mut self, variable: Variable, content: impl FnOnce(&mut Self) -> Built) -> Built {
+        self.template.captures.retain(|(earlier, _)| *earlier != variable);
+        self.template.captures.push((variable, self.groups + 1));
+        self.group(content)
+    }
+
+    fn hole(&mut self, span: Span, filler: Filler) {
+        self.template.holes.push(Hole { offset: self.template.regex.len(), span, filler });
+    }
+
+    fn variable_block(&mut self, mut block: Cursor<'a>) -> Built {
+        if block.eat("#") {
+            let parsed = BlockParser::new(self.symbols, self.line).block(block)?;
+            return self.numeric_block(parsed, block.span());
+        }
+        let colon = block.find(b':');
+        let head = &block.rest()[..colon.unwrap_or(block.rest().len())];
+        if let Some(blank) = head.iter().position(|&byte| is_blank(byte)) {
+            return Err(SyntaxError::plain(block.start + blank, "unexpected whitespace"));
+        }
+        let mut rest = block;
+        let name = rest.take_name()?;
+        let is_pseudo = name.starts_with("@");
+        if colon.is_some() {
+            if is_pseudo || !rest.eat(":") {
+                return Err(SyntaxError::plain(name.start, "invalid name in string variable definition"));
+            }
+            let id =
+                self.symbols.define_string(name.rest()).map_err(|why| SyntaxError::plain(name.start, why))?;
+            return self.capture(Variable::String(id), |this| match rest.is_empty() {
+                true => Ok(()),
+                false => this.regex(rest.rest(), rest.start),
+            });
+        }
+        if is_pseudo {
+            let parsed = BlockParser::new(self.symbols, self.line).legacy_line(block)?;
+            return self.numeric_block(parsed, block.span());
+        }
+        if !rest.is_empty() {
+            return Err(SyntaxError::plain(name.start, "invalid name in string variable use"));
+        }
+        let id = self.symbols.string(name.rest());
+        let defined_here =
+            self.template.captures.iter().find(|(variable, _)| *variable == Variable::String(id));
+        self.hole(
+            name.span(),
+            defined_here.map_or(Filler::String(id), |&(_, group)| Filler::BackReference(group)),
+        );
+        Ok(())
+    }
+
+    fn numeric_block(
+        &mut self,
+        NumericBlock { format, defines, expression }: NumericBlock,
+        span: Span,
+    ) -> Built {
+        let content = |this: &mut Self| {
+            if expression.is_empty() {
+                return this.regex(format.regex().as_bytes(), span.start);
+            }
+            this.hole(span, Filler::Number(expression, format));
+            Ok(())
+        };
+        match defines {
+            Some(id) => self.capture(Variable::Number(id), content),
+            None => content(self),
+        }
+    }
+}
+
+/// The length of the text before the `]]` that closes a block, passing over brackets and escapes within.
+fn block_length(block: Cursor<'_>) -> Result<Option<usize>, SyntaxError> {
+    let text = block.rest();
+    let (mut offset, mut depth) = (0, 0usize);
+    while let Some(&byte) = text.get(offset) {
+        match byte {
+            b'\\' => offset += 1,
+            b'[' => depth += 1,
+            b']' if depth > 0 => depth -= 1,
+            b']' if text.get(offset + 1) == Some(&b']') => return Ok(Some(offset)),
+            b']' => {
+                let message = "missing closing \"]\" for regex variable";
+                return Err(SyntaxError::new(ErrorClass::StrayBracket, block.start + offset, message));
+            }
+            _ => {}
+        }
+        offset += 1;
+    }
+    Ok(None)
+}

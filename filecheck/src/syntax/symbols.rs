@@ -1,0 +1,92 @@
+//! The names of variables. Each gets a number here, under which matching keeps its value.
+
+use std::collections::HashMap;
+
+use crate::number::Format;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StringId(pub(crate) usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NumberId(pub(crate) usize);
+
+impl NumberId {
+    /// `@LINE`.
+    pub(crate) const LINE: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Variable {
+    String(StringId),
+    Number(NumberId),
+}
+
+pub(crate) struct StringSymbol<'a> {
+    pub(crate) name: &'a [u8],
+    /// Whether a definition has been read, as opposed to uses alone.
+    pub(super) defined: bool,
+}
+
+pub(crate) struct NumberSymbol<'a> {
+    pub(crate) name: &'a [u8],
+    pub(crate) format: Format,
+    /// The line of the first mention, if that was a definition in the check file.
+    pub(super) defining_line: Option<usize>,
+}
+
+pub(crate) struct Symbols<'a> {
+    pub(crate) strings: Vec<StringSymbol<'a>>,
+    pub(crate) numbers: Vec<NumberSymbol<'a>>,
+    string_ids: HashMap<&'a [u8], StringId>,
+    number_ids: HashMap<&'a [u8], NumberId>,
+}
+
+impl<'a> Symbols<'a> {
+    pub(crate) fn new() -> Self {
+        let (string_ids, number_ids) = Default::default();
+        let mut symbols = Self { strings: Vec::new(), numbers: Vec::new(), string_ids, number_ids };
+        symbols.number(b"@LINE", Format::default(), None);
+        symbols
+    }
+
+    pub(crate) fn name(&self, variable: Variable) -> &'a [u8] {
+        match variable {
+            Variable::String(id) => self.strings[id.0].name,
+            Variable::Number(id) => self.numbers[id.0].name,
+        }
+    }
+
+    pub(super) fn string(&mut self, name: &'a [u8]) -> StringId {
+        *self.string_ids.entry(name).or_insert_with(|| {
+            self.strings.push(StringSymbol { name, defined: false });
+            StringId(self.strings.len() - 1)
+        })
+    }
+
+    /// Defines a string variable, or says why not.
+    pub(super) fn define_string(&mut self, name: &'a [u8]) -> Result<StringId, Vec<u8>> {
+        if self.number_ids.contains_key(name) {
+            return Err(crate::printer::bytes!("numeric variable with name '", name, "' already exists"));
+        }
+        let id = self.string(name);
+        self.strings[id.0].defined = true;
+        Ok(id)
+    }
+
+    pub(super) fn is_defined_string(&self, name: &[u8]) -> bool {
+        self.string_ids.get(name).is_some_and(|id| self.strings[id.0].defined)
+    }
+
+    /// The first mention of a numeric variable fixes its format and line.
+    pub(super) fn number(
+        &mut self,
+        name: &'a [u8],
+        format: Format,
+        defining_line: Option<usize>,
+    ) -> NumberId {
+        *self.number_ids.entry(name).or_insert_with(|| {
+            self.numbers.push(NumberSymbol { name, format, defining_line });
+            NumberId(self.numbers.len() - 1)
+        })
+    }
+}
