@@ -8,12 +8,19 @@ use crate::config::CodeDefinition;
 use crate::discovery::Test;
 
 pub enum Event<'a> {
-    Started { tests: &'a [Arc<Test>], discovered: usize, workers: usize },
+    Started {
+        tests: &'a [Arc<Test>],
+        discovered: usize,
+        workers: usize,
+    },
     TestFinished(&'a Record),
     /// No more tests will finish.
     Stopped,
     /// Every test that was discovered has its record.
-    Finished { records: &'a [Record], seconds: f64 },
+    Finished {
+        records: &'a [Record],
+        seconds: f64,
+    },
 }
 
 /// In the order of the summary.
@@ -140,7 +147,15 @@ pub struct Extras {
 
 impl TestResult {
     pub fn new(code: Code, output: impl Into<String>) -> Self {
-        Self { code, output: output.into(), span: None, attempts: 1, max_attempts: 1, missing_features: Vec::new(), extras: None }
+        Self {
+            code,
+            output: output.into(),
+            span: None,
+            attempts: 1,
+            max_attempts: 1,
+            missing_features: Vec::new(),
+            extras: None,
+        }
     }
 
     pub fn seconds(&self) -> f64 {

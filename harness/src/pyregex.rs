@@ -229,7 +229,11 @@ mod tests {
     use super::*;
 
     fn sub(pattern: &str, template: &str, text: &str) -> String {
-        Pattern::new(pattern).unwrap().replace_all(text, &Replacement::template(template)).unwrap().into_owned()
+        Pattern::new(pattern)
+            .unwrap()
+            .replace_all(text, &Replacement::template(template))
+            .unwrap()
+            .into_owned()
     }
 
     #[test]

@@ -99,7 +99,12 @@ def _pattern_source(pattern: Any) -> str:
 
 
 def code(code: Any) -> dict[str, Any]:
-    return {"rank": code.all_codes().index(code), "name": code.name, "label": code.label, "is_failure": bool(code.isFailure)}
+    return {
+        "rank": code.all_codes().index(code),
+        "name": code.name,
+        "label": code.label,
+        "is_failure": bool(code.isFailure),
+    }
 
 
 def result(result: Any, missing_features: list[str]) -> dict[str, Any]:
@@ -111,7 +116,9 @@ def result(result: Any, missing_features: list[str]) -> dict[str, Any]:
         "elapsed": result.elapsed,
         "attempts": attempts,
         "max_attempts": getattr(result, "max_allowed_attempts", None) or attempts,
-        "metrics": {name: (value.format(), _finite(value.todata())) for name, value in result.metrics.items()},
+        "metrics": {
+            name: (value.format(), _finite(value.todata())) for name, value in result.metrics.items()
+        },
         "micro_results": {name: _micro_result(micro) for name, micro in result.microResults.items()},
         "missing_features": missing_features,
         "updates": [update or None for update in getattr(result, "test_updater_outputs", [])],

@@ -68,7 +68,9 @@ def make_timeout_writable(lit: Any) -> None:
         del lit.LitConfig.LitConfig.maxIndividualTestTime
 
 
-def make_lit_config(lit: Any, settings: dict[str, Any], level: str, debug: bool, params: dict[str, Any]) -> Any:
+def make_lit_config(
+    lit: Any, settings: dict[str, Any], level: str, debug: bool, params: dict[str, Any]
+) -> Any:
     make_timeout_writable(lit)
     valgrind = settings["valgrind"] or {"leak_check": False, "args": []}
     offered = {

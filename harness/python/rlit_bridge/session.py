@@ -97,7 +97,9 @@ class Session:
         listed = []
         for test in found:
             own = None if test.config is local else self._register(test.config, root, folder)
-            listed.append((len(self._tests), "/".join(test.path_in_suite), test.getFilePath(), _group(test), own))
+            listed.append(
+                (len(self._tests), "/".join(test.path_in_suite), test.getFilePath(), _group(test), own)
+            )
             self._tests.append(test)
         return listed
 
@@ -115,7 +117,9 @@ class Session:
     def _register(self, config: Any, root: Any, folder: str) -> dict[str, Any]:
         self._configs.append((config, root, folder))
         # lit's updaters take lit's own objects, so they need its own runner too.
-        is_stock = not self._lit_config.update_tests and lit_package.runner_code(self._lit) == self._stock_code
+        is_stock = (
+            not self._lit_config.update_tests and lit_package.runner_code(self._lit) == self._stock_code
+        )
         return {"id": len(self._configs) - 1, **describe.config(self._lit, config, is_stock)}
 
     def _suite(self, config: int) -> Any:

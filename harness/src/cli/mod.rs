@@ -16,8 +16,22 @@ const TROUBLE: u8 = 2;
 /// What a shell reports for a program that SIGPIPE has ended.
 const OUTPUT_CLOSED: u8 = 141;
 
-pub fn main(args: Vec<String>) -> u8 {
-    let outcome = raw_arguments::expand(args).and_then(options::parse).and_then(run_tests::run);
+struct Subcommand {
+    name: &'static str,
+    about: &'static str,
+    /// Takes the arguments from the subcommand's name on, and gives the exit code.
+    run: fn(Vec<String>) -> anyhow::Result<u8>,
+}
+
+/// Only the first argument can be one of these, so a folder of such a name is written `./name`.
+const SUBCOMMANDS: &[Subcommand] = &[];
+
+pub fn main(mut args: Vec<String>) -> u8 {
+    let outcome = match SUBCOMMANDS.iter().find(|known| args.get(1).is_some_and(|first| first == known.name))
+    {
+        Some(subcommand) => (subcommand.run)(args.split_off(1)),
+        None => raw_arguments::expand(args).and_then(options::parse).and_then(run_tests::run),
+    };
     outcome.unwrap_or_else(|error| explain(&error))
 }
 

@@ -34,7 +34,10 @@ pub struct Options {
 }
 
 pub fn parse(args: Vec<String>) -> Result<Options> {
-    let matches = Flags::command().try_get_matches_from(args)?;
+    let subcommands =
+        super::SUBCOMMANDS.iter().map(|other| format!("\n  rlit {:10}{}", other.name, other.about));
+    let after_help = format!("Other commands:{}", subcommands.collect::<String>());
+    let matches = Flags::command().after_help(after_help).try_get_matches_from(args)?;
     let flags = Flags::from_arg_matches(&matches)?;
     let selection = selection(&flags.selection)?;
     let (terminal, level) = terminal(&flags.output, &matches)?;
@@ -75,7 +78,9 @@ fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settings {
         config_prefix: config.config_prefix.clone(),
         timeout: execution.timeout,
         max_retries: execution.max_retries_per_test,
-        valgrind: execution.vg.then(|| Valgrind { leak_check: execution.vg_leak, args: execution.vg_arg.clone() }),
+        valgrind: execution
+            .vg
+            .then(|| Valgrind { leak_check: execution.vg_leak, args: execution.vg_arg.clone() }),
         no_execute: execution.no_execute,
         order: match order {
             Order::Lexical => "lexical",
@@ -93,10 +98,19 @@ fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settings {
 
 fn selection(flags: &SelectionFlags) -> Result<Selection> {
     let pattern = |flag: &str, regex: &Option<String>| {
-        regex.as_ref().map(|regex| Pattern::new(&format!("(?i){regex}")).with_context(|| flag.to_owned())).transpose()
+        regex
+            .as_ref()
+            .map(|regex| Pattern::new(&format!("(?i){regex}")).with_context(|| flag.to_owned()))
+            .transpose()
     };
-    let shard = flags.run_shard.zip(flags.num_shards).map(|(number, count)| Shard { number: number.get(), count: count.get() });
-    ensure!(shard.is_none_or(|shard| shard.number <= shard.count), "--run-shard must be between 1 and --num-shards (inclusive)");
+    let shard = flags
+        .run_shard
+        .zip(flags.num_shards)
+        .map(|(number, count)| Shard { number: number.get(), count: count.get() });
+    ensure!(
+        shard.is_none_or(|shard| shard.number <= shard.count),
+        "--run-shard must be between 1 and --num-shards (inclusive)"
+    );
     Ok(Selection {
         order: if flags.shuffle { Order::Random } else { flags.order },
         filter: pattern("--filter", &flags.filter)?,
@@ -107,15 +121,21 @@ fn selection(flags: &SelectionFlags) -> Result<Selection> {
     })
 }
 
-fn run_options(Flags { workers, selection, execution, .. }: &Flags, reports: &[(FileFormat, PathBuf)]) -> RunOptions {
-    let list = |given: &Option<String>| given.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect();
+fn run_options(
+    Flags { workers, selection, execution, .. }: &Flags,
+    reports: &[(FileFormat, PathBuf)],
+) -> RunOptions {
+    let list =
+        |given: &Option<String>| given.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect();
     RunOptions {
         workers: workers.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
         max_failures: execution.max_failures.map(NonZeroUsize::get),
         max_time: execution.max_time.map(|seconds| Duration::from_secs(seconds.get() as u64)),
         external_tools: execution.external_tools,
         preserves_tmp: std::env::var_os("LIT_PRESERVES_TMP").is_some(),
-        keeps_all_output: reports.iter().any(|(format, _)| matches!(format, FileFormat::Json | FileFormat::ResultDb)),
+        keeps_all_output: reports
+            .iter()
+            .any(|(format, _)| matches!(format, FileFormat::Json | FileFormat::ResultDb)),
         overrides: Overrides {
             xfail: list(&selection.xfail),
             xfail_not: list(&selection.xfail_not),
@@ -164,10 +184,13 @@ fn output_changes(flags: &OutputFlags, matches: &ArgMatches) -> Vec<Change> {
     ];
     let mut changes = Vec::new();
     for (flag, effects) in switches {
-        changes.extend(positions(flag).flat_map(|position| effects.iter().map(move |&effect| (position, effect))));
+        changes.extend(
+            positions(flag).flat_map(|position| effects.iter().map(move |&effect| (position, effect))),
+        );
     }
     changes.extend(positions("test_output").zip(flags.test_output.iter().copied().map(Outputs)));
-    changes.extend(positions("print_result_after").zip(flags.print_result_after.iter().copied().map(Results)));
+    changes
+        .extend(positions("print_result_after").zip(flags.print_result_after.iter().copied().map(Results)));
     changes.extend(positions("diagnostic_level").zip(flags.diagnostic_level.map(Diagnostics)));
     changes.sort_by_key(|(position, _)| *position);
     changes.into_iter().map(|(_, change)| change).collect()
@@ -185,13 +208,16 @@ fn terminal(flags: &OutputFlags, matches: &ArgMatches) -> Result<(TerminalOption
     ];
     let time_tests = flags.time_tests.as_deref().map(|count| match count.eq_ignore_ascii_case("all") {
         true => Ok(usize::MAX),
-        false => count.parse().map(NonZeroUsize::get).context("--time-tests takes a positive number or 'all'"),
+        false => {
+            count.parse().map(NonZeroUsize::get).context("--time-tests takes a positive number or 'all'")
+        }
     });
     let mut options = TerminalOptions {
         results: OutputLevel::All,
         outputs: OutputLevel::Off,
         progress: None,
-        min_interval: Duration::try_from_secs_f64(flags.min_output_interval).context("--min-output-interval")?,
+        min_interval: Duration::try_from_secs_f64(flags.min_output_interval)
+            .context("--min-output-interval")?,
         terse: false,
         relative_paths: flags.relative_paths,
         shown_codes: shown.into_iter().filter_map(|(is_shown, code)| is_shown.then_some(code)).collect(),
@@ -201,8 +227,12 @@ fn terminal(flags: &OutputFlags, matches: &ArgMatches) -> Result<(TerminalOption
     for change in output_changes(flags, matches) {
         // A test whose output is shown always has its result line.
         match change {
-            Change::Outputs(level) => (options.outputs, options.results) = (level, options.results.max(level)),
-            Change::Results(level) => (options.results, options.outputs) = (level, options.outputs.min(level)),
+            Change::Outputs(level) => {
+                (options.outputs, options.results) = (level, options.results.max(level))
+            }
+            Change::Results(level) => {
+                (options.results, options.outputs) = (level, options.outputs.min(level))
+            }
             Change::Diagnostics(level) => diagnostics = level,
             Change::Terse(terse) => options.terse = terse,
             Change::Progress(shown) => options.progress = Some(shown),

@@ -24,7 +24,8 @@ fn add(arg: String, expanded: &mut Vec<String>, depth: usize) -> Result<()> {
     if depth == MAX_DEPTH {
         bail!("{file}: response files are over the nesting limit of {MAX_DEPTH}");
     }
-    let contents = std::fs::read(text::to_path(file)).with_context(|| format!("cannot read the response file {file}"))?;
+    let contents = std::fs::read(text::to_path(file))
+        .with_context(|| format!("cannot read the response file {file}"))?;
     if text::looks_like_utf16(&contents) {
         bail!("{file}: the file is in UTF-16; save it as UTF-8");
     }

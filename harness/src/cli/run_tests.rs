@@ -53,7 +53,9 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
         reporters.push(Box::new(ReportFile::create(*format, path, options.report_options)?));
     }
     // One reporter's failure must not cost the others their turn.
-    let mut report = |event: &Event<'_>| reporters.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and);
+    let mut report = |event: &Event<'_>| {
+        reporters.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and)
+    };
 
     let executor = Executor::new(options.run, options.settings, loader.run_wide()?, Arc::clone(scratch))?;
     let started = Instant::now();
@@ -62,7 +64,9 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     let seconds = started.elapsed().as_secs_f64();
     match cut {
         Some(Cut::Interrupted(_)) => say("  interrupted by user, skipping remaining tests"),
-        Some(Cut::MaxFailures) => say("warning: reached maximum number of test failures, skipping remaining tests"),
+        Some(Cut::MaxFailures) => {
+            say("warning: reached maximum number of test failures, skipping remaining tests")
+        }
         Some(Cut::MaxTime) => say("warning: reached timeout, skipping remaining tests"),
         Some(Cut::Failed(_)) | None => {}
     }
@@ -81,10 +85,16 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
 fn list(tests: &mut [Test], flags: &ListingFlags) -> Result<Option<String>> {
     if flags.show_suites || flags.show_tests {
         tests.sort_by(Test::listing_order);
-        let parts = [flags.show_suites.then(|| listing::suites(tests)), flags.show_tests.then(|| listing::tests(tests))];
+        let parts = [
+            flags.show_suites.then(|| listing::suites(tests)),
+            flags.show_tests.then(|| listing::tests(tests)),
+        ];
         return Ok(Some(parts.into_iter().flatten().collect()));
     }
-    flags.show_used_features.then(|| listing::used_features(tests).map_err(|message| anyhow!(message))).transpose()
+    flags
+        .show_used_features
+        .then(|| listing::used_features(tests).map_err(|message| anyhow!(message)))
+        .transpose()
 }
 
 enum Choice {
@@ -92,7 +102,12 @@ enum Choice {
     Nothing { exit_code: u8 },
 }
 
-fn choose(tests: &[Test], selection: &Selection, allow_empty: bool, diagnostics: &Diagnostics) -> Result<Choice> {
+fn choose(
+    tests: &[Test],
+    selection: &Selection,
+    allow_empty: bool,
+    diagnostics: &Diagnostics,
+) -> Result<Choice> {
     let mut chosen = selection.filter(tests)?;
     if chosen.is_empty() {
         let (advice, exit_code) = match allow_empty {
@@ -127,7 +142,11 @@ fn record_times(ran: &[Record], diagnostics: &Diagnostics) {
         });
         if let Err(error) = times::record(suite, timings) {
             let file = times::file_of(suite);
-            diagnostics.warning(format_args!("Could not save test time: {}: {}", file.display(), text::cause(&error)));
+            diagnostics.warning(format_args!(
+                "Could not save test time: {}: {}",
+                file.display(),
+                text::cause(&error)
+            ));
         }
     }
 }
@@ -138,12 +157,16 @@ fn all_records(tests: &[Arc<Test>], chosen: &[usize], ran: Vec<Record>) -> Vec<R
     let mut records = Vec::with_capacity(tests.len());
     for (position, test) in tests.iter().enumerate() {
         match ran.next_if(|(chosen, _)| **chosen == position) {
-            Some((_, mut record)) => match record.result.extras.as_mut().and_then(|extras| extras.parts.take()) {
-                Some(parts) => records.extend(parts),
-                None => records.push(record),
-            },
+            Some((_, mut record)) => {
+                match record.result.extras.as_mut().and_then(|extras| extras.parts.take()) {
+                    Some(parts) => records.extend(parts),
+                    None => records.push(record),
+                }
+            }
             None if matches!(test.kind, discovery::Kind::GoogleTest(_)) => {}
-            None => records.push(Record { test: Arc::clone(test), result: TestResult::new(Code::Excluded, "") }),
+            None => {
+                records.push(Record { test: Arc::clone(test), result: TestResult::new(Code::Excluded, "") })
+            }
         }
     }
     records

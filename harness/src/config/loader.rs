@@ -46,7 +46,10 @@ impl Loader {
 
     fn python_file(&self, folder: &Path, kind: &str) -> Option<PathBuf> {
         let prefix = self.settings.config_prefix.as_deref().unwrap_or("lit");
-        [".py", ""].iter().map(|end| text::join(folder, &format!("{prefix}.{kind}{end}"))).find(|file| file.exists())
+        [".py", ""]
+            .iter()
+            .map(|end| text::join(folder, &format!("{prefix}.{kind}{end}")))
+            .find(|file| file.exists())
     }
 
     pub fn load_suite(&mut self, file: &Path) -> Result<Config, ConfigError> {
@@ -57,7 +60,9 @@ impl Loader {
         } else {
             let bridge = match &self.bridge {
                 Some(bridge) => bridge,
-                None => self.bridge.insert(Bridge::start(file, &self.settings, &self.diagnostics, &self.scratch)?),
+                None => {
+                    self.bridge.insert(Bridge::start(file, &self.settings, &self.diagnostics, &self.scratch)?)
+                }
             };
             bridge.load_suite(file)?
         };
@@ -72,7 +77,8 @@ impl Loader {
         let native_file = Some(folder.join(native::LOCAL_FILE)).filter(|file| file.exists());
         let python_file = self.python_file(folder, "local.cfg");
         let loading = |file: &Path| {
-            self.diagnostics.debug(format_args!("loading local config {}", text::quoted(&text::from_os(file))));
+            self.diagnostics
+                .debug(format_args!("loading local config {}", text::quoted(&text::from_os(file))));
         };
         match (&parent.origin, native_file, python_file) {
             (Origin::Native(scope), Some(file), _) => {
@@ -95,7 +101,8 @@ impl Loader {
 
     /// To be asked once every config is loaded.
     pub fn run_wide(&self) -> Result<RunWide, ConfigError> {
-        let mut run_wide = self.bridge.as_ref().map(|bridge| bridge.run_wide()).transpose()?.unwrap_or_default();
+        let mut run_wide =
+            self.bridge.as_ref().map(|bridge| bridge.run_wide()).transpose()?.unwrap_or_default();
         run_wide.groups.extend(self.native_groups.clone());
         run_wide.per_test_coverage |= self.settings.per_test_coverage;
         Ok(run_wide)

@@ -38,7 +38,8 @@ pub struct Valgrind {
 impl Valgrind {
     pub fn command(&self) -> Vec<String> {
         let leak_check = if self.leak_check { "--leak-check=full" } else { "--leak-check=no" };
-        let fixed = "valgrind -q --run-libc-freeres=no --tool=memcheck --trace-children=yes --error-exitcode=123";
+        let fixed =
+            "valgrind -q --run-libc-freeres=no --tool=memcheck --trace-children=yes --error-exitcode=123";
         fixed.split(' ').chain([leak_check]).map(str::to_owned).chain(self.args.iter().cloned()).collect()
     }
 }

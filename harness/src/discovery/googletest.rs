@@ -39,13 +39,21 @@ pub(super) fn split(
     command.extend(path_in_suite.ends_with(".py").then(|| format.python.clone()));
     command.push(text::from_os(path));
     let counted = count_tests(&command, config);
-    let whole =
-        GoogleTestProgram { path: path.to_owned(), path_in_suite: path_in_suite.to_owned(), command, shard: None, fault: None };
+    let whole = GoogleTestProgram {
+        path: path.to_owned(),
+        path_in_suite: path_in_suite.to_owned(),
+        command,
+        shard: None,
+        fault: None,
+    };
     match counted {
         Err(fault) => {
             let shown = text::quoted(&text::from_os(path));
             loader.diagnostics.warning(format_args!("unable to discover google-tests in {shown}: {fault}"));
-            vec![("failed_to_discover_tests_from_gtest".to_owned(), GoogleTestProgram { fault: Some(fault), ..whole })]
+            vec![(
+                "failed_to_discover_tests_from_gtest".to_owned(),
+                GoogleTestProgram { fault: Some(fault), ..whole },
+            )]
         }
         Ok(_) if !loader.settings.gtest_sharding => vec![(String::new(), whole)],
         Ok(tests) => {
@@ -62,16 +70,26 @@ pub(super) fn split(
 }
 
 fn count_tests(command: &[String], config: &Config) -> Result<usize, String> {
-    let args = [command, &["--gtest_list_tests".to_owned(), "--gtest_filter=-*DISABLED_*".to_owned()]].concat();
+    let args =
+        [command, &["--gtest_list_tests".to_owned(), "--gtest_filter=-*DISABLED_*".to_owned()]].concat();
     let search_path = config.environment.get("PATH").map_or("", String::as_str);
     let program = paths::which(&args[0], search_path).unwrap_or_else(|| text::to_path(&args[0]));
-    let command = os::Command { program: &program, args: &args, environment: &config.environment, folder: Path::new(".") };
+    let command = os::Command {
+        program: &program,
+        args: &args,
+        environment: &config.environment,
+        folder: Path::new("."),
+    };
     let (mut listing, mut errors) = (Capture::new(64 << 20), Capture::new(4096));
     let tree = ProcessTree::default();
     let ended = os::run_to_end(&tree, &command, &mut listing, Some(&mut errors));
     tree.clear();
     match ended.map_err(|error| text::cause(&error))?.status {
         0 => Ok(listing.text().lines().filter(|line| line.starts_with("  ")).count()),
-        status => Err(format!("--gtest_list_tests exited {status}. Process output: {}{}", listing.text(), errors.text())),
+        status => Err(format!(
+            "--gtest_list_tests exited {status}. Process output: {}{}",
+            listing.text(),
+            errors.text()
+        )),
     }
 }

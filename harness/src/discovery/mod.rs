@@ -61,7 +61,10 @@ pub enum Kind {
     /// The test is its file, and the config's format says how to run it.
     File,
     GoogleTest(Box<GoogleTestProgram>),
-    Custom { test: CustomTest, file: String },
+    Custom {
+        test: CustomTest,
+        file: String,
+    },
 }
 
 impl Test {

@@ -49,7 +49,8 @@ impl Selection {
     pub fn filter(&self, tests: &[Test]) -> Result<Vec<usize>, PatternError> {
         let mut kept = Vec::new();
         for (position, test) in tests.iter().enumerate() {
-            let matches = |pattern: &Option<Pattern>| pattern.as_ref().map(|p| p.is_found_in(&test.name())).transpose();
+            let matches =
+                |pattern: &Option<Pattern>| pattern.as_ref().map(|p| p.is_found_in(&test.name())).transpose();
             if matches(&self.filter)? != Some(false)
                 && matches(&self.filter_out)? != Some(true)
                 && (!self.only_failed || test.previous().is_some_and(|previous| previous.failed))
@@ -71,6 +72,8 @@ impl Shard {
         let mut preview: Vec<String> = (0..size.min(3)).map(|k| (k * count + number).to_string()).collect();
         preview.extend((size > 3).then(|| "...".to_owned()));
         let preview = preview.join(", ");
-        format!("Selecting shard {number}/{count} = size {size}/{total} = tests #({count}*k)+{number} = [{preview}]")
+        format!(
+            "Selecting shard {number}/{count} = size {size}/{total} = tests #({count}*k)+{number} = [{preview}]"
+        )
     }
 }

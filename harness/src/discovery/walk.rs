@@ -165,12 +165,16 @@ impl Walker<'_> {
             Format::None => {}
             Format::Custom(_) => self.collect_custom(folder, &config)?,
             Format::Shell(_) => {
-                for file in entries.iter().filter(|entry| !entry.is_folder && is_test_file(&entry.name, &config)) {
+                for file in
+                    entries.iter().filter(|entry| !entry.is_folder && is_test_file(&entry.name, &config))
+                {
                     self.add(folder.child(&file.name), &config, Kind::File)?;
                 }
             }
             Format::GoogleTest(format) => {
-                for holder in format.folders.iter().map(|name| folder.child(name)).filter(|f| f.source().is_dir()) {
+                for holder in
+                    format.folders.iter().map(|name| folder.child(name)).filter(|f| f.source().is_dir())
+                {
                     for file in list(&holder.source())? {
                         if !file.is_folder && googletest::is_program_name(&file.name, format) {
                             self.add_googletest(&holder.child(&file.name), &config)?;
@@ -181,7 +185,9 @@ impl Walker<'_> {
         }
         self.open_folders.push((real, is_link));
         for entry in entries.iter().filter(|entry| entry.is_folder) {
-            if !["Output", ".svn", ".git"].contains(&entry.name.as_str()) && !config.excludes.contains(&entry.name) {
+            if !["Output", ".svn", ".git"].contains(&entry.name.as_str())
+                && !config.excludes.contains(&entry.name)
+            {
                 self.descend(&folder.child(&entry.name), entry.is_link)?;
             }
         }
@@ -202,7 +208,8 @@ impl Walker<'_> {
         }
         let before = self.tests.len();
         // Its source root may be a folder that leads back here.
-        let leads_back = self.open_folders.iter().filter(|(open, _)| *open == real).count() > self.suite_count;
+        let leads_back =
+            self.open_folders.iter().filter(|(open, _)| *open == real).count() > self.suite_count;
         if !leads_back {
             self.collect_folder(&nested, is_link)?;
         }
@@ -232,7 +239,9 @@ impl Walker<'_> {
         let path = program.source();
         if !self.programs.insert(path.clone()) {
             let shown = text::quoted(&text::from_os(&path));
-            self.loader.diagnostics.warning(format_args!("Skip adding {shown} since it has been added to the test pool"));
+            self.loader
+                .diagnostics
+                .warning(format_args!("Skip adding {shown} since it has been added to the test pool"));
             return Ok(());
         }
         for (suffix, part) in googletest::split(&path, &program.path, format, config, self.loader) {
@@ -247,13 +256,21 @@ impl Walker<'_> {
             Group::Fixed(group) => group.clone(),
             Group::PerTest(hooks) => hooks.group_of(&place.path)?,
         };
-        self.tests.push(Test { suite: place.suite, config: Arc::clone(config), path: place.path, kind, group });
+        self.tests.push(Test {
+            suite: place.suite,
+            config: Arc::clone(config),
+            path: place.path,
+            kind,
+            group,
+        });
         Ok(())
     }
 }
 
 fn is_test_file(name: &str, config: &Config) -> bool {
-    !name.starts_with('.') && !config.excludes.contains(name) && config.suffixes.iter().any(|end| name.ends_with(end))
+    !name.starts_with('.')
+        && !config.excludes.contains(name)
+        && config.suffixes.iter().any(|end| name.ends_with(end))
 }
 
 struct Entry {
@@ -272,8 +289,9 @@ fn list(folder: &Path) -> Result<Vec<Entry>> {
         };
         std::fs::read_dir(folder)?.map(describe).collect::<std::io::Result<Vec<_>>>()
     };
-    let mut entries =
-        read().map_err(|e| ConfigError::Invalid(format!("cannot list {}: {}", folder.display(), text::cause(&e))))?;
+    let mut entries = read().map_err(|e| {
+        ConfigError::Invalid(format!("cannot list {}: {}", folder.display(), text::cause(&e)))
+    })?;
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
 }

@@ -19,7 +19,9 @@ pub fn render(records: &[Record], slowest: usize) -> String {
 
     // The widest round step that gives more than ten rows.
     let magnitude = longest.log10().ceil() as i32;
-    let steps = (magnitude - 3..=magnitude).rev().flat_map(|power| [5.0, 2.0, 1.0].map(|digit| digit * 10_f64.powi(power)));
+    let steps = (magnitude - 3..=magnitude)
+        .rev()
+        .flat_map(|power| [5.0, 2.0, 1.0].map(|digit| digit * 10_f64.powi(power)));
     let step = steps.into_iter().find(|step| longest / step > 10.0).unwrap_or(longest);
     let mut counts = vec![0_usize; (longest / step).ceil() as usize];
     let last_row = counts.len() - 1;
@@ -32,10 +34,18 @@ pub fn render(records: &[Record], slowest: usize) -> String {
     let digits = total.to_string().len();
     let (range_width, count_width) = (2 * width + 3, 2 * digits + 1);
     _ = writeln!(text, "\nTest Times ({total}):\n{rule}");
-    _ = writeln!(text, "[{:^range_width$}] :: [{:^BAR_WIDTH$}] :: [{:^count_width$}]\n{rule}", "Range", "Percentage", "Count");
+    _ = writeln!(
+        text,
+        "[{:^range_width$}] :: [{:^BAR_WIDTH$}] :: [{:^count_width$}]\n{rule}",
+        "Range", "Percentage", "Count"
+    );
     for (row, count) in counts.iter().enumerate().rev() {
-        let (low, high, bar) = (row as f64 * step, (row + 1) as f64 * step, "*".repeat(BAR_WIDTH * count / total));
-        _ = writeln!(text, "[{low:width$.decimals$}s,{high:width$.decimals$}s) :: [{bar:BAR_WIDTH$}] :: [{count:digits$}/{total}]");
+        let (low, high, bar) =
+            (row as f64 * step, (row + 1) as f64 * step, "*".repeat(BAR_WIDTH * count / total));
+        _ = writeln!(
+            text,
+            "[{low:width$.decimals$}s,{high:width$.decimals$}s) :: [{bar:BAR_WIDTH$}] :: [{count:digits$}/{total}]"
+        );
     }
     text + &rule + "\n"
 }

@@ -40,7 +40,9 @@ pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Resu
     }
     let mut tests = Vec::new();
     for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out()) {
-        tests.extend(result.micro_results().map(|(name, micro)| entry(format!("{}:{name}", test.name()), micro)));
+        tests.extend(
+            result.micro_results().map(|(name, micro)| entry(format!("{}:{name}", test.name()), micro)),
+        );
         tests.push(entry(test.name(), result));
     }
     write_tests(out, tests, seconds)

@@ -15,7 +15,10 @@ pub fn write(out: &mut dyn Write, mut records: Vec<&Record>, seconds: f64) -> io
         let skipped = suite.iter().filter_map(|record| skip_reason(record)).count();
         let time = suite.iter().fold(0.0, |time, record| time + record.result.seconds());
         let (shown, tests) = (attribute(&name), suite.len());
-        writeln!(out, r#"<testsuite name="{shown}" tests="{tests}" failures="{failures}" skipped="{skipped}" time="{time:.2}">"#)?;
+        writeln!(
+            out,
+            r#"<testsuite name="{shown}" tests="{tests}" failures="{failures}" skipped="{skipped}" time="{time:.2}">"#
+        )?;
         suite.iter().try_for_each(|record| write_case(out, record, &name))?;
         writeln!(out, "</testsuite>")?;
     }
@@ -28,7 +31,13 @@ fn write_case(out: &mut dyn Write, record: &Record, suite: &str) -> io::Result<(
         Some((folder, name)) => (format!("{suite}.{}", folder.replace('.', "_")), name),
         None => (format!("{suite}.{suite}"), test.path.as_str()),
     };
-    write!(out, r#"<testcase classname="{}" name="{}" time="{:.2}""#, attribute(&class), attribute(name), result.seconds())?;
+    write!(
+        out,
+        r#"<testcase classname="{}" name="{}" time="{:.2}""#,
+        attribute(&class),
+        attribute(name),
+        result.seconds()
+    )?;
     let body = if result.code.is_failure() {
         // Cleaned first: taking a character out can make a `]]>`.
         format!("<failure><![CDATA[{}]]></failure>", clean(&result.output).replace("]]>", "]]]]><![CDATA[>"))

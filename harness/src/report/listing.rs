@@ -13,14 +13,20 @@ pub fn suites(tests: &[Test]) -> String {
         let suite = &tests[0].suite;
         let config = &suite.config;
         let features: Vec<&str> = config.features.names().filter(|name| config.features.has(name)).collect();
-        let mut substitutions: Vec<_> = config.substitutions.iter().map(|entry| (entry.pattern.source(), &entry.shown)).collect();
+        let mut substitutions: Vec<_> =
+            config.substitutions.iter().map(|entry| (entry.pattern.source(), &entry.shown)).collect();
         substitutions.sort();
-        let substitutions: Vec<_> = substitutions.iter().map(|(pattern, value)| format!("{pattern} => {value}")).collect();
+        let substitutions: Vec<_> =
+            substitutions.iter().map(|(pattern, value)| format!("{pattern} => {value}")).collect();
         _ = writeln!(listing, "  {} - {} tests", suite.name(), tests.len());
         _ = writeln!(listing, "    Source Root: {}", text::from_os(&suite.source_root));
         _ = writeln!(listing, "    Exec Root  : {}", text::from_os(&suite.exec_root));
         _ = writeln!(listing, "    Available Features: {}", features.join(" "));
-        _ = writeln!(listing, "    Available Substitutions: {}", substitutions.join(&format!("{:<30}", "\n")));
+        _ = writeln!(
+            listing,
+            "    Available Substitutions: {}",
+            substitutions.join(&format!("{:<30}", "\n"))
+        );
     }
     listing
 }
@@ -34,8 +40,10 @@ pub fn used_features(tests: &[Test]) -> Result<String, String> {
     let mut used = BTreeSet::new();
     for test in tests.iter().filter(|test| !matches!(test.kind, Kind::GoogleTest(_))) {
         let file = test.file();
-        let contents = std::fs::read(&file).map_err(|error| format!("{}: {}", file.display(), text::cause(&error)))?;
-        let directives = script::parse(&contents, false).map_err(|e| format!("{}:{}: {}", file.display(), e.line.unwrap_or(1), e.message))?;
+        let contents =
+            std::fs::read(&file).map_err(|error| format!("{}: {}", file.display(), text::cause(&error)))?;
+        let directives = script::parse(&contents, false)
+            .map_err(|e| format!("{}:{}: {}", file.display(), e.line.unwrap_or(1), e.message))?;
         let conditions = directives.requires.iter().chain(&directives.unsupported).chain(&directives.xfails);
         used.extend(conditions.flat_map(script::Condition::terms).map(str::to_owned));
     }

@@ -33,13 +33,24 @@ impl Progress {
         let known: Vec<f64> = tests.iter().filter_map(|test| Some(test.previous()?.seconds)).collect();
         let display = if on_terminal {
             let per_second = (1.0 / min_interval.as_secs_f64()).clamp(1.0, 15.0) as u8;
-            let bar = ProgressBar::with_draw_target(Some(BAR_STEPS), ProgressDrawTarget::stdout_with_hz(per_second));
+            let bar = ProgressBar::with_draw_target(
+                Some(BAR_STEPS),
+                ProgressDrawTarget::stdout_with_hz(per_second),
+            );
             Display::Bar(bar.with_style(style("green")))
         } else {
             Display::Dots(None)
         };
         let known_left = (known.iter().sum(), known.len());
-        Self { display, started: Instant::now(), total: tests.len(), done: 0, failures: 0, seconds_spent: 0.0, known_left }
+        Self {
+            display,
+            started: Instant::now(),
+            total: tests.len(),
+            done: 0,
+            failures: 0,
+            seconds_spent: 0.0,
+            known_left,
+        }
     }
 
     /// Counts a test, and gives what to print.
@@ -56,9 +67,17 @@ impl Progress {
                 if self.failures == 1 && result.code.is_failure() {
                     bar.set_style(style("red"));
                 }
-                let left = (self.started.elapsed().as_secs_f64() * (1.0 - share) / share.max(1e-3)).ceil() as u64;
-                let failed = if self.failures > 0 { format!(", {} failed", self.failures) } else { String::new() };
-                bar.set_prefix(format!("{}/{}{failed}, {}:{:02} left", self.done, self.total, left / 60, left % 60));
+                let left =
+                    (self.started.elapsed().as_secs_f64() * (1.0 - share) / share.max(1e-3)).ceil() as u64;
+                let failed =
+                    if self.failures > 0 { format!(", {} failed", self.failures) } else { String::new() };
+                bar.set_prefix(format!(
+                    "{}/{}{failed}, {}:{:02} left",
+                    self.done,
+                    self.total,
+                    left / 60,
+                    left % 60
+                ));
                 bar.set_position((share * BAR_STEPS as f64) as u64);
                 String::new()
             }
@@ -81,7 +100,11 @@ impl Progress {
         let (known_seconds, known) = self.known_left;
         let average = (self.seconds_spent + known_seconds) / (self.done + known) as f64;
         let left = known_seconds + average * (self.total - self.done - known) as f64;
-        if self.done == self.total { 1.0 } else { self.seconds_spent / (self.seconds_spent + left).max(f64::MIN_POSITIVE) }
+        if self.done == self.total {
+            1.0
+        } else {
+            self.seconds_spent / (self.seconds_spent + left).max(f64::MIN_POSITIVE)
+        }
     }
 
     /// Takes the display out of the way of `print`, which is given what ends its line.
@@ -105,5 +128,7 @@ impl Progress {
 
 fn style(colour: &str) -> ProgressStyle {
     let template = format!("{{percent:>3}}% [{{wide_bar:.{colour}}}] {{prefix}}");
-    ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=>-")
+    ProgressStyle::with_template(&template)
+        .unwrap_or_else(|_| ProgressStyle::default_bar())
+        .progress_chars("=>-")
 }

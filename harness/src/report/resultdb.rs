@@ -14,7 +14,9 @@ pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Resu
     let mut tests = Vec::new();
     for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out()) {
         tests.push(entry(test.name(), result, result.span));
-        let micro_entry = |(name, micro): (&String, &TestResult)| entry(format!("{}:{name}microres", test.name()), micro, micro.span.or(result.span));
+        let micro_entry = |(name, micro): (&String, &TestResult)| {
+            entry(format!("{}:{name}microres", test.name()), micro, micro.span.or(result.span))
+        };
         tests.extend(result.micro_results().map(micro_entry));
     }
     write_tests(out, tests, seconds)

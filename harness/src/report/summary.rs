@@ -14,11 +14,17 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
     }
     let mut summary = String::new();
     let here = std::env::current_dir().unwrap_or_default();
-    for (code, group) in by_code.iter_mut().filter(|(code, _)| code.is_failure() || options.shown_codes.contains(code)) {
+    for (code, group) in
+        by_code.iter_mut().filter(|(code, _)| code.is_failure() || options.shown_codes.contains(code))
+    {
         group.sort_by_cached_key(|record| record.test.name());
         _ = writeln!(summary, "{}\n{} Tests ({}):", "*".repeat(20), code.label(), group.len());
         for Record { test, .. } in group {
-            let name = if options.relative_paths { text::from_os(paths::relative(&test.file(), &here)) } else { test.name() };
+            let name = if options.relative_paths {
+                text::from_os(paths::relative(&test.file(), &here))
+            } else {
+                test.name()
+            };
             _ = writeln!(summary, "  {name}");
         }
         summary.push('\n');
@@ -42,7 +48,8 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
 fn missing_features(unsupported: &[&Record]) -> String {
     let mut counts = BTreeMap::<(&str, &str), usize>::new();
     for Record { test, result } in unsupported {
-        let terms = result.missing_features.iter().flat_map(|condition| condition.split([' ', '(', ')', '&', '|']));
+        let terms =
+            result.missing_features.iter().flat_map(|condition| condition.split([' ', '(', ')', '&', '|']));
         for explained in terms.filter_map(|term| Some((term, test.config.features.why_missing(term)?))) {
             *counts.entry(explained).or_default() += 1;
         }

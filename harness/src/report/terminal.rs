@@ -60,12 +60,20 @@ impl Terminal {
 
     fn describe(&self, Record { test, result }: &Record) -> String {
         let name = test.name();
-        let attempts = if result.attempts > 1 { format!(", {} of {} attempts", result.attempts, result.max_attempts) } else { String::new() };
+        let attempts = if result.attempts > 1 {
+            format!(", {} of {} attempts", result.attempts, result.max_attempts)
+        } else {
+            String::new()
+        };
         let line = format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
 
         let mut sections = Vec::new();
         if self.options.outputs.covers(result) {
-            let title = if result.code.is_failure() { format!("{STARS} TEST '{name}' FAILED {STARS}\n") } else { String::new() };
+            let title = if result.code.is_failure() {
+                format!("{STARS} TEST '{name}' FAILED {STARS}\n")
+            } else {
+                String::new()
+            };
             sections.push(format!("{title}{}\n", result.output));
         }
         let [mut updates, mut metrics, mut micro_results] = [const { String::new() }; 3];
@@ -81,10 +89,15 @@ impl Terminal {
         }
         for (micro_name, micro) in result.micro_results() {
             _ = writeln!(micro_results, "*** MICRO-TEST: {micro_name}");
-            micro_results.extend(micro.metrics().map(|(metric, (shown, _))| format!("    {metric}:  {shown} \n")));
+            micro_results
+                .extend(micro.metrics().map(|(metric, (shown, _))| format!("    {metric}:  {shown} \n")));
         }
         sections.extend([updates, metrics, micro_results].into_iter().filter(|section| !section.is_empty()));
-        if sections.is_empty() { line } else { format!("{line}{}{STARS}\n", sections.join(&format!("{HALF_STARS}\n"))) }
+        if sections.is_empty() {
+            line
+        } else {
+            format!("{line}{}{STARS}\n", sections.join(&format!("{HALF_STARS}\n")))
+        }
     }
 }
 
@@ -93,13 +106,16 @@ impl Reporter for Terminal {
         match event {
             Event::Started { tests, discovered, workers } => {
                 self.total = tests.len();
-                let on_terminal = io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+                let on_terminal =
+                    io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
                 let shows_progress = self.options.progress.unwrap_or(on_terminal && !self.options.terse);
                 if shows_progress || self.options.results > OutputLevel::Off {
-                    let of_all = if self.total == *discovered { String::new() } else { format!(" of {discovered}") };
+                    let of_all =
+                        if self.total == *discovered { String::new() } else { format!(" of {discovered}") };
                     print(&format!("-- Testing: {}{of_all} tests, {workers} workers --\n", self.total))?;
                 }
-                self.progress = shows_progress.then(|| Progress::new(tests, on_terminal, self.options.min_interval));
+                self.progress =
+                    shows_progress.then(|| Progress::new(tests, on_terminal, self.options.min_interval));
                 Ok(())
             }
             Event::TestFinished(record) => {
@@ -107,7 +123,9 @@ impl Reporter for Terminal {
                 if self.options.results.covers(&record.result) {
                     let described = self.describe(record);
                     match &mut self.progress {
-                        Some(progress) => progress.around(|line_end| print(&format!("{line_end}{described}")))?,
+                        Some(progress) => {
+                            progress.around(|line_end| print(&format!("{line_end}{described}")))?
+                        }
                         None => print(&described)?,
                     }
                 }
@@ -124,6 +142,9 @@ impl Reporter for Terminal {
 
 pub fn print(output: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    let written = stdout.write_all(text::printable(output.to_owned()).as_bytes()).and_then(|()| stdout.flush());
-    written.map_err(|error| io::Error::new(error.kind(), format!("cannot write to standard output: {}", text::cause(&error))))
+    let written =
+        stdout.write_all(text::printable(output.to_owned()).as_bytes()).and_then(|()| stdout.flush());
+    written.map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot write to standard output: {}", text::cause(&error)))
+    })
 }

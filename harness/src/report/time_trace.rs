@@ -11,7 +11,10 @@ use crate::text;
 pub fn write(out: &mut dyn Write, records: &[&Record]) -> io::Result<()> {
     let origin = records.iter().filter_map(|record| Some(record.result.span?.start)).min();
     let event = |record: &&Record| {
-        let span = record.result.span.filter(|_| !record.result.code.is_left_out() && record.result.code != Code::Unsupported)?;
+        let span = record
+            .result
+            .span
+            .filter(|_| !record.result.code.is_left_out() && record.result.code != Code::Unsupported)?;
         Some(json!({
             "pid": span.worker + 1,
             "tid": 1,

@@ -44,8 +44,13 @@ pub fn run(
     if let Err(error) = report(&Event::Stopped) {
         cut.get_or_insert(Cut::Failed(error));
     }
-    let skipped = |test: &Arc<Test>| Record { test: Arc::clone(test), result: TestResult::new(Code::Skipped, "") };
-    let records = run.records.into_iter().zip(&shared.tests).map(|(record, test)| record.unwrap_or_else(|| skipped(test)));
+    let skipped =
+        |test: &Arc<Test>| Record { test: Arc::clone(test), result: TestResult::new(Code::Skipped, "") };
+    let records = run
+        .records
+        .into_iter()
+        .zip(&shared.tests)
+        .map(|(record, test)| record.unwrap_or_else(|| skipped(test)));
     (records.collect(), cut)
 }
 
@@ -56,7 +61,11 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn until_over(&mut self, discovered: usize, report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>) -> io::Result<Option<Cut>> {
+    fn until_over(
+        &mut self,
+        discovered: usize,
+        report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>,
+    ) -> io::Result<Option<Cut>> {
         let Shared { tests, queue, executor } = &**self.shared;
         let options = &executor.options;
         let workers = options.workers.min(tests.len());
@@ -92,7 +101,10 @@ impl Run<'_> {
             for worker in &mut self.workers {
                 if let Some((position, span)) = worker.enforce(false) {
                     let output = "Reached the timeout, and did not end: a built-in command is waiting on a FIFO or a device";
-                    _ = sender.send((position, TestResult { span: Some(span), ..TestResult::new(Code::Timeout, output) }));
+                    _ = sender.send((
+                        position,
+                        TestResult { span: Some(span), ..TestResult::new(Code::Timeout, output) },
+                    ));
                     queue.finish(position, true);
                     *worker = Worker::start(worker.number, self.shared, &sender)?;
                 }

@@ -16,14 +16,20 @@ pub fn run(executor: &Executor, test: &Test, custom: &CustomTest, worker: &Worke
     let timeout = executor.timeout(test);
     worker.set_time_limit(if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 });
     match custom.run(&worker.tree, executor.marks(test), timeout, &executor.temp_variables) {
-        _ if worker.tree.is_cancelled() => TestResult::new(Code::Timeout, format!("Reached timeout of {timeout} seconds")),
+        _ if worker.tree.is_cancelled() => {
+            TestResult::new(Code::Timeout, format!("Reached timeout of {timeout} seconds"))
+        }
         Ok(result) => convert(result, worker.number),
-        Err(error) => TestResult::new(Code::Unresolved, format!("{}: error: {}", test.file().display(), text::cause(&error))),
+        Err(error) => TestResult::new(
+            Code::Unresolved,
+            format!("{}: error: {}", test.file().display(), text::cause(&error)),
+        ),
     }
 }
 
 fn convert(result: CustomResult, worker: usize) -> TestResult {
-    let micro_results = result.micro_results.into_iter().map(|(name, micro)| (name, convert(micro, worker))).collect();
+    let micro_results =
+        result.micro_results.into_iter().map(|(name, micro)| (name, convert(micro, worker))).collect();
     TestResult {
         code: result.code.into(),
         output: result.output,
@@ -31,6 +37,11 @@ fn convert(result: CustomResult, worker: usize) -> TestResult {
         attempts: result.attempts,
         max_attempts: result.max_attempts,
         missing_features: result.missing_features,
-        extras: Some(Box::new(Extras { metrics: result.metrics, micro_results, updates: result.updates, parts: None })),
+        extras: Some(Box::new(Extras {
+            metrics: result.metrics,
+            micro_results,
+            updates: result.updates,
+            parts: None,
+        })),
     }
 }

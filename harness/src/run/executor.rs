@@ -30,19 +30,44 @@ pub struct Executor {
 }
 
 impl Executor {
-    pub fn new(options: RunOptions, settings: Settings, run_wide: RunWide, scratch: Arc<Scratch>) -> io::Result<Self> {
+    pub fn new(
+        options: RunOptions,
+        settings: Settings,
+        run_wide: RunWide,
+        scratch: Arc<Scratch>,
+    ) -> io::Result<Self> {
         let output_limit = settings.params.get("output_limit").map_or(Ok(DEFAULT_OUTPUT_LIMIT), |limit| {
-            limit.parse().map_err(|_| io::Error::other(format!("-Doutput_limit takes a number of bytes, not '{limit}'")))
+            limit.parse().map_err(|_| {
+                io::Error::other(format!("-Doutput_limit takes a number of bytes, not '{limit}'"))
+            })
         })?;
         let mut temp_variables = Environment::new();
         if !options.preserves_tmp {
             let folder = text::from_os(scratch.folder("tmp")?);
-            temp_variables.extend(["TMP", "TMPDIR", "TEMP", "TEMPDIR"].map(|name| (name.to_owned(), folder.clone())));
+            temp_variables
+                .extend(["TMP", "TMPDIR", "TEMP", "TEMPDIR"].map(|name| (name.to_owned(), folder.clone())));
         }
         let on_given_path = || settings.path.iter().find_map(|folder| paths::which("bash", folder));
-        let bash = run_wide.bash.as_deref().map(text::to_path).or_else(on_given_path).or_else(|| paths::which_on_own_path("bash"));
-        let external_shell = ExternalShell { bash, run_under: settings.valgrind.as_ref().map(Valgrind::command).unwrap_or_default() };
-        Ok(Self { options, settings, run_wide, external_shell, output_limit, temp_variables, scratch, utility_links: OnceLock::new() })
+        let bash = run_wide
+            .bash
+            .as_deref()
+            .map(text::to_path)
+            .or_else(on_given_path)
+            .or_else(|| paths::which_on_own_path("bash"));
+        let external_shell = ExternalShell {
+            bash,
+            run_under: settings.valgrind.as_ref().map(Valgrind::command).unwrap_or_default(),
+        };
+        Ok(Self {
+            options,
+            settings,
+            run_wide,
+            external_shell,
+            output_limit,
+            temp_variables,
+            scratch,
+            utility_links: OnceLock::new(),
+        })
     }
 
     pub(super) fn execute(&self, test: &Arc<Test>, worker: &Worker) -> TestResult {
@@ -58,7 +83,11 @@ impl Executor {
 
     /// Seconds; 0 is no limit.
     pub(super) fn timeout(&self, test: &Test) -> u64 {
-        self.settings.timeout.unwrap_or(if test.config.timeout > 0 { test.config.timeout } else { self.run_wide.timeout })
+        self.settings.timeout.unwrap_or(if test.config.timeout > 0 {
+            test.config.timeout
+        } else {
+            self.run_wide.timeout
+        })
     }
 
     pub(super) fn marks(&self, test: &Test) -> Marks {
@@ -83,7 +112,9 @@ impl Executor {
         let Some(search_path) = environment.get_mut("PATH") else { return };
         let link = || {
             let (rlit, folder) = (std::env::current_exe().ok()?, self.scratch.folder("bin").ok()?);
-            let link = |name: &&str| os::link_program(&rlit, &folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)));
+            let link = |name: &&str| {
+                os::link_program(&rlit, &folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
+            };
             UTILITIES.iter().try_for_each(link).ok().map(|()| folder)
         };
         if paths::which("not", search_path).is_none()

@@ -46,21 +46,31 @@ impl Case {
     fn verdict(&self) -> (Code, String) {
         match (self.result.as_str(), &self.failures) {
             ("SKIPPED", _) => (Code::Skipped, String::new()),
-            (_, Some(failures)) => (Code::Fail, failures.iter().map(|entry| format!("{}\n", entry.failure)).collect()),
+            (_, Some(failures)) => {
+                (Code::Fail, failures.iter().map(|entry| format!("{}\n", entry.failure)).collect())
+            }
             ("COMPLETED", None) => (Code::Pass, String::new()),
             _ => (Code::Unresolved, "unresolved test result\n".to_owned()),
         }
     }
 }
 
-pub fn run(executor: &Executor, test: &Arc<Test>, program: &GoogleTestProgram, worker: &Worker) -> TestResult {
+pub fn run(
+    executor: &Executor,
+    test: &Arc<Test>,
+    program: &GoogleTestProgram,
+    worker: &Worker,
+) -> TestResult {
     let marks = executor.marks(test);
     let is_xfail = marks.xfail && !marks.xfail_not;
     let mut result = match &program.fault {
         Some(fault) => TestResult::new(Code::Fail, fault),
         None if executor.settings.no_execute => TestResult::new(Code::Pass, ""),
         None => run_shard(executor, test, program, worker, is_xfail).unwrap_or_else(|error| {
-            TestResult::new(Code::Unresolved, format!("{}: error: {}", program.path.display(), text::cause(&error)))
+            TestResult::new(
+                Code::Unresolved,
+                format!("{}: error: {}", program.path.display(), text::cause(&error)),
+            )
         }),
     };
     if is_xfail {
@@ -77,7 +87,13 @@ pub fn run(executor: &Executor, test: &Arc<Test>, program: &GoogleTestProgram, w
     result
 }
 
-fn run_shard(executor: &Executor, test: &Test, program: &GoogleTestProgram, worker: &Worker, is_xfail: bool) -> std::io::Result<TestResult> {
+fn run_shard(
+    executor: &Executor,
+    test: &Test,
+    program: &GoogleTestProgram,
+    worker: &Worker,
+    is_xfail: bool,
+) -> std::io::Result<TestResult> {
     let folder = executor.scratch.job_folder()?;
     let report_file = folder.path().join("report.json");
     let shuffles = executor.settings.order == "random";
@@ -87,22 +103,32 @@ fn run_shard(executor: &Executor, test: &Test, program: &GoogleTestProgram, work
     ];
     if let Some(shard) = program.shard {
         let given_or = |name, own: usize| (name, std::env::var(name).unwrap_or_else(|_| own.to_string()));
-        variables.extend([given_or("GTEST_TOTAL_SHARDS", shard.count), given_or("GTEST_SHARD_INDEX", shard.number - 1)]);
+        variables.extend([
+            given_or("GTEST_TOTAL_SHARDS", shard.count),
+            given_or("GTEST_SHARD_INDEX", shard.number - 1),
+        ]);
     }
     let mut environment = executor.environment(test);
     environment.extend(variables.iter().map(|(name, value)| ((*name).to_owned(), value.clone())));
-    let args = [executor.settings.valgrind.as_ref().map(Valgrind::command).unwrap_or_default(), program.command.clone()].concat();
+    let args = [
+        executor.settings.valgrind.as_ref().map(Valgrind::command).unwrap_or_default(),
+        program.command.clone(),
+    ]
+    .concat();
     let search_path = environment.get("PATH").map_or("", String::as_str);
     let found = paths::which(&args[0], search_path).unwrap_or_else(|| text::to_path(&args[0]));
 
     let (timeout, start) = (executor.timeout(test), SystemTime::now());
     worker.set_time_limit(timeout);
     let mut printed = Capture::new(OUTPUT_LIMIT);
-    let command = os::Command { program: &found, args: &args, environment: &environment, folder: Path::new(".") };
+    let command =
+        os::Command { program: &found, args: &args, environment: &environment, folder: Path::new(".") };
     let status = os::run_to_end(&worker.tree, &command, &mut printed, None)?.status;
     let printed = printed.text();
 
-    let report = std::fs::read(&report_file).ok().map(|json| serde_json::from_str::<Report>(&String::from_utf8_lossy(&json)));
+    let report = std::fs::read(&report_file)
+        .ok()
+        .map(|json| serde_json::from_str::<Report>(&String::from_utf8_lossy(&json)));
     let seed = report.as_ref().and_then(|report| report.as_ref().ok()?.random_seed).filter(|_| shuffles);
     variables.extend(seed.map(|seed| ("GTEST_RANDOM_SEED", seed.to_string())));
     let command = args.join(" ");
@@ -111,13 +137,21 @@ fn run_shard(executor: &Executor, test: &Test, program: &GoogleTestProgram, work
     let everything = format!("\n{printed}\n--\nexit: {status}\n--\n");
     let report = match report {
         _ if worker.tree.is_cancelled() => {
-            return Ok(TestResult::new(Code::Timeout, format!("{header}{everything}Reached timeout of {timeout} seconds")));
+            return Ok(TestResult::new(
+                Code::Timeout,
+                format!("{header}{everything}Reached timeout of {timeout} seconds"),
+            ));
         }
         None => {
             let cause = format!("shard JSON output does not exist: {}", report_file.display());
             return Ok(TestResult::new(Code::Fail, header + &everything + &cause));
         }
-        Some(Err(error)) => return Ok(TestResult::new(Code::Unresolved, format!("{header}{everything}unreadable shard JSON: {error}"))),
+        Some(Err(error)) => {
+            return Ok(TestResult::new(
+                Code::Unresolved,
+                format!("{header}{everything}unreadable shard JSON: {error}"),
+            ));
+        }
         Some(Ok(report)) => report,
     };
 
@@ -136,12 +170,18 @@ fn run_shard(executor: &Executor, test: &Test, program: &GoogleTestProgram, work
             span.seconds = case.time.trim_end_matches('s').parse().unwrap_or(0.0);
             let code = if is_xfail && code == Code::Fail { Code::Xfail } else { code };
             let path = format!("{}/{}/{}", program.path_in_suite, group.name, case.name);
-            parts.push(Record { test: Arc::new(Test { path, ..test.clone() }), result: TestResult { span: Some(span), ..TestResult::new(code, output) } });
+            parts.push(Record {
+                test: Arc::new(Test { path, ..test.clone() }),
+                result: TestResult { span: Some(span), ..TestResult::new(code, output) },
+            });
         }
     }
     let result = match status {
         0 => TestResult::new(Code::Pass, ""),
-        _ => TestResult::new(Code::Fail, header + "\n" + if failures.is_empty() { &everything } else { &failures }),
+        _ => TestResult::new(
+            Code::Fail,
+            header + "\n" + if failures.is_empty() { &everything } else { &failures },
+        ),
     };
     Ok(TestResult { extras: Some(Box::new(Extras { parts: Some(parts), ..Extras::default() })), ..result })
 }
@@ -149,6 +189,11 @@ fn run_shard(executor: &Executor, test: &Test, program: &GoogleTestProgram, work
 /// What the program printed while the test `name` ran.
 fn printed_by(name: &str, printed: &str) -> String {
     let (first, last) = (format!("[ RUN      ] {name}"), format!("[  FAILED  ] {name}"));
-    let own: Vec<&str> = printed.lines().skip_while(|line| *line != first).skip(1).take_while(|line| !line.starts_with(&last)).collect();
+    let own: Vec<&str> = printed
+        .lines()
+        .skip_while(|line| *line != first)
+        .skip(1)
+        .take_while(|line| !line.starts_with(&last))
+        .collect();
     if own.is_empty() { String::new() } else { own.join("\n") + "\n\n" }
 }

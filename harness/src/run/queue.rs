@@ -27,8 +27,11 @@ impl Queue {
     pub fn new(tests: &[Arc<Test>], groups: &BTreeMap<String, usize>, max_failures: Option<usize>) -> Self {
         // A group of size 0 would wait for ever.
         let sizes = groups.values().map(|&size| size.max(1)).chain([usize::MAX]);
-        let mut lanes: Vec<Lane> = sizes.map(|free_slots| Lane { waiting: VecDeque::new(), free_slots }).collect();
-        let lane = |test: &Arc<Test>| groups.keys().position(|name| Some(name) == test.group.as_ref()).unwrap_or(groups.len());
+        let mut lanes: Vec<Lane> =
+            sizes.map(|free_slots| Lane { waiting: VecDeque::new(), free_slots }).collect();
+        let lane = |test: &Arc<Test>| {
+            groups.keys().position(|name| Some(name) == test.group.as_ref()).unwrap_or(groups.len())
+        };
         let lane_of: Vec<usize> = tests.iter().map(lane).collect();
         for (test, &lane) in lane_of.iter().enumerate() {
             lanes[lane].waiting.push_back(test);

@@ -44,20 +44,29 @@ impl ShellTest<'_> {
     /// An error leaves the test UNRESOLVED.
     fn judge(&self) -> Result<TestResult, String> {
         let config = &*self.test.config;
-        let contents = std::fs::read(&self.paths.source).map_err(|error| self.error(None, &text::cause(&error)))?;
-        let directives = script::parse(&contents, self.format.preamble.is_empty()).map_err(|e| self.error(e.line, &e.message))?;
+        let contents =
+            std::fs::read(&self.paths.source).map_err(|error| self.error(None, &text::cause(&error)))?;
+        let directives = script::parse(&contents, self.format.preamble.is_empty())
+            .map_err(|e| self.error(e.line, &e.message))?;
         let marks = self.executor.marks(self.test);
         let is_xfail = || {
-            let holding = holding(&directives.xfails, &config.features, true).map_err(|cause| self.error(None, &cause))?;
+            let holding = holding(&directives.xfails, &config.features, true)
+                .map_err(|cause| self.error(None, &cause))?;
             Ok::<_, String>(!marks.xfail_not && (marks.xfail || !holding.is_empty()))
         };
         if marks.exclude_xfail && is_xfail()? {
             return Ok(TestResult::new(Code::Excluded, "excluding XFAIL tests"));
         }
-        if let Some(unsupported) = unsupported(&directives, config, marks).map_err(|cause| self.error(None, &cause))? {
+        if let Some(unsupported) =
+            unsupported(&directives, config, marks).map_err(|cause| self.error(None, &cause))?
+        {
             return Ok(unsupported);
         }
-        let mut result = if self.executor.settings.no_execute { TestResult::new(Code::Pass, "") } else { self.execute(&directives)? };
+        let mut result = if self.executor.settings.no_execute {
+            TestResult::new(Code::Pass, "")
+        } else {
+            self.execute(&directives)?
+        };
         if is_xfail()? {
             result.code = result.code.expecting_failure();
         }
@@ -70,16 +79,24 @@ impl ShellTest<'_> {
             return Err(defect.clone());
         }
         let expansion = Expansion::new(config, self.format, self.paths);
-        let mut lines = expansion.run_lines(directives).map_err(|error| self.error(error.line, &error.message))?;
+        let mut lines =
+            expansion.run_lines(directives).map_err(|error| self.error(error.line, &error.message))?;
         if executor.run_wide.per_test_coverage {
             add_coverage(&mut lines, &self.test.path);
         }
         let output_folder = self.paths.temp_base.parent().unwrap_or(&self.paths.folder);
         if !output_folder.is_dir() {
-            let cannot = |error| self.error(None, &format!("cannot create {}: {}", output_folder.display(), text::cause(&error)));
+            let cannot = |error| {
+                self.error(
+                    None,
+                    &format!("cannot create {}: {}", output_folder.display(), text::cause(&error)),
+                )
+            };
             std::fs::create_dir_all(output_folder).map_err(cannot)?;
         }
-        let stands_in = !executor.options.external_tools && !config.external_tools && !tests_the_utilities(self.test, &self.paths.source);
+        let stands_in = !executor.options.external_tools
+            && !config.external_tools
+            && !tests_the_utilities(self.test, &self.paths.source);
         let mut environment = executor.environment(self.test);
         environment.insert("LIT_CURRENT_TESTCASE".to_owned(), self.test.name());
         if stands_in {
@@ -121,21 +138,31 @@ impl ShellTest<'_> {
 }
 
 /// The conditions whose value is `wanted`.
-fn holding<'a>(conditions: &'a [Condition], features: &Features, wanted: bool) -> Result<Vec<&'a Condition>, String> {
-    let keep = |condition: &'a Condition| condition.holds(features).map(|value| (value == wanted).then_some(condition)).transpose();
+fn holding<'a>(
+    conditions: &'a [Condition],
+    features: &Features,
+    wanted: bool,
+) -> Result<Vec<&'a Condition>, String> {
+    let keep = |condition: &'a Condition| {
+        condition.holds(features).map(|value| (value == wanted).then_some(condition)).transpose()
+    };
     conditions.iter().filter_map(keep).collect()
 }
 
 fn unsupported(directives: &Directives, config: &Config, marks: Marks) -> Result<Option<TestResult>, String> {
-    let sources = |conditions: &[&Condition]| conditions.iter().map(|condition| condition.source.clone()).collect::<Vec<_>>();
-    let for_folder = config.requires.iter().map(|source| Condition::parse(source)).collect::<Result<Vec<_>, _>>()?;
+    let sources = |conditions: &[&Condition]| {
+        conditions.iter().map(|condition| condition.source.clone()).collect::<Vec<_>>()
+    };
+    let for_folder =
+        config.requires.iter().map(|source| Condition::parse(source)).collect::<Result<Vec<_>, _>>()?;
     let mut missing = holding(&for_folder, &config.features, false)?;
     if missing.is_empty() {
         missing = holding(&directives.requires, &config.features, false)?;
     }
     if !missing.is_empty() {
         let missing_features = sources(&missing);
-        let mut output = format!("Test requires the following unavailable features: {}", missing_features.join(", "));
+        let mut output =
+            format!("Test requires the following unavailable features: {}", missing_features.join(", "));
         for term in missing.iter().flat_map(|condition| condition.terms()) {
             output.extend(config.features.why_missing(term).map(|why| format!("\n{term}: {why}")));
         }
@@ -148,7 +175,9 @@ fn unsupported(directives: &Directives, config: &Config, marks: Marks) -> Result
     let limits = &config.limit_to_features;
     let output = if !excluded.is_empty() && !marks.unsupported_not {
         format!("Test does not support the following features and/or targets: {}", excluded.join(", "))
-    } else if !limits.is_empty() && holding(&directives.requires, &config.features.without(limits), false)?.is_empty() {
+    } else if !limits.is_empty()
+        && holding(&directives.requires, &config.features.without(limits), false)?.is_empty()
+    {
         let limits = limits.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
         format!("Test does not require any of the features specified in limit_to_features: {limits}")
     } else {
@@ -161,7 +190,10 @@ fn unsupported(directives: &Directives, config: &Config, marks: Marks) -> Result
 fn tests_the_utilities(test: &Test, source: &Path) -> bool {
     const FOLDERS: [&str; 4] = ["FileCheck", "tools/not", "tools/count", "tools/split-file"];
     let is_llvms = |folder: &Path| {
-        folder.ends_with("utils/lit/tests") || FOLDERS.iter().any(|name| folder.ends_with(name) && folder.ends_with(Path::new("llvm/test").join(name)))
+        folder.ends_with("utils/lit/tests")
+            || FOLDERS
+                .iter()
+                .any(|name| folder.ends_with(name) && folder.ends_with(Path::new("llvm/test").join(name)))
     };
     test.suite.name() == "lit"
         || (test.suite.name() == "LLVM" && FOLDERS.iter().any(|name| Path::new(&test.path).starts_with(name)))

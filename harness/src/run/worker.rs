@@ -37,7 +37,11 @@ struct Task {
 }
 
 impl Worker {
-    pub fn start(number: usize, shared: &Arc<Shared>, results: &Sender<(usize, TestResult)>) -> io::Result<Arc<Self>> {
+    pub fn start(
+        number: usize,
+        shared: &Arc<Shared>,
+        results: &Sender<(usize, TestResult)>,
+    ) -> io::Result<Arc<Self>> {
         let worker = Arc::new(Self { number, tree: ProcessTree::default(), task: Mutex::new(None) });
         let (own, shared, results) = (Arc::clone(&worker), Arc::clone(shared), results.clone());
         std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || own.work(&shared, &results))?;
@@ -47,9 +51,16 @@ impl Worker {
     fn work(&self, shared: &Shared, results: &Sender<(usize, TestResult)>) {
         loop {
             let Some(test) = shared.queue.take() else { return };
-            *self.task() = Some(Task { test, started: (Instant::now(), SystemTime::now()), deadline: None, ended_at: None });
-            let result = catch_unwind(AssertUnwindSafe(|| shared.executor.execute(&shared.tests[test], self)));
-            let mut result = result.unwrap_or_else(|_| TestResult::new(Code::Unresolved, "rlit has a bug that this test met"));
+            *self.task() = Some(Task {
+                test,
+                started: (Instant::now(), SystemTime::now()),
+                deadline: None,
+                ended_at: None,
+            });
+            let result =
+                catch_unwind(AssertUnwindSafe(|| shared.executor.execute(&shared.tests[test], self)));
+            let mut result = result
+                .unwrap_or_else(|_| TestResult::new(Code::Unresolved, "rlit has a bug that this test met"));
             let mut task = self.task();
             // The task is gone if this worker was given up for stuck.
             let Some(finished) = task.take() else { return };
@@ -79,7 +90,9 @@ impl Worker {
     pub fn enforce(&self, ends_now: bool) -> Option<(usize, Span)> {
         let mut slot = self.task();
         let task = slot.as_mut()?;
-        if task.ended_at.is_none() && (ends_now || task.deadline.is_some_and(|deadline| deadline <= Instant::now())) {
+        if task.ended_at.is_none()
+            && (ends_now || task.deadline.is_some_and(|deadline| deadline <= Instant::now()))
+        {
             task.ended_at = Some(Instant::now());
             self.tree.cancel();
         }

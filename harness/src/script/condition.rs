@@ -69,7 +69,9 @@ impl Node {
             Self::Feature(name) => Ok(name == "true" || features.has(name)),
             Self::Matching(_, pattern) => {
                 for name in features.names().chain(["true"]) {
-                    if pattern.is_found_in(name).map_err(|e| e.to_string())? && (name == "true" || features.has(name)) {
+                    if pattern.is_found_in(name).map_err(|e| e.to_string())?
+                        && (name == "true" || features.has(name))
+                    {
                         return Ok(true);
                     }
                 }
@@ -124,7 +126,11 @@ impl Parser<'_> {
         self.list("&&", Self::operand).map(Node::All)
     }
 
-    fn list(&mut self, operator: &str, item: fn(&mut Self) -> Result<Node, String>) -> Result<Vec<Node>, String> {
+    fn list(
+        &mut self,
+        operator: &str,
+        item: fn(&mut Self) -> Result<Node, String>,
+    ) -> Result<Vec<Node>, String> {
         let mut items = vec![item(self)?];
         while self.tokens.next_if_eq(&operator).is_some() {
             items.push(item(self)?);
@@ -145,7 +151,9 @@ impl Parser<'_> {
                 inner
             }
             Some(term) if !OPERATORS.contains(&term) => term_node(term)?,
-            other => return Err(format!("expected: '!', '(', '{{{{', or identifier\nhave: {}", shown(other))),
+            other => {
+                return Err(format!("expected: '!', '(', '{{{{', or identifier\nhave: {}", shown(other)));
+            }
         };
         self.depth -= 1;
         Ok(node)

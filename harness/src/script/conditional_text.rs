@@ -15,7 +15,8 @@ fn block(rest: &mut &str, features: &Features, depth: usize) -> Result<String, S
     }
     let mut resolved = String::new();
     loop {
-        let is_mark = |at: &usize| rest[*at..].starts_with("%if ") || (depth > 0 && rest[*at..].starts_with("%}"));
+        let is_mark =
+            |at: &usize| rest[*at..].starts_with("%if ") || (depth > 0 && rest[*at..].starts_with("%}"));
         let mark = memchr::memchr_iter(b'%', rest.as_bytes()).find(is_mark).unwrap_or(rest.len());
         resolved.push_str(&rest[..mark]);
         *rest = &rest[mark..];
@@ -25,7 +26,9 @@ fn block(rest: &mut &str, features: &Features, depth: usize) -> Result<String, S
         let chosen = branch(rest, features, depth, "%if")?;
         let otherwise = match text::trim_start(rest).strip_prefix("%else") {
             Some(after_else) => {
-                *rest = text::trim_start(after_else).strip_prefix("%{").ok_or("'%{' is missing for %else substitution")?;
+                *rest = text::trim_start(after_else)
+                    .strip_prefix("%{")
+                    .ok_or("'%{' is missing for %else substitution")?;
                 branch(rest, features, depth, "%else")?
             }
             None => String::new(),

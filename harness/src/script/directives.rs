@@ -83,12 +83,14 @@ impl Step {
 
     /// The name and the value of a DEFINE or REDEFINE.
     pub fn definition(&self) -> Result<(&str, &str), String> {
-        let (name, value) = self.text.split_once('=').ok_or("Substitution's definition does not contain '='")?;
+        let (name, value) =
+            self.text.split_once('=').ok_or("Substitution's definition does not contain '='")?;
         let name = text::trim(name);
-        let is_well_formed = name.strip_prefix("%{").and_then(|rest| rest.strip_suffix('}')).is_some_and(|inner| {
-            inner.starts_with(|c: char| c == '_' || c.is_ascii_alphabetic())
-                && inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
-        });
+        let is_well_formed =
+            name.strip_prefix("%{").and_then(|rest| rest.strip_suffix('}')).is_some_and(|inner| {
+                inner.starts_with(|c: char| c == '_' || c.is_ascii_alphabetic())
+                    && inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+            });
         if !is_well_formed {
             return Err(format!(
                 "Substitution name '{name}' is malformed as it must start with '%{{', it must end with '}}', and \
@@ -118,15 +120,23 @@ pub fn parse(contents: &[u8], needs_run_line: bool) -> Result<Directives, Script
     }
     let Reader { directives, open_conditions } = reader;
     if needs_run_line && !directives.steps.iter().any(|step| step.keyword == Keyword::Run) {
-        let why = if text::looks_like_utf16(contents) { ": the file is in UTF-16; save it as UTF-8" } else { "" };
+        let why =
+            if text::looks_like_utf16(contents) { ": the file is in UTF-16; save it as UTF-8" } else { "" };
         return Err(ScriptError { line: None, message: format!("Test has no 'RUN:' line{why}") });
     }
     if let Some(step) = directives.steps.iter().find(|step| step.is_open()) {
-        let message = format!("Test has unterminated '{}' directive (with '\\') {}", step.keyword.spelling(), step.location());
+        let message = format!(
+            "Test has unterminated '{}' directive (with '\\') {}",
+            step.keyword.spelling(),
+            step.location()
+        );
         return Err(ScriptError::at(step.last_line, message));
     }
     if let Some((keyword, line, _)) = open_conditions.first() {
-        return Err(ScriptError::at(*line, format!("Test has unterminated '{}' lines (with '\\')", keyword.spelling())));
+        return Err(ScriptError::at(
+            *line,
+            format!("Test has unterminated '{}' lines (with '\\')", keyword.spelling()),
+        ));
     }
     Ok(directives)
 }
@@ -141,11 +151,17 @@ struct Reader {
 impl Reader {
     fn read(&mut self, keyword: Keyword, line: usize, rest: &str) -> Result<(), String> {
         match keyword {
-            Keyword::Run | Keyword::Define | Keyword::Redefine => self.read_step(keyword, line, &with_line_numbers(rest, line)),
-            Keyword::Xfail | Keyword::Requires | Keyword::Unsupported => self.read_conditions(keyword, line, rest),
+            Keyword::Run | Keyword::Define | Keyword::Redefine => {
+                self.read_step(keyword, line, &with_line_numbers(rest, line))
+            }
+            Keyword::Xfail | Keyword::Requires | Keyword::Unsupported => {
+                self.read_conditions(keyword, line, rest)
+            }
             Keyword::AllowRetries => {
                 let retries = text::trim(rest).parse();
-                let retries = retries.map_err(|_| format!("INTEGER parser requires the input to be an integer (got {rest})"))?;
+                let retries = retries.map_err(|_| {
+                    format!("INTEGER parser requires the input to be an integer (got {rest})")
+                })?;
                 match self.directives.retries.replace(retries) {
                     Some(_) => Err("Test has more than one ALLOW_RETRIES lines".to_owned()),
                     None => Ok(()),
@@ -182,7 +198,8 @@ impl Reader {
     }
 
     fn read_conditions(&mut self, keyword: Keyword, line: usize, rest: &str) -> Result<(), String> {
-        let mut parts: Vec<String> = rest.split(',').map(text::trim).filter(|p| !p.is_empty()).map(str::to_owned).collect();
+        let mut parts: Vec<String> =
+            rest.split(',').map(text::trim).filter(|p| !p.is_empty()).map(str::to_owned).collect();
         if let Some(open) = self.open_conditions.iter().position(|(other, ..)| *other == keyword) {
             let (.., start) = self.open_conditions.remove(open);
             parts.first_mut().ok_or("The continuation is empty")?.insert_str(0, &start);
@@ -209,15 +226,16 @@ fn with_line_numbers(text: &str, line: usize) -> String {
     let offset = |inside: &str| {
         let signed = inside.trim_start_matches(' ');
         let digits = signed.strip_prefix(['+', '-']).map(|digits| digits.trim_start_matches(' '));
-        let amount = digits.filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?.parse::<u64>().ok()?;
+        let amount =
+            digits.filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?.parse::<u64>().ok()?;
         Some(if signed.starts_with('-') { -i128::from(amount) } else { i128::from(amount) })
     };
     let mut pieces = text.split("%(line");
     let mut replaced = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let read = piece.split_once(')').and_then(|(inside, after)| {
-            Some((if inside.is_empty() { 0 } else { offset(inside)? }, after))
-        });
+        let read = piece
+            .split_once(')')
+            .and_then(|(inside, after)| Some((if inside.is_empty() { 0 } else { offset(inside)? }, after)));
         match read {
             Some((offset, after)) => replaced.extend([&(line as i128 + offset).to_string(), after]),
             None => replaced.extend(["%(line", piece]),

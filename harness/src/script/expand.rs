@@ -70,7 +70,9 @@ impl<'a> Expansion<'a> {
 
     fn run_line(&self, label: &str, line: Option<usize>, command: &str) -> Result<RunLine, ScriptError> {
         // lit's patterns see this prefix, so under lit `^tool` never matches, and must not here.
-        let expanded = self.expand(&format!("%dbg({label}) {command}")).map_err(|message| ScriptError { line, message })?;
+        let expanded = self
+            .expand(&format!("%dbg({label}) {command}"))
+            .map_err(|message| ScriptError { line, message })?;
         let expanded = expanded.replace(HIDDEN_PERCENT, "%");
         let labelled = expanded.strip_prefix("%dbg(").and_then(|rest| rest.split_once(')'));
         let (label, command) = labelled.unwrap_or(("command line", &expanded));
@@ -90,7 +92,9 @@ impl<'a> Expansion<'a> {
             }
             line = again;
         }
-        Err(format!("Recursive substitution of '{original}' did not complete in the provided recursion limit ({limit})"))
+        Err(format!(
+            "Recursive substitution of '{original}' did not complete in the provided recursion limit ({limit})"
+        ))
     }
 
     fn expand_once(&self, line: &str) -> Result<String, String> {
@@ -104,7 +108,9 @@ impl<'a> Expansion<'a> {
                     }
                 }
                 _ if !line.contains(rule.key()) => continue,
-                Rule::Path(substitution) => replace(&line, &substitution.key, &substitution.value(self.paths))?,
+                Rule::Path(substitution) => {
+                    replace(&line, &substitution.key, &substitution.value(self.paths))?
+                }
                 Rule::Defined { name, value } => replace(&line, name, value)?,
             };
             check_length(replaced.len())?;
@@ -115,14 +121,17 @@ impl<'a> Expansion<'a> {
 
     fn define(&mut self, step: &'a Step) -> Result<(), String> {
         let (name, value) = step.definition()?;
-        let similar: Vec<usize> = (0..self.rules.len()).filter(|&at| self.rules[at].key().contains(name)).collect();
+        let similar: Vec<usize> =
+            (0..self.rules.len()).filter(|&at| self.rules[at].key().contains(name)).collect();
         let directive = format!("'{}' directive {}", step.keyword.spelling(), step.location());
         let mut message = match (step.keyword, similar.as_slice()) {
             (Keyword::Define, []) => {
                 self.rules.insert(0, Rule::Defined { name, value });
                 return Ok(());
             }
-            (Keyword::Define, _) => format!("Substitution whose pattern contains '{name}' is already defined before {directive}"),
+            (Keyword::Define, _) => {
+                format!("Substitution whose pattern contains '{name}' is already defined before {directive}")
+            }
             (_, &[at]) if self.rules[at].key() == name => {
                 self.rules[at] = Rule::Defined { name, value };
                 return Ok(());
@@ -132,7 +141,9 @@ impl<'a> Expansion<'a> {
                 "Existing substitution whose pattern contains '{name}' does not have the pattern specified by \
                  {directive}\nExpected pattern: {name}"
             ),
-            _ => format!("Multiple substitutions whose patterns contain '{name}' are defined before {directive}"),
+            _ => format!(
+                "Multiple substitutions whose patterns contain '{name}' are defined before {directive}"
+            ),
         };
         for at in similar {
             _ = write!(message, "\nExisting pattern: {}", self.rules[at].key());
@@ -148,5 +159,9 @@ fn replace(line: &str, key: &str, value: &str) -> Result<String, String> {
 }
 
 fn check_length(length: usize) -> Result<(), String> {
-    if length > MAX_LINE { Err("the expanded RUN line is over the size limit of 16 MiB".to_owned()) } else { Ok(()) }
+    if length > MAX_LINE {
+        Err("the expanded RUN line is over the size limit of 16 MiB".to_owned())
+    } else {
+        Ok(())
+    }
 }

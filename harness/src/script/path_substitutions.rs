@@ -21,7 +21,7 @@ enum Base {
     Source,
     SourceFolder,
     Temp,
-    TempBase,
+    TempStem,
     TempFolder,
 }
 
@@ -51,17 +51,22 @@ pub(super) struct PathSubstitution {
 static ALL: LazyLock<Vec<PathSubstitution>> = LazyLock::new(|| {
     let singles = [
         ("%{pathsep}", Base::Source, Form::PathSeparator),
-        ("%basename_t", Base::TempBase, Form::Name),
+        ("%basename_t", Base::TempStem, Form::Name),
         ("%{s:basename}", Base::Source, Form::Name),
         ("%{s:stem}", Base::Source, Form::Stem),
-        ("%{t:stem}", Base::TempBase, Form::Name),
+        ("%{t:stem}", Base::TempStem, Form::Name),
         ("%{fs-src-root}", Base::Source, Form::Root),
-        ("%{fs-tmp-root}", Base::TempBase, Form::Root),
+        ("%{fs-tmp-root}", Base::TempStem, Form::Root),
         ("%{fs-sep}", Base::Source, Form::FolderSeparator),
         ("%/et", Base::Temp, Form::Escaped),
     ];
-    let letters =
-        [("s", Base::Source), ("S", Base::SourceFolder), ("p", Base::SourceFolder), ("t", Base::Temp), ("T", Base::TempFolder)];
+    let letters = [
+        ("s", Base::Source),
+        ("S", Base::SourceFolder),
+        ("p", Base::SourceFolder),
+        ("t", Base::Temp),
+        ("T", Base::TempFolder),
+    ];
     let spellings = [
         ("%#", Form::Plain),
         ("%/#", Form::Slashed),
@@ -70,14 +75,15 @@ static ALL: LazyLock<Vec<PathSubstitution>> = LazyLock::new(|| {
         ("%{/#:regex_replacement}", Form::ForSed),
         ("%:#", Form::Unrooted),
     ];
-    let singles = singles.into_iter().map(|(key, base, form)| PathSubstitution { key: key.to_owned(), base, form });
+    let singles =
+        singles.into_iter().map(|(key, base, form)| PathSubstitution { key: key.to_owned(), base, form });
     let by_letter = letters.into_iter().flat_map(|(letter, base)| {
         spellings.map(|(spelling, form)| PathSubstitution { key: spelling.replace('#', letter), base, form })
     });
     singles.chain(by_letter).collect()
 });
 
-pub(super) fn all(with_temp_folder: bool) -> impl Iterator<Item = &'static PathSubstitution> {
+pub(super) fn all<'a>(with_temp_folder: bool) -> impl Iterator<Item = &'a PathSubstitution> {
     ALL.iter().filter(move |substitution| with_temp_folder || substitution.base != Base::TempFolder)
 }
 
@@ -88,7 +94,7 @@ impl PathSubstitution {
             Base::Source => test.source.clone(),
             Base::SourceFolder => parent(&test.source),
             Base::Temp => text::to_path(&(text::from_os(&test.temp_base) + ".tmp")),
-            Base::TempBase => test.temp_base.clone(),
+            Base::TempStem => test.temp_base.clone(),
             Base::TempFolder => parent(&test.temp_base),
         };
         let slashed = |path: &Path| text::from_os(path).replace('\\', "/");
@@ -104,9 +110,12 @@ impl PathSubstitution {
             Form::Escaped => plain(&path).replace('\\', &"\\".repeat(8)),
             Form::Name => text::from_os(path.file_name().unwrap_or_default()),
             Form::Stem => text::from_os(path.file_stem().unwrap_or_default()),
-            Form::Root => {
-                plain(&path.components().take_while(|part| !matches!(part, Component::Normal(_))).collect::<PathBuf>())
-            }
+            Form::Root => plain(
+                &path
+                    .components()
+                    .take_while(|part| !matches!(part, Component::Normal(_)))
+                    .collect::<PathBuf>(),
+            ),
             Form::PathSeparator => os::PATH_SEPARATOR.to_string(),
             Form::FolderSeparator => plain(Path::new(MAIN_SEPARATOR_STR)),
         }

@@ -10,7 +10,8 @@ use super::{State, Stop, glob};
 use crate::os::{self, Environment, Resource};
 use crate::{paths, text, tools};
 
-const NAMES: [&str; 11] = [":", "@echo", "cd", "echo", "export", "mkdir", "popd", "pushd", "rm", "ulimit", "umask"];
+const NAMES: [&str; 11] =
+    [":", "@echo", "cd", "echo", "export", "mkdir", "popd", "pushd", "rm", "ulimit", "umask"];
 
 pub fn is_builtin(name: &str) -> bool {
     NAMES.contains(&name)
@@ -30,7 +31,11 @@ pub fn run(name: &str, args: &[Word], redirects: &[Redirect], state: &mut State)
         ("echo" | "@echo", _) => return echo(name, args, redirects, &state.folder),
         ("mkdir" | "rm", _) => {
             let args = glob::expand_all(args, &state.folder);
-            let stderr = if name == "rm" { tools::rm(&args, &state.folder) } else { tools::mkdir(&args, &state.folder) };
+            let stderr = if name == "rm" {
+                tools::rm(&args, &state.folder)
+            } else {
+                tools::mkdir(&args, &state.folder)
+            };
             return Ok(Printed { stderr: stderr.map_err(Stop::Refused)?, ..Printed::default() });
         }
         ("cd", [folder]) => change_folder(state, literal(name, folder)?),
@@ -54,7 +59,11 @@ pub fn run(name: &str, args: &[Word], redirects: &[Redirect], state: &mut State)
 }
 
 /// Applies the `-i`, `-u NAME` and `NAME=VALUE` that start `args`, and gives the rest.
-pub fn assign<'a>(command: &str, mut args: &'a [Word], environment: &mut Environment) -> Result<&'a [Word], Stop> {
+pub fn assign<'a>(
+    command: &str,
+    mut args: &'a [Word],
+    environment: &mut Environment,
+) -> Result<&'a [Word], Stop> {
     while let [first, rest @ ..] = args {
         args = match (literal(command, first)?, rest) {
             ("-i", _) => {
@@ -116,6 +125,7 @@ fn echo(name: &str, args: &[Word], redirects: &[Redirect], folder: &Path) -> Res
     }
     let stdout = tools::echo_alone(&glob::expand_all(args, folder)).map_err(Stop::Fault)?;
     let Some(mut file) = streams.stdout else { return Ok(Printed { stdout, ..Printed::default() }) };
-    file.write_all(&stdout).map_err(|error| Stop::Fault(format!("echo cannot write: {}", text::cause(&error))))?;
+    file.write_all(&stdout)
+        .map_err(|error| Stop::Fault(format!("echo cannot write: {}", text::cause(&error))))?;
     Ok(Printed::default())
 }

@@ -31,13 +31,23 @@ impl ExternalShell {
             }
         };
         let file = text::from_os(&context.paths.temp_base) + extension;
-        let fault = |what: &str, error| Fault { line: None, message: format!("cannot {what}: {}", text::cause(&error)) };
-        std::fs::write(text::to_path(&file), text::encode(&script)).map_err(|error| fault(&format!("write {file}"), error))?;
+        let fault = |what: &str, error| Fault {
+            line: None,
+            message: format!("cannot {what}: {}", text::cause(&error)),
+        };
+        std::fs::write(text::to_path(&file), text::encode(&script))
+            .map_err(|error| fault(&format!("write {file}"), error))?;
 
         let args = [shell, vec![file]].concat();
         let program = paths::which_on_own_path(&args[0]).unwrap_or_else(|| text::to_path(&args[0]));
-        let command = os::Command { program: &program, args: &args, environment: context.environment, folder: &context.paths.folder };
-        let [mut stdout, mut stderr] = [(); 2].map(|()| Capture::new(context.output_limit.saturating_mul(COMMANDS_PER_CAPTURE)));
+        let command = os::Command {
+            program: &program,
+            args: &args,
+            environment: context.environment,
+            folder: &context.paths.folder,
+        };
+        let [mut stdout, mut stderr] =
+            [(); 2].map(|()| Capture::new(context.output_limit.saturating_mul(COMMANDS_PER_CAPTURE)));
         let ended = os::run_to_end(context.tree, &command, &mut stdout, Some(&mut stderr))
             .map_err(|error| fault(&format!("run {}", args[0]), error))?;
         let mut stderr = Transcript(stderr.text());
@@ -60,7 +70,9 @@ fn bash_script(lines: &[RunLine], context: &Context<'_>) -> String {
             "" => (format!("'{label}' has no command after substitutions"), String::new()),
             _ => (format!("{} \\# '{label}'", text::shell_word(&command)), format!(" && {{ {command}; }}")),
         };
-        format!("{{ {{ set +x; }} 2>/dev/null && echo {announcement} >&2 && {{ set -x; }} 2>/dev/null{action}; }}")
+        format!(
+            "{{ {{ set +x; }} 2>/dev/null && echo {announcement} >&2 && {{ set -x; }} 2>/dev/null{action}; }}"
+        )
     };
     script + "set -x;" + &lines.iter().map(step).collect::<Vec<_>>().join(" &&\n") + "\n"
 }
@@ -79,6 +91,8 @@ fn with_file_contents(mut rest: &str) -> String {
 }
 
 fn batch_script(lines: &[RunLine]) -> String {
-    let step = |line: &RunLine| format!("@rem {}\r\n{}\r\n@if %ERRORLEVEL% NEQ 0 EXIT %ERRORLEVEL%\r\n", line.label, line.command);
+    let step = |line: &RunLine| {
+        format!("@rem {}\r\n{}\r\n@if %ERRORLEVEL% NEQ 0 EXIT %ERRORLEVEL%\r\n", line.label, line.command)
+    };
     "@echo on\r\n".to_owned() + &lines.iter().map(step).collect::<String>()
 }

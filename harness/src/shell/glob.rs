@@ -23,7 +23,8 @@ pub fn expand(word: &Word, folder: &Path) -> Vec<String> {
     if word.text.ends_with('/') {
         found.iter_mut().for_each(|path| path.push(""));
     }
-    let mut found: Vec<String> = found.iter().filter(|path| path.symlink_metadata().is_ok()).map(text::from_os).collect();
+    let mut found: Vec<String> =
+        found.iter().filter(|path| path.symlink_metadata().is_ok()).map(text::from_os).collect();
     found.sort_unstable();
     if found.is_empty() { vec![word.text.clone()] } else { found }
 }
@@ -33,13 +34,21 @@ pub fn expand_all(words: &[Word], folder: &Path) -> Vec<String> {
 }
 
 fn matching_entries(folder: &Path, pattern: &str) -> Vec<PathBuf> {
-    let chars = |text: &str| if os::IS_WINDOWS { text.to_lowercase().chars().collect() } else { text.chars().collect::<Vec<_>>() };
+    let chars = |text: &str| {
+        if os::IS_WINDOWS { text.to_lowercase().chars().collect() } else { text.chars().collect::<Vec<_>>() }
+    };
     let wanted = chars(pattern);
     let is_match = |entry: &std::fs::DirEntry| {
         let name = text::from_os(entry.file_name());
         (pattern.starts_with('.') || !name.starts_with('.')) && matches(&wanted, &chars(&name))
     };
-    std::fs::read_dir(folder).into_iter().flatten().flatten().filter(is_match).map(|entry| entry.path()).collect()
+    std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(is_match)
+        .map(|entry| entry.path())
+        .collect()
 }
 
 fn matches(mut pattern: &[char], mut name: &[char]) -> bool {
@@ -68,7 +77,9 @@ fn after_one(pattern: &[char], c: char) -> Option<&[char]> {
     let is_negated = rest.first() == Some(&'!');
     let set = &rest[usize::from(is_negated)..];
     let end = set.iter().skip(1).position(|&member| member == ']').filter(|_| first == '[');
-    let Some(end) = end.map(|position| position + 1) else { return (first == '?' || first == c).then_some(rest) };
+    let Some(end) = end.map(|position| position + 1) else {
+        return (first == '?' || first == c).then_some(rest);
+    };
     let (mut members, mut is_member) = (&set[..end], false);
     while let [low, '-', high, after @ ..] | [low @ high, after @ ..] = members {
         is_member |= (*low..=*high).contains(&c);

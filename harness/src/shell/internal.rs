@@ -27,10 +27,12 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
         environment: context.environment.clone(),
         settings: ProcessSettings::default(),
     };
-    let mut shell = Shell { context, state, transcript: Transcript::default(), status: 0, is_unresolved: false };
+    let mut shell =
+        Shell { context, state, transcript: Transcript::default(), status: 0, is_unresolved: false };
     for (line, pipelines) in lines.iter().zip(&parsed) {
         shell.transcript.run_line(line);
-        let fault = |cause| Fault { line: line.line, message: format!("{cause}\nin the command: {}", line.command) };
+        let fault =
+            |cause| Fault { line: line.line, message: format!("{cause}\nin the command: {}", line.command) };
         if shell.run_line(pipelines).map_err(fault)?.is_break() || shell.status != 0 {
             break;
         }
@@ -41,7 +43,10 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
 
 fn unreadable(line: &RunLine, cause: &str, context: &Context<'_>) -> Finished {
     let (file, number) = (context.paths.source.display(), line.line.unwrap_or(1));
-    let stdout = format!("# shell parser error on {}: {}\n# {file}:{number}: error: {cause}\n", line.label, line.command);
+    let stdout = format!(
+        "# shell parser error on {}: {}\n# {file}:{number}: error: {cause}\n",
+        line.label, line.command
+    );
     Finished { status: 1, stdout, stderr: String::new(), is_unresolved: true }
 }
 
@@ -57,7 +62,9 @@ impl Shell<'_> {
     /// Breaks if the script is over, whatever operators follow.
     fn run_line(&mut self, pipelines: &[Pipeline]) -> Result<ControlFlow<()>, String> {
         if pipelines.iter().any(|pipeline| pipeline.after == "&") {
-            return Err("the internal shell has no '&'; write sh -c '... &' to start a background job".to_owned());
+            return Err(
+                "the internal shell has no '&'; write sh -c '... &' to start a background job".to_owned()
+            );
         }
         for Pipeline { after, commands } in pipelines {
             if self.context.tree.is_cancelled() {

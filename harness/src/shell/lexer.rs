@@ -69,7 +69,14 @@ impl Lexer<'_> {
 
     fn word(&mut self, first: char) -> Result<Token, String> {
         // A word's first character escapes nothing, and is a wildcard only in a word of plain text.
-        let is_plain = || !self.rest.split(text::is_space).next().unwrap_or("").contains(['|', '&', '<', '>', '\'', '"', ';', '\\']);
+        let is_plain = || {
+            !self
+                .rest
+                .split(text::is_space)
+                .next()
+                .unwrap_or("")
+                .contains(['|', '&', '<', '>', '\'', '"', ';', '\\'])
+        };
         let mut is_glob = is_wildcard(first) && is_plain();
         let mut text = if first == '\'' || first == '"' { self.quoted(first)? } else { first.to_string() };
         let mut has_quoted_wildcard = false;

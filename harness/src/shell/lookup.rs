@@ -33,9 +33,12 @@ fn utility_named(name: &str) -> Option<&'static str> {
     let file = name.rsplit(|c| c == '/' || (os::IS_WINDOWS && c == '\\')).next()?;
     let file = if os::IS_WINDOWS { &file.to_lowercase() } else { file };
     let stem = file.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(file);
-    let is_version = |end: &str| !end.is_empty() && end.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let is_version =
+        |end: &str| !end.is_empty() && end.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     let stem = stem.rsplit_once('-').filter(|(_, end)| is_version(end)).map_or(stem, |(stem, _)| stem);
-    UTILITIES.into_iter().find(|utility| stem == *utility || (os::IS_WINDOWS && stem.eq_ignore_ascii_case(utility)))
+    UTILITIES
+        .into_iter()
+        .find(|utility| stem == *utility || (os::IS_WINDOWS && stem.eq_ignore_ascii_case(utility)))
 }
 
 fn is_machine_code(program: &Path) -> bool {

@@ -30,7 +30,9 @@ pub fn parse(line: &str, escapes: bool) -> Result<Vec<Pipeline>, String> {
     while let Some(after) = separator.take() {
         let mut command = Command::default();
         match tokens.next() {
-            Some(Token::Word(word)) if word.text.is_empty() => return Err("a command's name is empty".to_owned()),
+            Some(Token::Word(word)) if word.text.is_empty() => {
+                return Err("a command's name is empty".to_owned());
+            }
             Some(Token::Word(word)) => command.words.push(word),
             Some(Token::Separator(operator) | Token::Redirect(operator, _)) => {
                 return Err(format!("a command is missing before '{operator}'"));

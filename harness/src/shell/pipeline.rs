@@ -52,7 +52,13 @@ pub fn run(commands: &[Command], state: &mut State, context: &Context<'_>) -> Re
     Ok(ran)
 }
 
-fn run_builtin(bare: &Peeled, command: &Command, length: usize, state: &mut State, context: &Context<'_>) -> Result<Executed, Stop> {
+fn run_builtin(
+    bare: &Peeled,
+    command: &Command,
+    length: usize,
+    state: &mut State,
+    context: &Context<'_>,
+) -> Result<Executed, Stop> {
     let name = bare.name();
     if bare.environment.is_some() {
         return Err(Stop::Refused(format!("Error: 'env' cannot call '{name}'")));
@@ -98,10 +104,18 @@ fn connect<'a>(
 }
 
 /// Each stage's result, and what it left unread of the pipe before it.
-fn run_stages(mut stages: Vec<Stage<'_>>, pipes: &[File], context: &Context<'_>) -> Vec<(Result<Executed, Stop>, Capture)> {
+fn run_stages(
+    mut stages: Vec<Stage<'_>>,
+    pipes: &[File],
+    context: &Context<'_>,
+) -> Vec<(Result<Executed, Stop>, Capture)> {
     let run_one = |position: usize, stage: Stage<'_>| {
         let result = stage.run(context).and_then(|mut executed| {
-            let held = pipes.get(position).map(|pipe| context.tree.release(pipe)).transpose().map_err(own_trouble)?;
+            let held = pipes
+                .get(position)
+                .map(|pipe| context.tree.release(pipe))
+                .transpose()
+                .map_err(own_trouble)?;
             executed.incident = executed.incident.or(held.flatten());
             Ok(executed)
         });
@@ -122,7 +136,9 @@ fn run_stages(mut stages: Vec<Stage<'_>>, pipes: &[File], context: &Context<'_>)
     let (first, last) = (results.len(), stages.pop());
     std::thread::scope(|scope| {
         let run_one = &run_one;
-        let start = |(position, stage)| std::thread::Builder::new().spawn_scoped(scope, move || run_one(position, stage));
+        let start = |(position, stage)| {
+            std::thread::Builder::new().spawn_scoped(scope, move || run_one(position, stage))
+        };
         let threads: Vec<_> = (first..).zip(stages).map(start).collect();
         if threads.iter().any(Result::is_err) {
             context.tree.end_running();

@@ -21,12 +21,15 @@ pub struct Peeled {
 }
 
 pub fn peel(words: &[Word], state: &State) -> Result<Peeled, Stop> {
-    let words = words.iter().map(|word| with_file_contents(word, &state.folder)).collect::<Result<Vec<_>, _>>()?;
+    let words =
+        words.iter().map(|word| with_file_contents(word, &state.folder)).collect::<Result<Vec<_>, _>>()?;
     let (mut environment, mut negations) = (None, Vec::new());
     let mut rest = words.as_slice();
     while let [first, after @ ..] = rest {
         rest = match first.text.as_str() {
-            "env" => builtins::assign("env", after, environment.get_or_insert_with(|| state.environment.clone()))?,
+            "env" => {
+                builtins::assign("env", after, environment.get_or_insert_with(|| state.environment.clone()))?
+            }
             prefix @ ("not" | "!") => {
                 let command = if prefix == "not" { Not::read(after).1 } else { after };
                 if command.is_empty() {
@@ -54,9 +57,10 @@ fn with_file_contents(word: &Word, folder: &Path) -> Result<Word, Stop> {
     {
         let path = text::join(folder, name);
         let contents = std::fs::read(&path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => {
-                Stop::Refused(format!("File specified in readfile substitution does not exist: {}", path.display()))
-            }
+            std::io::ErrorKind::NotFound => Stop::Refused(format!(
+                "File specified in readfile substitution does not exist: {}",
+                path.display()
+            )),
             _ => Stop::Fault(format!("cannot read {}: {}", path.display(), text::cause(&error))),
         })?;
         text.extend([before, &text::decode(&contents).replace("\r\n", "\n").replace('\r', "\n")]);
@@ -112,7 +116,11 @@ pub enum Action {
     /// With the program that it stands in for, if there is one.
     Tool(Tool, Option<PathBuf>),
     /// The command ends without running anything.
-    Answer { status: i32, stdout: String, stderr: String },
+    Answer {
+        status: i32,
+        stdout: String,
+        stderr: String,
+    },
 }
 
 pub struct Plan<'a> {
@@ -146,7 +154,8 @@ pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Resu
     let refusal = |stderr| Action::Answer { status: 1, stdout: String::new(), stderr };
     let action = loop {
         let Some(name) = args.first() else {
-            let variables: Vec<String> = environment.iter().map(|(name, value)| format!("{name}={value}\n")).collect();
+            let variables: Vec<String> =
+                environment.iter().map(|(name, value)| format!("{name}={value}\n")).collect();
             break Action::Answer { status: 0, stdout: variables.concat(), stderr: String::new() };
         };
         if let Some(tool) = own_tool.filter(|_| args.len() == own_length) {
@@ -156,10 +165,16 @@ pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Resu
             true => Some(text::join(&state.folder, name)),
             false => lookup::find(name, &state.folder, &search_path),
         };
-        let utility = context.stands_in.then(|| lookup::utility(name, found.as_deref(), own_folder)).flatten();
+        let utility =
+            context.stands_in.then(|| lookup::utility(name, found.as_deref(), own_folder)).flatten();
         let tool = utility.and_then(Tool::named).or((name == "echo").then_some(Tool::Echo));
         match (tool, found) {
-            (Some(tool), found) => break Action::Tool(tool, found.filter(|found| tool == Tool::Echo || !lookup::is_rlit(found))),
+            (Some(tool), found) => {
+                break Action::Tool(
+                    tool,
+                    found.filter(|found| tool == Tool::Echo || !lookup::is_rlit(found)),
+                );
+            }
             _ if utility.is_some() => {}
             (None, Some(program)) => break Action::Program(program),
             (None, None) if nots.pop().is_some() => break refusal(Not::not_found(name)),

@@ -40,7 +40,9 @@ pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
         let file = Route::File(position);
         let Some(target) = &redirect.target else {
             let cause = format!("a file name is missing after '{}'", redirect.operator);
-            return Err(Stop::Fault(cause + "; the internal shell has no here-documents, so use split-file or echo"));
+            return Err(Stop::Fault(
+                cause + "; the internal shell has no here-documents, so use split-file or echo",
+            ));
         };
         match (redirect.descriptor, redirect.operator, target.text.as_str()) {
             (None, "<", _) => routes[0] = file,
@@ -53,7 +55,9 @@ pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
             (descriptor, operator, target) => {
                 let (operator, target) = (text::quoted(operator), text::quoted(target));
                 let descriptor = descriptor.map_or_else(String::new, |number| format!(" {number}"));
-                return Err(Stop::Refused(format!("Unsupported redirect: (({operator},{descriptor}), {target})")));
+                return Err(Stop::Refused(format!(
+                    "Unsupported redirect: (({operator},{descriptor}), {target})"
+                )));
             }
         }
     }
@@ -85,12 +89,21 @@ fn open_file(redirect: &Redirect, folder: &Path, written: &mut Vec<(String, Path
         ">>" => options.append(true).create(true),
         _ => options.write(true).create(true).truncate(true),
     };
-    let opened = options.open(&path).and_then(|file| match redirect.operator == "<" && file.metadata().is_ok_and(|m| m.is_dir()) {
-        true => Err(std::io::ErrorKind::IsADirectory.into()),
-        false => Ok(file),
+    let opened = options.open(&path).and_then(|file| {
+        match redirect.operator == "<" && file.metadata().is_ok_and(|m| m.is_dir()) {
+            true => Err(std::io::ErrorKind::IsADirectory.into()),
+            false => Ok(file),
+        }
     });
     if redirect.operator != "<" {
         written.push((name.clone(), path.clone()));
     }
-    opened.map_err(|error| Stop::Fault(format!("cannot open {} for '{}': {}", path.display(), redirect.operator, text::cause(&error))))
+    opened.map_err(|error| {
+        Stop::Fault(format!(
+            "cannot open {} for '{}': {}",
+            path.display(),
+            redirect.operator,
+            text::cause(&error)
+        ))
+    })
 }

@@ -55,7 +55,10 @@ impl Stage<'_> {
             Action::Program(program) => self.run_process(program, args, context, &mut executed)?,
             Action::Tool(tool, real) => {
                 let inside = !self.needs_own_process();
-                match (inside.then(|| self.run_tool(*tool, real.is_some(), context, &mut executed)).flatten(), real) {
+                match (
+                    inside.then(|| self.run_tool(*tool, real.is_some(), context, &mut executed)).flatten(),
+                    real,
+                ) {
                     (Some(status), _) => Ok(status),
                     (None, Some(real)) => self.run_process(real, args, context, &mut executed)?,
                     (None, None) => {
@@ -90,12 +93,21 @@ impl Stage<'_> {
 
     /// Limits, and paths that mean "this process's own", would be rlit's inside rlit.
     fn needs_own_process(&self) -> bool {
-        let is_own_path = |arg: &String| ["/dev/std", "/dev/fd/", "/proc/self"].iter().any(|path| arg.contains(path));
-        self.plan.settings != ProcessSettings::default() || self.plan.args.iter().any(is_own_path) || !self.folder.is_dir()
+        let is_own_path =
+            |arg: &String| ["/dev/std", "/dev/fd/", "/proc/self"].iter().any(|path| arg.contains(path));
+        self.plan.settings != ProcessSettings::default()
+            || self.plan.args.iter().any(is_own_path)
+            || !self.folder.is_dir()
     }
 
     /// None if the tool leaves the call to the real program.
-    fn run_tool(&self, tool: Tool, may_decline: bool, context: &Context<'_>, executed: &mut Executed) -> Option<i32> {
+    fn run_tool(
+        &self,
+        tool: Tool,
+        may_decline: bool,
+        context: &Context<'_>,
+        executed: &mut Executed,
+    ) -> Option<i32> {
         let captures = [RefCell::new(&mut executed.stdout), RefCell::new(&mut executed.stderr)];
         let (mut empty, mut file) = (io::empty(), self.stdin.as_ref());
         let mut call = Call {
@@ -116,7 +128,8 @@ impl Stage<'_> {
             Err(_) => "has a bug",
         };
         let name = tool.name();
-        executed.breakdown = Some(format!("the built-in {name} {trouble}; --external-tools runs the real program"));
+        executed.breakdown =
+            Some(format!("the built-in {name} {trouble}; --external-tools runs the real program"));
         Some(2)
     }
 
@@ -141,7 +154,9 @@ impl Stage<'_> {
             outputs.push(Output { pipe, sink });
             Ok(Some(writer))
         };
-        let stdout = open(&self.stdout).and_then(|file| file.ok_or(io::ErrorKind::NotFound.into())).map_err(own_trouble)?;
+        let stdout = open(&self.stdout)
+            .and_then(|file| file.ok_or(io::ErrorKind::NotFound.into()))
+            .map_err(own_trouble)?;
         // None if it shares standard output's capture, and so its pipe.
         let stderr = open(&self.stderr).map_err(own_trouble)?;
         let stdin = self.stdin.as_ref().map_or_else(os::empty_input, File::try_clone).map_err(own_trouble)?;

@@ -30,7 +30,13 @@ impl Transcript {
         _ = writeln!(self.0, "# {kind}: {message}");
     }
 
-    pub fn command(&mut self, words: &[Word], executed: &Executed, written: &[(String, PathBuf)], context: &Context<'_>) {
+    pub fn command(
+        &mut self,
+        words: &[Word],
+        executed: &Executed,
+        written: &[(String, PathBuf)],
+        context: &Context<'_>,
+    ) {
         self.0 += "# executed command:";
         let negations = words.iter().take_while(|word| word.text == "!").count();
         self.0 += &" !".repeat(negations);
@@ -45,13 +51,15 @@ impl Transcript {
                 self.block(&format!("redirected output from '{name}'"), &contents);
             }
         }
-        let has_output = self.block("command stdout", &executed.stdout) | self.block("command stderr", &executed.stderr);
+        let has_output =
+            self.block("command stdout", &executed.stdout) | self.block("command stderr", &executed.stderr);
         if !has_output && (has_failed || context.has_timeout) {
             self.note("note", "command had no output on stdout or stderr");
         }
         if has_failed {
             let is_exception = os::IS_WINDOWS && !(0..=255).contains(&executed.status);
-            let status = if is_exception { format!("{:#x}", executed.status) } else { executed.status.to_string() };
+            let status =
+                if is_exception { format!("{:#x}", executed.status) } else { executed.status.to_string() };
             self.note("error", &format!("command failed with exit status: {status}"));
         }
         if context.has_timeout && context.tree.is_cancelled() {
@@ -69,10 +77,19 @@ impl Transcript {
         match incident {
             Incident::ChildHeldOutput => {
                 let seconds = os::LEAK_GRACE.as_secs();
-                self.note("warning", &format!("a child of this command still held its output after {seconds} s, and was ended"));
+                self.note(
+                    "warning",
+                    &format!(
+                        "a child of this command still held its output after {seconds} s, and was ended"
+                    ),
+                );
             }
-            Incident::UsedTerminal => self.note("error", "the command tried to use the terminal, and was ended"),
-            Incident::StayedStopped => self.note("error", "the command was stopped by a signal and not continued, and was ended"),
+            Incident::UsedTerminal => {
+                self.note("error", "the command tried to use the terminal, and was ended")
+            }
+            Incident::StayedStopped => {
+                self.note("error", "the command was stopped by a signal and not continued, and was ended")
+            }
         }
     }
 
@@ -85,10 +102,14 @@ impl Transcript {
         _ = writeln!(self.0, "# .---{title:-<RULE_WIDTH$}");
         // A colour must neither spill onto the margin nor be lost at it.
         let mut colour = None;
-        for line in output.split_terminator(['\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}']) {
+        for line in output.split_terminator([
+            '\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}',
+        ]) {
             self.0.extend([colour.map_or("", |_| RESET), "# | ", colour.unwrap_or(""), line, "\n"]);
-            let last_escape = line.rfind("\x1b[").and_then(|start| Some(&line[start..=start + line[start..].find('m')?]));
-            colour = last_escape.map_or(colour, |escape| (escape != RESET && escape != "\x1b[m").then_some(escape));
+            let last_escape =
+                line.rfind("\x1b[").and_then(|start| Some(&line[start..=start + line[start..].find('m')?]));
+            colour = last_escape
+                .map_or(colour, |escape| (escape != RESET && escape != "\x1b[m").then_some(escape));
         }
         let remark = capture.truncation().map_or_else(String::new, |(kept, total)| {
             format!("data was truncated ({kept}/{total}) (change limit with -D output_limit=N)")

@@ -13,13 +13,16 @@ pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
     };
     if parsed.operands.is_empty() {
         // lit ignores -v here, and tests have its output in their checks.
-        Cancellable { inner: call.stdin, cancel: call.cancel }.for_each_block(|block| call.stdout.write_all(block))?;
+        Cancellable { inner: call.stdin, cancel: call.cancel }
+            .for_each_block(|block| call.stdout.write_all(block))?;
     }
     for name in &parsed.operands {
         let copied = File::open(call.path(name)).and_then(|mut file| {
-            Cancellable { inner: &mut file, cancel: call.cancel }.for_each_block(|block| match parsed.has('v') {
-                true => call.stdout.write_all(&made_visible(block)),
-                false => call.stdout.write_all(block),
+            Cancellable { inner: &mut file, cancel: call.cancel }.for_each_block(|block| {
+                match parsed.has('v') {
+                    true => call.stdout.write_all(&made_visible(block)),
+                    false => call.stdout.write_all(block),
+                }
             })
         });
         if let Err(error) = copied {

@@ -27,11 +27,14 @@ pub fn echo_alone(args: &[String]) -> Result<Vec<u8>, String> {
 /// Systems disagree about options and backslashes, so those are left to the system's, if it has one.
 pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
     let args = &call.args[1..];
-    let is_plain = !args.first().is_some_and(|first| first.starts_with('-')) && !args.iter().any(|arg| arg.contains('\\'));
+    let is_plain = !args.first().is_some_and(|first| first.starts_with('-'))
+        && !args.iter().any(|arg| arg.contains('\\'));
     if !is_plain && call.may_decline {
         return Ok(Outcome::Declined);
     }
-    let is_flag = |arg: &&String| arg.strip_prefix('-').is_some_and(|l| !l.is_empty() && l.chars().all(|c| "neE".contains(c)));
+    let is_flag = |arg: &&String| {
+        arg.strip_prefix('-').is_some_and(|l| !l.is_empty() && l.chars().all(|c| "neE".contains(c)))
+    };
     let (flags, words) = args.split_at(args.iter().take_while(is_flag).count());
     let flags = flags.concat();
     let mut output = text::encode(&words.join(" ")).into_owned();
@@ -90,7 +93,9 @@ fn read_escape(rest: &[u8], dialect: Dialect) -> Result<Option<(u32, usize)>, St
         Some(b'x') => exactly(2),
         Some(b'u') if is_lit => exactly(4),
         Some(b'U') if is_lit => exactly(8),
-        Some(b'N') if is_lit => Err("echo -e: write \\u and the character's number in place of \\N".to_owned()),
+        Some(b'N') if is_lit => {
+            Err("echo -e: write \\u and the character's number in place of \\N".to_owned())
+        }
         _ => Ok(None),
     }
 }

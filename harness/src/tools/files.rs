@@ -48,7 +48,12 @@ pub fn rm(args: &[String], folder: &Path) -> Result<String, String> {
     Ok(complaints)
 }
 
-fn parse<'a>(tool: &str, args: &'a [String], letters: &str, words: &[(&str, char)]) -> Result<options::Parsed<'a>, String> {
+fn parse<'a>(
+    tool: &str,
+    args: &'a [String],
+    letters: &str,
+    words: &[(&str, char)],
+) -> Result<options::Parsed<'a>, String> {
     match options::parse(args, letters, words) {
         Ok(parsed) if parsed.operands.is_empty() => Err(format!("Error: '{tool}' is missing an operand")),
         parsed => parsed.map_err(|cause| format!("Unsupported: '{tool}':  {cause}")),

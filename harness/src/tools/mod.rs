@@ -139,7 +139,11 @@ struct Cancellable<'a> {
 
 impl Read for Cancellable<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.cancel.load(Relaxed) { Err(io::Error::other("the test was ended")) } else { self.inner.read(buffer) }
+        if self.cancel.load(Relaxed) {
+            Err(io::Error::other("the test was ended"))
+        } else {
+            self.inner.read(buffer)
+        }
     }
 }
 

@@ -25,8 +25,10 @@ pub fn parse<'a>(args: &'a [String], letters: &str, words: &[(&str, char)]) -> R
         if arg == "--" {
             parsed.operands.extend(args.by_ref());
         } else if let Some(start) = arg.strip_prefix("--") {
-            let (_, letter) =
-                words.iter().find(|(word, _)| word.starts_with(start)).ok_or(format!("option {arg} not recognized"))?;
+            let (_, letter) = words
+                .iter()
+                .find(|(word, _)| word.starts_with(start))
+                .ok_or(format!("option {arg} not recognized"))?;
             parsed.options.push((*letter, ""));
         } else if let Some(cluster) = arg.strip_prefix('-').filter(|cluster| !cluster.is_empty()) {
             for (at, letter) in cluster.char_indices() {
@@ -37,7 +39,8 @@ pub fn parse<'a>(args: &'a [String], letters: &str, words: &[(&str, char)]) -> R
                     continue;
                 }
                 let attached = Some(&cluster[at + 1..]).filter(|value| !value.is_empty());
-                let value = attached.or_else(|| args.next()).ok_or(format!("option -{letter} requires argument"))?;
+                let value =
+                    attached.or_else(|| args.next()).ok_or(format!("option -{letter} requires argument"))?;
                 parsed.options.push((letter, value));
                 break;
             }

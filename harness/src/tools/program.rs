@@ -51,7 +51,10 @@ fn not(args: &[String], mut environment: Environment) -> i32 {
             if not.expects_crash {
                 Not::quieten_crash(&mut environment, &mut settings);
             }
-            not.judge(os::run_in_foreground(&program, command, &environment, &settings).map_err(|e| text::cause(&e)))
+            not.judge(
+                os::run_in_foreground(&program, command, &environment, &settings)
+                    .map_err(|e| text::cause(&e)),
+            )
         },
     );
     _ = io::stderr().write_all(&text::encode(&message));

@@ -22,7 +22,9 @@ pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
     let (input, output) = match (unknown, operands.as_slice()) {
         (None, [input, output]) => (input.as_str(), output.as_str()),
         _ if call.may_decline => return Ok(Outcome::Declined),
-        (Some(flag), _) => return Ok(call.fail(1, format_args!("split-file: Unknown command line argument '{flag}'."))),
+        (Some(flag), _) => {
+            return Ok(call.fail(1, format_args!("split-file: Unknown command line argument '{flag}'.")));
+        }
         (None, []) => return Ok(call.fail(1, "split-file: error: input filename is not specified")),
         (None, [_]) => return Ok(call.fail(1, "split-file: error: output directory is not specified")),
         (None, _) => return Ok(call.fail(1, "split-file: Too many positional arguments specified!")),
@@ -39,7 +41,9 @@ fn split(call: &mut Call<'_>, input: &str, output: &str, keeps_line_numbers: boo
     let contents = call.read(input).map_err(|error| failure(input, &text::cause(&error)))?;
     let folder = call.path(output);
     match folder.metadata() {
-        Ok(found) if found.is_file() => fs::remove_file(&folder).map_err(|e| failure(output, &text::cause(&e)))?,
+        Ok(found) if found.is_file() => {
+            fs::remove_file(&folder).map_err(|e| failure(output, &text::cause(&e)))?
+        }
         Ok(found) if !found.is_dir() => return Err(failure(output, "output cannot be a special file")),
         _ => {}
     }
@@ -48,7 +52,8 @@ fn split(call: &mut Call<'_>, input: &str, output: &str, keeps_line_numbers: boo
         return Err(failure(input, "no part separator was found"));
     }
     let first_line = contents.split_inclusive(|&byte| byte == b'\n').find(|line| line.contains(&b'\r'));
-    let line_end: &[u8] = if first_line.is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
+    let line_end: &[u8] =
+        if first_line.is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
     for (name, part) in parts {
         let path = text::join(&folder, name.trim_start_matches('/'));
         let blank_lines = line_end.repeat(if keeps_line_numbers { part.line } else { 0 });

@@ -30,7 +30,9 @@ class LitConfig:
         return config
 
     def getBashPath(self) -> str:
-        return self.bashPath or lit.util.which("bash", os.pathsep.join([*self.path, os.environ["PATH"]])) or ""
+        return (
+            self.bashPath or lit.util.which("bash", os.pathsep.join([*self.path, os.environ["PATH"]])) or ""
+        )
 
     def substitute(self, string: str) -> str:
         try:

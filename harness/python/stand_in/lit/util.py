@@ -7,7 +7,10 @@ from typing import Any
 
 import lit
 
-_WORDS = {**dict.fromkeys(("1", "true", "on", "yes"), True), **dict.fromkeys(("", "0", "false", "off", "no"), False)}
+_WORDS = {
+    **dict.fromkeys(("1", "true", "on", "yes"), True),
+    **dict.fromkeys(("", "0", "false", "off", "no"), False),
+}
 
 
 def pythonize_bool(value: Any) -> bool:

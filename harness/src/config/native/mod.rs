@@ -49,9 +49,13 @@ pub fn load_local(
     groups: &mut Groups,
 ) -> Result<Config, ConfigError> {
     let (source, file) = Source::read(path)?;
-    for (key, value) in [("name", &file.name), ("source_root", &file.source_root), ("exec_root", &file.exec_root)] {
+    for (key, value) in
+        [("name", &file.name), ("source_root", &file.source_root), ("exec_root", &file.exec_root)]
+    {
         if value.is_some() {
-            return Err(source.error(key, format!("`{key}` belongs to the whole suite; set it in {SUITE_FILE}")));
+            return Err(
+                source.error(key, format!("`{key}` belongs to the whole suite; set it in {SUITE_FILE}"))
+            );
         }
     }
     let mut layer = Layer { config: parent.clone(), scope: scope.clone(), source };
@@ -171,15 +175,17 @@ impl Layer<'_> {
 
     fn read_path(&mut self, file: &File) -> Result<(), ConfigError> {
         let given = self.expand_all(&file.path)?.into_iter().filter(|folder| !folder.is_empty());
-        let mut folders: Vec<String> =
-            given.map(|folder| text::from_os(paths::absolute(&text::join(self.source.folder(), &folder)))).collect();
+        let mut folders: Vec<String> = given
+            .map(|folder| text::from_os(paths::absolute(&text::join(self.source.folder(), &folder))))
+            .collect();
         folders.extend(self.config.environment.remove("PATH"));
         self.config.environment.insert("PATH".to_owned(), folders.join(&os::PATH_SEPARATOR.to_string()));
         Ok(())
     }
 
     fn read_environment(&mut self, file: &File) -> Result<(), ConfigError> {
-        let passed = file.pass_environment.iter().filter_map(|name| Some((name.clone(), own_variable(name)?)));
+        let passed =
+            file.pass_environment.iter().filter_map(|name| Some((name.clone(), own_variable(name)?)));
         self.config.environment.extend(passed);
         for (name, value) in &file.environment.0 {
             match value.as_deref().map(|value| self.expand(value)).transpose()? {
@@ -194,7 +200,8 @@ impl Layer<'_> {
         let unspecified = schema::Tool::default();
         for (key, tool) in &file.tools.0 {
             let tool = tool.as_ref().unwrap_or(&unspecified);
-            let mut names = if tool.names.is_empty() { vec![key.clone()] } else { self.expand_all(&tool.names)? };
+            let mut names =
+                if tool.names.is_empty() { vec![key.clone()] } else { self.expand_all(&tool.names)? };
             names.retain(|name| !name.is_empty());
             let search_path = self.config.environment.get("PATH").map_or("", String::as_str);
             let found = names.iter().find_map(|name| match name.contains(['/', '\\']) {
@@ -228,7 +235,9 @@ impl Layer<'_> {
                 folder: paths::absolute(self.source.folder()),
             };
             let hint = spec.hint.clone();
-            self.config.features.probe(feature, move || probe.run().map_err(|why| with_hint(why, hint.as_deref())));
+            self.config
+                .features
+                .probe(feature, move || probe.run().map_err(|why| with_hint(why, hint.as_deref())));
         }
         Ok(())
     }
@@ -246,7 +255,8 @@ impl Layer<'_> {
             .map_err(|error| self.source.error(key, error))?;
         let existing = &mut self.config.substitutions;
         let namesake = existing.iter().position(|other| other.pattern.source() == pattern.source());
-        let substitution = Arc::new(Substitution { pattern, replacement: Replacement::literal(&value), shown: value });
+        let substitution =
+            Arc::new(Substitution { pattern, replacement: Replacement::literal(&value), shown: value });
         match namesake {
             Some(index) => existing[index] = substitution,
             None => existing.insert(0, substitution),

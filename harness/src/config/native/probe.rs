@@ -27,15 +27,20 @@ impl Probe {
         let program = beside_config
             .or_else(|| paths::which(name, self.environment.get("PATH").map_or("", String::as_str)))
             .ok_or_else(|| format!("{} was not found", text::quoted(name)))?;
-        let command =
-            os::Command { program: &program, args: &self.args, environment: &self.environment, folder: &self.folder };
+        let command = os::Command {
+            program: &program,
+            args: &self.args,
+            environment: &self.environment,
+            folder: &self.folder,
+        };
         let tree = &ProcessTree::default();
         let mut output = Capture::new(1 << 20);
         let (done, waiting) = mpsc::channel::<()>();
         let ended = std::thread::scope(|scope| {
             scope.spawn(move || {
                 let started = std::time::Instant::now();
-                while waiting.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                while waiting.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout)
+                {
                     if started.elapsed() > TIME_LIMIT || os::interrupt().is_some() {
                         tree.cancel();
                     }
@@ -52,8 +57,12 @@ impl Probe {
         match (ended, &self.expected) {
             (Err(error), _) => Err(format!("`{shown}` could not start: {}", text::cause(&error))),
             _ if timed_out => Err(format!("`{shown}` did not end within {} s", TIME_LIMIT.as_secs())),
-            (Ok(ended), _) if ended.status != 0 => Err(format!("`{shown}` exited {}: {first_words}", ended.status)),
-            (Ok(_), Some(expected)) if !expected.is_found_in(&output).map_err(|error| error.to_string())? => {
+            (Ok(ended), _) if ended.status != 0 => {
+                Err(format!("`{shown}` exited {}: {first_words}", ended.status))
+            }
+            (Ok(_), Some(expected))
+                if !expected.is_found_in(&output).map_err(|error| error.to_string())? =>
+            {
                 Err(format!("`{shown}` did not print {}", text::quoted(expected.source())))
             }
             (Ok(_), _) => Ok(()),

@@ -44,7 +44,10 @@ impl Scope {
             let known: Vec<&str> = self.0.keys().map(String::as_str).collect();
             UnknownVariable {
                 reference: format!("${{{name}}}"),
-                message: format!("`${{{name}}}` is not defined here; there are {} and env.NAME", known.join(", ")),
+                message: format!(
+                    "`${{{name}}}` is not defined here; there are {} and env.NAME",
+                    known.join(", ")
+                ),
             }
         })
     }

@@ -17,7 +17,8 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn read(path: &'a Path) -> Result<(Self, File), ConfigError> {
-        let invalid = |line: usize, cause: &str| ConfigError::Invalid(format!("{}:{line}: {cause}", path.display()));
+        let invalid =
+            |line: usize, cause: &str| ConfigError::Invalid(format!("{}:{line}: {cause}", path.display()));
         let bytes = std::fs::read(path).map_err(|error| invalid(1, &text::cause(&error)))?;
         if bytes.len() > MAX_SIZE {
             return Err(invalid(1, "the file is over the limit of 1 MiB"));
@@ -32,7 +33,8 @@ impl<'a> Source<'a> {
         let source = Self { path, text: spaces_for_tabs(text.trim_start_matches('\u{feff}')) };
         let file: Option<File> = serde_yaml::from_str(&source.text).map_err(|error| {
             let line = error.location().map_or(1, |location| location.line());
-            let starts_with_percent = source.text.lines().nth(line - 1).is_some_and(|l| l.trim_start().starts_with('%'));
+            let starts_with_percent =
+                source.text.lines().nth(line - 1).is_some_and(|l| l.trim_start().starts_with('%'));
             let hint = if starts_with_percent && error.to_string().contains("cannot start any token") {
                 "; a key that starts with % needs quotes"
             } else {
@@ -43,7 +45,9 @@ impl<'a> Source<'a> {
         let file = file.unwrap_or_default();
         match file.version {
             None | Some(VERSION) => Ok((source, file)),
-            Some(other) => Err(source.error("version", format!("this rlit reads version {VERSION}, not {other}"))),
+            Some(other) => {
+                Err(source.error("version", format!("this rlit reads version {VERSION}, not {other}")))
+            }
         }
     }
 

@@ -84,8 +84,11 @@ impl Bridge {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .map_err(|error| failure(format!("cannot start {}: {}", found.python.display(), text::cause(&error))))?;
-        let replies = BufReader::new(child.stdout.take().ok_or_else(|| failure("Python has no output".to_owned()))?);
+            .map_err(|error| {
+                failure(format!("cannot start {}: {}", found.python.display(), text::cause(&error)))
+            })?;
+        let replies =
+            BufReader::new(child.stdout.take().ok_or_else(|| failure("Python has no output".to_owned()))?);
         let bridge = Self {
             python: found.python,
             entry,
@@ -116,14 +119,15 @@ impl Bridge {
         let (child, replies) = &mut *self.process.lock().unwrap_or_else(PoisonError::into_inner);
         let request = format!("{}\n", json!([method, arguments]));
         let mut line = String::new();
-        let sent = child.stdin.as_mut().is_some_and(|requests| requests.write_all(request.as_bytes()).is_ok());
+        let sent =
+            child.stdin.as_mut().is_some_and(|requests| requests.write_all(request.as_bytes()).is_ok());
         if !sent || replies.read_line(&mut line).is_err() || !line.ends_with('\n') {
             child.stdin = None;
             let how = end(child).map_or_else(|error| text::cause(&error), |status| status.to_string());
             return Err(failure(format!("{} ended unexpectedly ({how})", self.python.display())));
         }
-        let reply: Reply<Answer> =
-            serde_json::from_str(&line).map_err(|error| failure(format!("unusable value in the config: {error}")))?;
+        let reply: Reply<Answer> = serde_json::from_str(&line)
+            .map_err(|error| failure(format!("unusable value in the config: {error}")))?;
         _ = io::stdout().write_all(&text::encode(&reply.printed));
         self.diagnostics.count(reply.warnings, reply.errors);
         match reply {

@@ -82,7 +82,13 @@ impl Hooks {
 
 impl CustomTest {
     /// Runs the test in a process of `tree`, with `variables` added to its environment.
-    pub fn run(&self, tree: &ProcessTree, marks: Marks, timeout: u64, variables: &Environment) -> io::Result<CustomResult> {
+    pub fn run(
+        &self,
+        tree: &ProcessTree,
+        marks: Marks,
+        timeout: u64,
+        variables: &Environment,
+    ) -> io::Result<CustomResult> {
         let folder = self.bridge.scratch.job_folder()?;
         let job = json!({
             "test": self.id,
@@ -91,7 +97,9 @@ impl CustomTest {
             "variables": variables,
             "folder": text::from_os(folder.path()),
         });
-        let ask = |method, arguments| self.bridge.ask::<i32>(method, folder.path(), arguments).map_err(io::Error::other);
+        let ask = |method, arguments| {
+            self.bridge.ask::<i32>(method, folder.path(), arguments).map_err(io::Error::other)
+        };
         let mut last_words = Capture::new(4096);
         match os::named_pipe(&folder.path().join("alive")) {
             // A fork has every change that the configs made to Python's modules, as lit's workers do.
@@ -104,13 +112,21 @@ impl CustomTest {
                 let args = [&self.bridge.python, &self.bridge.entry, folder.path()].map(text::from_os);
                 let environment = os::own_environment();
                 let here = std::env::current_dir()?;
-                let command = os::Command { program: &self.bridge.python, args: &args, environment: &environment, folder: &here };
+                let command = os::Command {
+                    program: &self.bridge.python,
+                    args: &args,
+                    environment: &environment,
+                    folder: &here,
+                };
                 os::run_to_end(tree, &command, &mut last_words, None)?;
             }
             Err(error) => return Err(error),
         }
         let reply = std::fs::read(folder.path().join("result.json")).map_err(|_| {
-            io::Error::other(format!("the test format's Python process ended without a result\n{}", last_words.text()))
+            io::Error::other(format!(
+                "the test format's Python process ended without a result\n{}",
+                last_words.text()
+            ))
         })?;
         Ok(serde_json::from_slice(&reply)?)
     }

@@ -17,7 +17,8 @@ pub struct Interpreter {
 pub fn find(config_file: &Path, settings: &Settings) -> Option<Interpreter> {
     let here = std::env::current_dir().unwrap_or_default();
     let named = settings.llvm_lit.as_deref().map(|path| paths::absolute(&text::to_path(path)));
-    let launcher = named.or_else(|| config_file.ancestors().chain(here.ancestors()).find_map(build_tree_launcher));
+    let launcher =
+        named.or_else(|| config_file.ancestors().chain(here.ancestors()).find_map(build_tree_launcher));
     let launcher = launcher.or_else(|| {
         // A Python that the user names brings its own packages.
         let installed = paths::which_on_own_path("lit").filter(|_| settings.python.is_none());
@@ -45,7 +46,8 @@ fn python_of(script: &Path) -> Option<PathBuf> {
     let is_python = |word: &String| {
         text::to_path(word).file_name().is_some_and(|name| text::from_os(name).starts_with("python"))
     };
-    let named = through_sh.or(shebang).and_then(shlex::split).and_then(|words| words.into_iter().find(is_python));
+    let named =
+        through_sh.or(shebang).and_then(shlex::split).and_then(|words| words.into_iter().find(is_python));
     // On Windows the script is a program, in or one below the folder of its Python.
     let beside = || {
         let folders = script.ancestors().skip(1).take(2);

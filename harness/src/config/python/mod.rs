@@ -13,7 +13,9 @@ pub use custom::{CodeDefinition, CustomResult, CustomTest, Marks};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Config, ConfigError, Format, GoogleTestFormat, Group, Origin, RunWide, ShellFormat, Substitution};
+use super::{
+    Config, ConfigError, Format, GoogleTestFormat, Group, Origin, RunWide, ShellFormat, Substitution,
+};
 use crate::os::Environment;
 use crate::pyregex::{Pattern, Replacement};
 use crate::text;
@@ -107,7 +109,11 @@ impl Described {
             format: match self.format {
                 DescribedFormat::None => Format::None,
                 DescribedFormat::Shell { external, extra_substitutions, preamble } => {
-                    Format::Shell(ShellFormat { external, extra_substitutions: compile(extra_substitutions), preamble })
+                    Format::Shell(ShellFormat {
+                        external,
+                        extra_substitutions: compile(extra_substitutions),
+                        preamble,
+                    })
                 }
                 DescribedFormat::GoogleTest(format) => Format::GoogleTest(format),
                 DescribedFormat::Custom => Format::Custom(hooks.clone()),
@@ -126,7 +132,11 @@ impl Described {
             pipefail: self.pipefail,
             timeout: self.timeout,
             retries: self.retries,
-            group: if self.has_group_per_test { Group::PerTest(hooks.clone()) } else { Group::Fixed(self.group) },
+            group: if self.has_group_per_test {
+                Group::PerTest(hooks.clone())
+            } else {
+                Group::Fixed(self.group)
+            },
             external_tools: self.external_tools,
             defect: defects.first().map(|defect| format!("{}: error: {defect}", file.display())),
             origin: Origin::Python(hooks),

@@ -9,7 +9,12 @@ use super::checked;
 use crate::os::{Environment, ProcessSettings, Resource};
 use crate::text;
 
-pub(super) fn command(program: &Path, args: &[String], environment: &Environment, settings: &ProcessSettings) -> Command {
+pub(super) fn command(
+    program: &Path,
+    args: &[String],
+    environment: &Environment,
+    settings: &ProcessSettings,
+) -> Command {
     let mut command = Command::new(program);
     if let [name, args @ ..] = args {
         command.arg0(text::to_os(name)).args(args.iter().map(|arg| text::to_os(arg)));
@@ -24,7 +29,12 @@ pub(super) fn command(program: &Path, args: &[String], environment: &Environment
 }
 
 /// Runs a program with rlit's own folder, streams and process group, and gives its status.
-pub fn run_in_foreground(program: &Path, args: &[String], environment: &Environment, settings: &ProcessSettings) -> io::Result<i32> {
+pub fn run_in_foreground(
+    program: &Path,
+    args: &[String],
+    environment: &Environment,
+    settings: &ProcessSettings,
+) -> io::Result<i32> {
     let status = command(program, args, environment, settings).status()?;
     Ok(status.code().unwrap_or_else(|| -status.signal().unwrap_or(libc::SIGKILL)))
 }

@@ -69,7 +69,8 @@ pub fn named_pipe(path: &Path) -> io::Result<File> {
 /// Makes sure that tests inherit nothing from whoever started rlit.
 pub fn prepare_to_spawn() {
     let inherited = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    let inherited: Vec<i32> = inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let inherited: Vec<i32> =
+        inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for descriptor in inherited.into_iter().filter(|&descriptor| descriptor > 2) {
         // SAFETY: only a flag changes, and a descriptor that is closed by now gives an error.
         unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };

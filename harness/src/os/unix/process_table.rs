@@ -25,8 +25,9 @@ fn processes() -> Vec<Process> {
 
 /// The given processes, the members of the given groups, and all their descendants.
 pub fn family(roots: &[pid_t], groups: &[pid_t]) -> Vec<pid_t> {
-    let (found, mut others): (Vec<_>, Vec<_>) =
-        processes().into_iter().partition(|process| roots.contains(&process.pid) || groups.contains(&process.group));
+    let (found, mut others): (Vec<_>, Vec<_>) = processes()
+        .into_iter()
+        .partition(|process| roots.contains(&process.pid) || groups.contains(&process.group));
     let mut family: Vec<pid_t> = found.iter().map(|process| process.pid).collect();
     let mut next = 0;
     while let Some(&parent) = family.get(next) {
@@ -41,7 +42,8 @@ pub fn writers(pipes: &[&File]) -> Vec<pid_t> {
     let names: Vec<String> =
         pipes.iter().filter_map(|pipe| Some(format!("pipe:[{}]", pipe.metadata().ok()?.ino()))).collect();
     let is_writing_end = |link: fs::DirEntry| {
-        fs::read_link(link.path()).is_ok_and(|target| names.iter().any(|name| target.as_os_str() == name.as_str()))
+        fs::read_link(link.path())
+            .is_ok_and(|target| names.iter().any(|name| target.as_os_str() == name.as_str()))
             && link.metadata().is_ok_and(|link| link.permissions().mode() & 0o200 != 0)
     };
     // rlit's own children hold copies of every pipe only while they start.
@@ -50,6 +52,8 @@ pub fn writers(pipes: &[&File]) -> Vec<pid_t> {
         .into_iter()
         .filter(|process| process.pid != rlit && process.parent != rlit)
         .map(|process| process.pid)
-        .filter(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten().any(is_writing_end))
+        .filter(|pid| {
+            fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten().any(is_writing_end)
+        })
         .collect()
 }

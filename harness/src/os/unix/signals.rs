@@ -35,6 +35,10 @@ pub fn describe_crash(status: i32) -> String {
     // SAFETY: the result is null or a C string that lives until this thread's next call.
     unsafe {
         let name = libc::strsignal(-status);
-        if name.is_null() { format!("Signal {}", -status) } else { CStr::from_ptr(name).to_string_lossy().into() }
+        if name.is_null() {
+            format!("Signal {}", -status)
+        } else {
+            CStr::from_ptr(name).to_string_lossy().into()
+        }
     }
 }

@@ -36,7 +36,8 @@ impl ProcessTree {
             last_look = Instant::now();
             match process.state {
                 State::Ended { at, .. } if at.elapsed() >= LEAK_GRACE || self.is_cancelled() => {
-                    process.incident = self.end_writers(&outputs.iter().map(|output| &output.pipe).collect::<Vec<_>>());
+                    process.incident =
+                        self.end_writers(&outputs.iter().map(|output| &output.pipe).collect::<Vec<_>>());
                     break;
                 }
                 _ => process.look(libc::WNOHANG)?,
@@ -77,7 +78,8 @@ fn poll<'a>(pipes: impl IntoIterator<Item = &'a File>, events: libc::c_short) ->
     let watch = |pipe: &File| libc::pollfd { fd: pipe.as_raw_fd(), events, revents: 0 };
     let mut watched: Vec<_> = pipes.into_iter().map(watch).collect();
     // SAFETY: the pointer and the length are those of `watched`.
-    let result = unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as libc::nfds_t, TICK.as_millis() as i32) };
+    let result =
+        unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as libc::nfds_t, TICK.as_millis() as i32) };
     match checked(result) {
         Err(error) if error.kind() != io::ErrorKind::Interrupted => Err(error),
         _ => Ok(watched.iter().map(|entry| entry.revents != 0).collect()),
@@ -105,7 +107,9 @@ impl Watched<'_> {
         }
         let mut status = 0;
         // SAFETY: `status` outlives the call.
-        let changed = checked(unsafe { libc::waitpid(self.pid, &mut status, flags | libc::WUNTRACED | libc::WCONTINUED) });
+        let changed = checked(unsafe {
+            libc::waitpid(self.pid, &mut status, flags | libc::WUNTRACED | libc::WCONTINUED)
+        });
         match changed {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
@@ -120,7 +124,11 @@ impl Watched<'_> {
             },
             Ok(_) => {
                 self.tree.note_reaped(self.pid);
-                let status = if libc::WIFSIGNALED(status) { -libc::WTERMSIG(status) } else { libc::WEXITSTATUS(status) };
+                let status = if libc::WIFSIGNALED(status) {
+                    -libc::WTERMSIG(status)
+                } else {
+                    libc::WEXITSTATUS(status)
+                };
                 self.state = State::Ended { status, at: Instant::now() };
             }
         }

@@ -125,7 +125,10 @@ impl ProcessTree {
     /// Where each command leads a group of its own, ends what the finished ones have left.
     pub(super) fn end_leaderless_groups(&self) {
         let members = self.members();
-        let leaderless = members.groups.iter().filter(|group| members.anchor.is_none() && !members.running.contains(group));
+        let leaderless = members
+            .groups
+            .iter()
+            .filter(|group| members.anchor.is_none() && !members.running.contains(group));
         leaderless.for_each(|group| kill(-group));
     }
 

@@ -30,16 +30,23 @@ pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
 fn compare(call: &mut Call<'_>) -> Result<bool, String> {
     let parsed = options::parse(&call.args[1..], "wbuI:U:r", &[("strip-trailing-cr", 'R')])
         .map_err(|cause| format!("Unsupported: 'diff': {cause}"))?;
-    let context = parsed.value('U').map(|n| n.trim().parse().map_err(|_| format!("Error: invalid '-U' argument: {n}")));
+    let context =
+        parsed.value('U').map(|n| n.trim().parse().map_err(|_| format!("Error: invalid '-U' argument: {n}")));
     let ignored_lines = parsed.value('I').map(|regex| Pattern::new(&format!(r"\A(?:{regex})")));
     let rules = Rules {
-        layout: Layout { is_unified: parsed.has('u') || parsed.has('U'), context: context.transpose()?.unwrap_or(3) },
+        layout: Layout {
+            is_unified: parsed.has('u') || parsed.has('U'),
+            context: context.transpose()?.unwrap_or(3),
+        },
         strips_cr: parsed.has('R'),
         space: if parsed.has('w') { Some("") } else { parsed.has('b').then_some(" ") },
         ignored_lines: ignored_lines.transpose().map_err(|error| format!("Error: {error}"))?,
     };
-    let &[left, right] = parsed.operands.as_slice() else { return Err("Error: missing or extra operand".to_owned()) };
-    let names = [left, right].map(|name| if name == "-" { name.to_owned() } else { text::from_os(call.path(name)) });
+    let &[left, right] = parsed.operands.as_slice() else {
+        return Err("Error: missing or extra operand".to_owned());
+    };
+    let names =
+        [left, right].map(|name| if name == "-" { name.to_owned() } else { text::from_os(call.path(name)) });
     if !parsed.has('r') {
         return compare_files(call, &rules, &names);
     }
@@ -90,7 +97,10 @@ impl Rules {
                 continue;
             }
             lines.push(match self.space {
-                Some(space) => line.split(text::is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(space) + "\n",
+                Some(space) => {
+                    line.split(text::is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(space)
+                        + "\n"
+                }
                 None if self.strips_cr => line.replace("\r\n", "\n"),
                 None => line.to_owned(),
             });
@@ -111,7 +121,8 @@ fn compare_folders(call: &mut Call<'_>, rules: &Rules, folders: &[String; 2]) ->
     for name in left.union(&right) {
         let paths = folders.each_ref().map(|folder| text::join(&text::to_path(folder), name));
         let names = paths.each_ref().map(text::from_os);
-        let mismatch = match (left.contains(name), right.contains(name), paths[0].is_dir(), paths[1].is_dir()) {
+        let mismatch = match (left.contains(name), right.contains(name), paths[0].is_dir(), paths[1].is_dir())
+        {
             (true, true, true, true) => {
                 differs |= compare_folders(call, rules, &names)?;
                 continue;
@@ -121,7 +132,13 @@ fn compare_folders(call: &mut Call<'_>, rules: &Rules, folders: &[String; 2]) ->
                 continue;
             }
             (true, true, ..) => {
-                format!("File {} is a {} while file {} is a {}\n", names[0], kind(&paths[0]), names[1], kind(&paths[1]))
+                format!(
+                    "File {} is a {} while file {} is a {}\n",
+                    names[0],
+                    kind(&paths[0]),
+                    names[1],
+                    kind(&paths[1])
+                )
             }
             (_, is_right, ..) => format!("Only in {}: {name}\n", folders[usize::from(is_right)]),
         };
