@@ -12,7 +12,7 @@ use crate::matching::{self, Fault, Stopped, Variables};
 use crate::options::{self, DumpInput, Options, Request};
 use crate::printer::{Printer, bytes};
 use crate::source::Source;
-use crate::syntax::{self, Defines, Directive, ErrorClass, Symbols, SyntaxError};
+use crate::syntax::{self, Define, Defines, Directive, ErrorClass, Symbols, SyntaxError};
 
 /// The surroundings of one FileCheck call. [`run`] uses nothing else of the process, so any number of
 /// calls can run on different threads.
@@ -182,9 +182,12 @@ impl Call<'_, '_> {
         for span in &defines.spans {
             let define = defines.parse(span.clone(), symbols);
             variables.make_room(symbols);
-            match define.map(|define| variables.define(&define)) {
-                Ok(Ok(())) => continue,
-                Ok(Err(faults)) => {
+            match define {
+                Ok(define) => {
+                    let Err(faults) = variables.define(&define) else { continue };
+                    if let Define::Number(id, _) = define {
+                        symbols.withdraw(id);
+                    }
                     for fault in faults {
                         if let Fault::Limit(limit) = fault {
                             return Err(

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub(crate) const NESTING: usize = 100;
 /// The atoms that counted repeats and back-references may add to a regex.
 pub(crate) const REGEX_GROWTH: usize = 1_000_000;
-pub(crate) const BACKTRACK_STEPS: u64 = 50_000_000;
+pub(crate) const BACKTRACK_STEPS: u64 = 500_000_000;
 pub(crate) const BACKTRACK_STEPS_PER_BYTE: u64 = 10_000;
 pub(crate) const PRECISION: u32 = 1_000_000;
 pub(crate) const PRODUCT_BITS: u64 = 4_000_000;

@@ -1,10 +1,12 @@
 //! Applies directives to the input: which range each one searches, and where its match may lie.
 
+mod dag;
 mod near_miss;
 mod report;
 mod search;
 mod variables;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use report::{Finding, Verdict};
@@ -177,32 +179,38 @@ impl<'a> Verifier<'a, '_, '_> {
 
     /// Gives each directive the first match that overlaps no earlier one, and returns the range of them all.
     fn dag_group(&mut self, group: &'a [Directive<'a>], range: Range<usize>) -> Checked<Range<usize>> {
-        // In order and disjoint.
-        let mut taken: Vec<Range<usize>> = Vec::new();
-        for directive in group {
+        let mut taken = dag::Group::default();
+        let mut pattern_numbers = HashMap::new();
+        for (index, directive) in group.iter().enumerate() {
+            // Searches can be shared between equal patterns without variables, unless each is to be reported.
+            let is_shared = !directive.pattern.has_variables() && !self.options.very_verbose;
+            let pattern = is_shared
+                .then(|| *pattern_numbers.entry((directive.text(), directive.literal)).or_insert(index));
             let mut attempt = Attempt { directive, range: range.clone(), number: 1 };
             let mut passed = 0;
             let found = loop {
                 let Some(found) = self.find(&attempt)? else { return Ok(None) };
                 if self.options.allow_dag_overlap {
-                    let all = taken.pop().unwrap_or(found.clone());
-                    taken.push(all.start.min(found.start)..all.end.max(found.end));
+                    taken.widen(found.clone());
                     break found;
                 }
-                if taken.get(passed).is_some_and(|earlier| earlier.end <= found.start) {
-                    passed += taken[passed..].partition_point(|earlier| earlier.end <= found.start);
-                }
-                let Some(earlier) = taken.get(passed).filter(|earlier| earlier.start < found.end) else {
-                    taken.insert(passed, found.clone());
+                let Some(mut overlapped) = taken.overlap(&found, passed) else {
+                    taken.insert(found.clone(), passed);
                     break found;
                 };
-                self.reporter.discarded(&attempt, found, earlier.clone(), &self.searcher);
-                attempt.range.start = earlier.end;
-                passed += 1;
+                self.reporter.discarded(&attempt, found.clone(), taken.range(overlapped), &self.searcher);
+                if let Some(pattern) = pattern {
+                    if passed > 0 {
+                        taken.remember(passed - 1, pattern, found);
+                    }
+                    overlapped = taken.skip_known_overlaps(overlapped, pattern);
+                }
+                attempt.range.start = taken.range(overlapped).end;
+                passed = overlapped + 1;
             };
             self.reporter.found(&attempt, found, &self.searcher);
         }
-        Ok(taken.first().zip(taken.last()).map(|(first, last)| first.start..last.end))
+        Ok(taken.extent())
     }
 }
 

@@ -50,7 +50,7 @@ pub(super) fn find(directive: &Directive<'_>, text: &[u8]) -> Option<usize> {
 /// What LLVM compares with: the fixed text, or else the regex's own text without the values of variables.
 fn example<'a>(directive: &'a Directive<'_>) -> Cow<'a, [u8]> {
     let Some(template) = directive.pattern.template() else {
-        return Cow::Borrowed(&directive.source.text[directive.pattern.span.clone()]);
+        return Cow::Borrowed(directive.text());
     };
     let mut regex = Cow::Borrowed(&template.regex[..]);
     for hole in template.holes.iter().rev() {

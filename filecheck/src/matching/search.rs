@@ -77,7 +77,7 @@ impl<'a> Searcher<'a> {
         let found = match &directive.pattern.body {
             Body::EndOfInput => Some(range.end..range.end),
             Body::Fixed => {
-                let text = &directive.source.text[directive.pattern.span.clone()];
+                let text = directive.text();
                 let offset = self.find_fixed(text, &self.input[range.clone()])?;
                 offset.map(|offset| range.start + offset..range.start + offset + text.len())
             }

@@ -1,22 +1,30 @@
 //! Matches back-references by trying paths in turn, within a budget of steps.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
+use super::anchor::Gap;
 use super::compile::{Inst, Pc, Program};
-use super::nfa::Gap;
-use super::parse::Anchor;
 use crate::limits::{self, Cancel, Interrupt, Limit};
 
 const UNSET: usize = usize::MAX;
 /// Most attempts end within this many forks, and are quicker without a record of dead ends.
 const FORKS_BEFORE_MEMO: usize = 2000;
-/// What recording a fork costs, in steps.
-const MEMO_COST: u64 = 16;
+/// What recording a fork costs, in steps. It is set high, since it also bounds the memory of the record.
+const MEMO_COST: u64 = 200;
 const BYTES_COMPARED_PER_STEP: usize = 32;
 
 enum Undo {
-    Resume { pc: Pc, position: usize },
-    Restore { slot: u32, value: usize },
+    /// Go on at `pc` from each position in turn, from `position` down to `lowest`.
+    Resume {
+        pc: Pc,
+        position: usize,
+        lowest: usize,
+    },
+    Restore {
+        slot: u32,
+        value: usize,
+    },
 }
 
 pub(super) struct Backtracker<'a> {
@@ -25,6 +33,9 @@ pub(super) struct Backtracker<'a> {
     cancel: Cancel<'a>,
     slots: Vec<usize>,
     best_slots: Vec<usize>,
+    /// For each back-reference that every match passes, the instructions from its group's end up to it, and
+    /// the group's first slot.
+    certain: Vec<(Range<Pc>, usize)>,
     stack: Vec<Undo>,
     memo: Memo,
     steps: u64,
@@ -62,13 +73,25 @@ impl Memo {
 impl<'a> Backtracker<'a> {
     pub(super) fn new(program: &'a Program, haystack: &'a [u8], cancel: Cancel<'a>) -> Self {
         let mut memo = Memo::default();
-        for inst in &program.insts {
-            if let Inst::BackReference(group) = *inst {
-                memo.referenced_slots.extend([2 * group as usize, 2 * group as usize + 1]);
+        let mut certain = Vec::new();
+        let mut last_saved = vec![None; program.slot_count];
+        for (pc, inst) in (0..).zip(&program.insts) {
+            match *inst {
+                Inst::Save(slot) => {
+                    last_saved[slot as usize] = Some(pc).filter(|&pc| !program.is_in_choice(pc))
+                }
+                Inst::BackReference(group) => {
+                    let slot = 2 * group as usize;
+                    memo.referenced_slots.extend([slot, slot + 1]);
+                    let group_end = last_saved[slot + 1].filter(|_| !program.is_in_choice(pc));
+                    certain.extend(group_end.map(|group_end| (group_end..pc, slot)));
+                }
+                _ => {}
             }
         }
         let slots = vec![UNSET; program.slot_count];
-        Self { program, haystack, cancel, slots, best_slots: Vec::new(), stack: Vec::new(), memo, steps: 0 }
+        let (best_slots, stack) = Default::default();
+        Self { program, haystack, cancel, slots, best_slots, certain, stack, memo, steps: 0 }
     }
 
     /// The groups of the last match.
@@ -86,10 +109,15 @@ impl<'a> Backtracker<'a> {
         let mut forks = 0;
         let mut best = None;
         self.memo.clear();
-        self.stack.push(Undo::Resume { pc: 0, position: start });
+        self.stack.push(Undo::Resume { pc: 0, position: start, lowest: start });
         while let Some(undo) = self.stack.pop() {
             let (mut pc, mut position) = match undo {
-                Undo::Resume { pc, position } => (pc, position),
+                Undo::Resume { pc, position, lowest } => {
+                    if position > lowest {
+                        self.stack.push(Undo::Resume { pc, position: position - 1, lowest });
+                    }
+                    (pc, position)
+                }
                 Undo::Restore { slot, value } => {
                     self.set_slot(slot, value);
                     continue;
@@ -113,6 +141,15 @@ impl<'a> Backtracker<'a> {
                 };
                 pc = match inst {
                     Inst::Jump(target) => target,
+                    Inst::Fork(first, second) if first + 1 == pc && self.program.takes_a_byte(first) => {
+                        let run = self.run_length(first, position..furthest);
+                        self.stack.push(Undo::Resume {
+                            pc: second,
+                            position: position + run,
+                            lowest: position,
+                        });
+                        break;
+                    }
                     Inst::Fork(first, second) => {
                         forks += 1;
                         if forks > FORKS_BEFORE_MEMO {
@@ -121,12 +158,15 @@ impl<'a> Backtracker<'a> {
                                 break;
                             }
                         }
-                        self.stack.push(Undo::Resume { pc: second, position });
+                        self.stack.push(Undo::Resume { pc: second, position, lowest: position });
                         first
                     }
                     Inst::Save(slot) => {
                         self.stack.push(Undo::Restore { slot, value: self.slots[slot as usize] });
                         self.set_slot(slot, position);
+                        if position + self.bytes_owed(pc, slot) > furthest {
+                            break;
+                        }
                         pc + 1
                     }
                     _ => match self.consume(inst, position) {
@@ -142,6 +182,24 @@ impl<'a> Backtracker<'a> {
         Ok(best)
     }
 
+    /// How many bytes at the start of `within` the instruction at `pc` takes.
+    fn run_length(&mut self, pc: Pc, within: Range<usize>) -> usize {
+        let inst = self.program.insts[pc as usize];
+        let run = self.haystack[within].iter().take_while(|&&byte| self.program.accepts(inst, byte)).count();
+        self.steps += run as u64;
+        run
+    }
+
+    /// How many bytes the back-references after `pc` are sure to take, once `slot` has been saved there.
+    fn bytes_owed(&mut self, pc: Pc, slot: u32) -> usize {
+        if slot.is_multiple_of(2) {
+            return 0;
+        }
+        self.steps += self.certain.len() as u64;
+        let settled = self.certain.iter().filter(|(between, _)| between.contains(&pc));
+        settled.map(|&(_, slot)| self.slots[slot + 1].saturating_sub(self.slots[slot])).sum()
+    }
+
     fn set_slot(&mut self, slot: u32, value: usize) {
         self.slots[slot as usize] = value;
         self.memo.context = None;
@@ -151,14 +209,13 @@ impl<'a> Backtracker<'a> {
     fn consume(&mut self, inst: Inst, position: usize) -> Option<usize> {
         let rest = &self.haystack[position..];
         match inst {
-            // With back-references, LLVM sees no line after a final newline.
-            Inst::Anchor(Anchor::LineStart) if rest.is_empty() && position > 0 => None,
             Inst::Anchor(anchor) => Gap::at(self.haystack, position).satisfies(anchor).then_some(position),
             Inst::BackReference(group) => {
                 let slot = 2 * group as usize;
                 let text = self.haystack.get(self.slots[slot]..self.slots[slot + 1])?;
                 self.steps += (text.len() / BYTES_COMPARED_PER_STEP) as u64;
-                rest.starts_with(text).then_some(position + text.len())
+                (text.first().is_none_or(|first| rest.first() == Some(first)) && rest.starts_with(text))
+                    .then_some(position + text.len())
             }
             _ => self.program.accepts(inst, *rest.first()?).then_some(position + 1),
         }

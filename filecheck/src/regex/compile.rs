@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::anchor::{Allowance, Anchor};
 use super::bracket::ByteSet;
-use super::parse::{Anchor, Ast, Atom, RegexError, Term};
+use super::parse::{Ast, Atom, RegexError, Term};
 use crate::limits::{self, Limit};
 
 /// The index of an instruction.
@@ -31,11 +32,21 @@ pub(super) struct Program {
     /// Where the groups outside the choices start and end, in order, with the slot for each place.
     pub(super) group_edges: Vec<(Pc, u32)>,
     pub(super) slot_count: usize,
+    pub(super) allowance: Allowance,
 }
 
 impl Program {
     pub(super) fn len(&self) -> Pc {
         self.insts.len() as Pc
+    }
+
+    pub(super) fn is_in_choice(&self, pc: Pc) -> bool {
+        let next = self.choices.partition_point(|choice| choice.end <= pc);
+        self.choices.get(next).is_some_and(|choice| choice.contains(&pc))
+    }
+
+    pub(super) fn takes_a_byte(&self, pc: Pc) -> bool {
+        matches!(self.insts[pc as usize], Inst::Byte(_) | Inst::Set(_))
     }
 
     pub(super) fn accepts(&self, inst: Inst, byte: u8) -> bool {
@@ -62,6 +73,7 @@ fn compile(ast: &Ast, text_length: usize, backtracking: bool) -> Result<Program,
         choices: Vec::new(),
         group_edges: Vec::new(),
         slot_count: 2 * ast.groups.len(),
+        allowance: Allowance::of(ast),
     };
     let atoms_left = text_length + limits::REGEX_GROWTH;
     let mut compiler = Compiler { ast, program, backtracking, in_choice: false, atoms_left };

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::anchor::{Gap, Neighbour};
 use super::compile::Pc;
-use super::nfa::{Gap, Neighbour, Nfa};
+use super::nfa::Nfa;
 use crate::limits::Interrupt;
 
 /// A state is the offset of its row in the table.

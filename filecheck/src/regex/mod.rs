@@ -5,6 +5,7 @@
 //! search that has gone far without a match starts to cache its steps (`dfa`). Groups are placed after the
 //! match is known (`submatch`), and `backtrack` confirms the matches of patterns with back-references.
 
+mod anchor;
 mod backtrack;
 mod bracket;
 mod compile;

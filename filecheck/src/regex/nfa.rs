@@ -3,53 +3,9 @@
 use std::mem;
 use std::ops::Range;
 
+use super::anchor::{Gap, Spent};
 use super::compile::{Inst, Pc, Program};
-use super::parse::Anchor;
 use crate::limits::{Cancel, Interrupt};
-
-/// What anchors need to know of the byte on one side of a position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Neighbour {
-    LineEdge,
-    Word,
-    Other,
-}
-
-impl Neighbour {
-    pub(super) fn of(byte: Option<u8>) -> Self {
-        match byte {
-            None | Some(b'\n') => Self::LineEdge,
-            Some(byte) if byte.is_ascii_alphanumeric() || byte == b'_' => Self::Word,
-            Some(_) => Self::Other,
-        }
-    }
-}
-
-/// The bytes on both sides of a position.
-#[derive(Clone, Copy)]
-pub(super) struct Gap {
-    pub(super) before: Option<u8>,
-    pub(super) after: Option<u8>,
-}
-
-impl Gap {
-    pub(super) fn at(haystack: &[u8], position: usize) -> Self {
-        Self {
-            before: haystack.get(position.wrapping_sub(1)).copied(),
-            after: haystack.get(position).copied(),
-        }
-    }
-
-    pub(super) fn satisfies(self, anchor: Anchor) -> bool {
-        let (before, after) = (Neighbour::of(self.before), Neighbour::of(self.after));
-        match anchor {
-            Anchor::LineStart => before == Neighbour::LineEdge,
-            Anchor::LineEnd => after == Neighbour::LineEdge,
-            Anchor::WordStart => before != Neighbour::Word && after == Neighbour::Word,
-            Anchor::WordEnd => before == Neighbour::Word && after != Neighbour::Word,
-        }
-    }
-}
 
 /// One path: its next instruction, and the position at which it began.
 #[derive(Clone, Copy)]
@@ -63,10 +19,15 @@ pub(super) struct Thread {
 pub(crate) struct Scratch {
     current: Vec<Thread>,
     next: Vec<Thread>,
-    pending: Vec<(Pc, bool)>,
-    /// For each instruction, the last step that reached it: without a word anchor on the way, and with one.
-    reached: Vec<[u64; 2]>,
+    pending: Vec<(Pc, Spent)>,
+    /// For each instruction, the [`rank`] of the best arrival so far.
+    reached: Vec<u64>,
     step: u64,
+}
+
+/// Orders arrivals at an instruction: a later step is better, and in one step, having spent less.
+fn rank(step: u64, spent: Spent) -> u64 {
+    step << Spent::BITS | u64::from(!spent)
 }
 
 pub(super) enum Search {
@@ -90,7 +51,7 @@ impl<'a> Nfa<'a> {
         cancel: Cancel<'a>,
     ) -> Self {
         if scratch.reached.len() <= program.insts.len() {
-            scratch.reached.resize(program.insts.len() + 1, [0; 2]);
+            scratch.reached.resize(program.insts.len() + 1, 0);
         }
         Self { program, haystack, cancel, scratch }
     }
@@ -101,13 +62,15 @@ impl<'a> Nfa<'a> {
         let exit = self.program.len();
         let mut best: Option<Range<usize>> = None;
         self.scratch.next.clear();
-        for position in window.start..=self.haystack.len() {
+        let mut position = window.start;
+        while position <= self.haystack.len() {
             if self.scratch.next.is_empty() && (best.is_some() || position >= window.end) {
                 return Ok(best.map_or(Search::NoMatchBefore(position), Search::Found));
             }
             if best.is_none() && position - window.start >= patience {
                 return Ok(Search::OutOfPatience);
             }
+            position = self.run_alone(position, best.is_none());
             let gap = self.begin_step(position)?;
             // Threads are in order of origin, so where two meet the leftmost survives.
             for index in 0..self.scratch.current.len() {
@@ -122,8 +85,26 @@ impl<'a> Nfa<'a> {
             if best.is_none() && self.advance(Thread { pc: 0, origin: position }, exit, gap) {
                 best = Some(position..position);
             }
+            position += 1;
         }
         Ok(best.map_or(Search::NoMatchBefore(self.haystack.len() + 1), Search::Found))
+    }
+
+    /// Moves a lone thread over literal text, as far as no other could begin, and returns the new position.
+    #[inline(always)]
+    fn run_alone(&mut self, position: usize, others_may_begin: bool) -> usize {
+        let [thread] = &mut self.scratch.next[..] else { return position };
+        let begins_another = match self.program.insts[0] {
+            _ if !others_may_begin => None,
+            Inst::Byte(first) => Some(first),
+            _ => return position,
+        };
+        let ahead = self.program.insts[thread.pc as usize..].iter().zip(&self.haystack[position..]);
+        let is_plain =
+            |&(&inst, &byte): &(&Inst, &u8)| Some(byte) != begins_another && self.program.accepts(inst, byte);
+        let length = ahead.take_while(is_plain).count();
+        thread.pc += length as Pc;
+        position + length
     }
 
     /// Lists, ascending, where the instructions `part` can end if they begin at the start of `within`.
@@ -206,11 +187,11 @@ impl<'a> Nfa<'a> {
     fn advance(&mut self, Thread { mut pc, origin }: Thread, exit: Pc, gap: Gap) -> bool {
         let scratch = &mut *self.scratch;
         let mut reached_exit = false;
-        // LLVM tests line anchors before word anchors at each position, so `[[:>:]]$` never holds.
-        let mut after_word_anchor = false;
+        let mut spent = 0;
         loop {
-            let reached = &mut scratch.reached[pc as usize][usize::from(after_word_anchor)];
-            if mem::replace(reached, scratch.step) != scratch.step {
+            let reached = &mut scratch.reached[pc as usize];
+            if *reached < rank(scratch.step, spent) {
+                *reached = rank(scratch.step, spent);
                 match self.program.insts[..exit as usize].get(pc as usize) {
                     None => reached_exit = true,
                     Some(&Inst::Jump(target)) => {
@@ -218,14 +199,13 @@ impl<'a> Nfa<'a> {
                         continue;
                     }
                     Some(&Inst::Fork(first, second)) => {
-                        scratch.pending.push((second, after_word_anchor));
+                        scratch.pending.push((second, spent));
                         pc = first;
                         continue;
                     }
                     Some(&Inst::Anchor(anchor)) => {
-                        let is_word_anchor = matches!(anchor, Anchor::WordStart | Anchor::WordEnd);
-                        if gap.satisfies(anchor) && (is_word_anchor || !after_word_anchor) {
-                            (pc, after_word_anchor) = (pc + 1, is_word_anchor);
+                        if let Some(now_spent) = self.program.allowance.pass(anchor, gap, spent) {
+                            (pc, spent) = (pc + 1, now_spent);
                             continue;
                         }
                     }
@@ -237,7 +217,7 @@ impl<'a> Nfa<'a> {
                 }
             }
             match scratch.pending.pop() {
-                Some(branch) => (pc, after_word_anchor) = branch,
+                Some(branch) => (pc, spent) = branch,
                 None => return reached_exit,
             }
         }

@@ -1,5 +1,6 @@
 //! Turns the text of a regex into a tree, and refuses what LLVM refuses, in its words.
 
+use super::anchor::Anchor;
 use super::bracket::{self, ByteSet};
 use crate::limits::{self, Limit};
 
@@ -18,14 +19,6 @@ const BAD_REPEAT: RegexError = RegexError::Syntax("repetition-operator operand i
 const BAD_COUNT: RegexError = RegexError::Syntax("invalid repetition count(s)");
 const BAD_BACK_REFERENCE: RegexError = RegexError::Syntax("invalid backreference number");
 const TRAILING_BACKSLASH: RegexError = RegexError::Syntax("trailing backslash (\\)");
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Anchor {
-    LineStart,
-    LineEnd,
-    WordStart,
-    WordEnd,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Atom {
@@ -54,6 +47,10 @@ pub(super) struct Ast {
     pub(super) groups: Vec<Branches>,
     pub(super) sets: Vec<ByteSet>,
     pub(super) has_back_references: bool,
+    pub(super) has_anchors: bool,
+    /// How many `^` and `$` are written.
+    pub(super) line_starts: usize,
+    pub(super) line_ends: usize,
 }
 
 pub(super) fn parse(
@@ -163,11 +160,11 @@ impl Parser<'_> {
             b')' => return Err(UNBALANCED_PARENTHESES),
             b'*' | b'+' | b'?' => return Err(BAD_REPEAT),
             b'{' if self.at_digit() => return Err(BAD_REPEAT),
-            b'^' => Atom::Anchor(Anchor::LineStart),
-            b'$' => Atom::Anchor(Anchor::LineEnd),
+            b'^' => self.anchor(Anchor::LineStart),
+            b'$' => self.anchor(Anchor::LineEnd),
             b'.' => self.set(ByteSet::default().complement_within_line()),
-            b'[' if bracket::eat(&mut self.rest, b"[:<:]]") => Atom::Anchor(Anchor::WordStart),
-            b'[' if bracket::eat(&mut self.rest, b"[:>:]]") => Atom::Anchor(Anchor::WordEnd),
+            b'[' if bracket::eat(&mut self.rest, b"[:<:]]") => self.anchor(Anchor::WordStart),
+            b'[' if bracket::eat(&mut self.rest, b"[:>:]]") => self.anchor(Anchor::WordEnd),
             b'[' => {
                 let set = bracket::parse(&mut self.rest, self.ignore_case)?;
                 self.set(set)
@@ -210,6 +207,13 @@ impl Parser<'_> {
         }
         self.ast.has_back_references = true;
         Ok(Atom::BackReference(group as u32))
+    }
+
+    fn anchor(&mut self, anchor: Anchor) -> Atom {
+        self.ast.has_anchors = true;
+        self.ast.line_starts += usize::from(anchor == Anchor::LineStart);
+        self.ast.line_ends += usize::from(anchor == Anchor::LineEnd);
+        Atom::Anchor(anchor)
     }
 
     fn literal(&mut self, byte: u8) -> Atom {

@@ -83,7 +83,12 @@ pub(crate) struct Directive<'a> {
     pub(crate) pattern: Pattern,
 }
 
-impl Directive<'_> {
+impl<'a> Directive<'a> {
+    /// The pattern as it is written.
+    pub(crate) fn text(&self) -> &'a [u8] {
+        &self.source.text[self.pattern.span.clone()]
+    }
+
     /// The name that diagnostics use, such as `CHECK-NEXT{LITERAL}`.
     pub(crate) fn name(&self) -> Vec<u8> {
         let suffix = match self.kind {

@@ -53,6 +53,10 @@ impl Pattern {
         }
     }
 
+    pub(crate) fn has_variables(&self) -> bool {
+        self.template().is_some_and(|template| !template.holes.is_empty() || !template.captures.is_empty())
+    }
+
     /// Labels are matched ahead of the other directives, so they cannot use or define variables. LLVM
     /// overlooks numeric definitions.
     pub(super) fn is_barred_from_labels(&self) -> bool {

@@ -32,6 +32,7 @@ pub(crate) struct NumberSymbol<'a> {
     pub(crate) format: Format,
     /// The line of the first mention, if that was a definition in the check file.
     pub(super) defining_line: Option<usize>,
+    mentions: usize,
 }
 
 pub(crate) struct Symbols<'a> {
@@ -73,6 +74,13 @@ impl<'a> Symbols<'a> {
         Ok(id)
     }
 
+    /// Frees the name of a numeric variable whose only definition failed.
+    pub(crate) fn withdraw(&mut self, id: NumberId) {
+        if self.numbers[id.0].mentions == 1 {
+            self.number_ids.remove(self.numbers[id.0].name);
+        }
+    }
+
     pub(super) fn is_defined_string(&self, name: &[u8]) -> bool {
         self.string_ids.get(name).is_some_and(|id| self.strings[id.0].defined)
     }
@@ -84,9 +92,11 @@ impl<'a> Symbols<'a> {
         format: Format,
         defining_line: Option<usize>,
     ) -> NumberId {
-        *self.number_ids.entry(name).or_insert_with(|| {
-            self.numbers.push(NumberSymbol { name, format, defining_line });
+        let id = *self.number_ids.entry(name).or_insert_with(|| {
+            self.numbers.push(NumberSymbol { name, format, defining_line, mentions: 0 });
             NumberId(self.numbers.len() - 1)
-        })
+        });
+        self.numbers[id.0].mentions += 1;
+        id
     }
 }
