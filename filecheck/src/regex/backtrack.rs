@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::anchor::Gap;
+use super::anchor::{Anchor, Gap};
 use super::compile::{Inst, Pc, Program};
 use crate::limits::{self, Cancel, Interrupt, Limit};
 
@@ -169,7 +169,7 @@ impl<'a> Backtracker<'a> {
                         }
                         pc + 1
                     }
-                    _ => match self.consume(inst, position) {
+                    _ => match self.consume(inst, start, position) {
                         Some(next) if next <= furthest => {
                             position = next;
                             pc + 1
@@ -205,10 +205,12 @@ impl<'a> Backtracker<'a> {
         self.memo.context = None;
     }
 
-    /// The position after `inst`, if it holds at `position`.
-    fn consume(&mut self, inst: Inst, position: usize) -> Option<usize> {
+    /// The position after `inst`, if it holds at `position` in a match from `start`.
+    fn consume(&mut self, inst: Inst, start: usize, position: usize) -> Option<usize> {
         let rest = &self.haystack[position..];
         match inst {
+            // With back-references, LLVM lets no match reach into the empty line after a final newline.
+            Inst::Anchor(Anchor::LineStart) if rest.is_empty() && position > start => None,
             Inst::Anchor(anchor) => Gap::at(self.haystack, position).satisfies(anchor).then_some(position),
             Inst::BackReference(group) => {
                 let slot = 2 * group as usize;
