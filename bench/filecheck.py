@@ -65,7 +65,9 @@ def regex_scan(megabytes: int) -> Workload:
 
 
 def ambiguous_back_reference() -> Workload:
-    return Workload("CHECK: <[[A:(0|00)+]]=[[A]]>\n", b"<" + b"0" * 33 + b"=" + b"0" * 44 + b">\n", exit_code=1)
+    return Workload(
+        "CHECK: <[[A:(0|00)+]]=[[A]]>\n", b"<" + b"0" * 33 + b"=" + b"0" * 44 + b">\n", exit_code=1
+    )
 
 
 def three_back_references() -> Workload:
@@ -145,7 +147,9 @@ def main() -> None:
     parser.add_argument("--ours", type=Path, default=Path("target/release/FileCheck"))
     parser.add_argument("--reference", type=Path, default=Path("/usr/lib/llvm-22/bin/FileCheck"))
     parser.add_argument("--runs", type=int, default=21, help="at most this many runs of each workload")
-    parser.add_argument("--skip", action="append", default=[], metavar="TEXT", help="leave out rows with TEXT")
+    parser.add_argument(
+        "--skip", action="append", default=[], metavar="TEXT", help="leave out rows with TEXT"
+    )
     args = parser.parse_args()
     programs = [args.reference.resolve(), args.ours.resolve()]
     for program in programs:
@@ -156,7 +160,9 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|")
     for name, build in WORKLOADS.items():
         if not any(text in name for text in args.skip):
-            print("| " + " | ".join([name, *measure(build(), programs, args.runs, gnu_time)]) + " |", flush=True)
+            print(
+                "| " + " | ".join([name, *measure(build(), programs, args.runs, gnu_time)]) + " |", flush=True
+            )
 
 
 if __name__ == "__main__":

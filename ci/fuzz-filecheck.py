@@ -50,7 +50,15 @@ ATOMS = {
     "[a-c]": "abc", "[[:space:]]": " \n", "[[:alpha:]]": "abA", "[^[:alnum:]]": " -", "[]a]": "]a",
 }  # fmt: skip
 ANCHORS = ["^", "$", "[[:<:]]", "[[:>:]]", "()"]
-REPEATS = {"*": (0, 3), "+": (1, 3), "?": (0, 1), "{2}": (2, 2), "{1,3}": (1, 3), "{0,2}": (0, 2), "{2,}": (2, 4)}
+REPEATS = {
+    "*": (0, 3),
+    "+": (1, 3),
+    "?": (0, 1),
+    "{2}": (2, 2),
+    "{1,3}": (1, 3),
+    "{0,2}": (0, 2),
+    "{2,}": (2, 4),
+}
 
 
 def regex(rng: Random, depth: int = 0) -> Sample:
@@ -118,7 +126,21 @@ def regex_syntax_case(rng: Random) -> Case:
 
 
 FORMATS = ["%u,", "%d,", "%x,", "%X,", "%#x,", "%.3u,", "%#.4X,", "%.2d,", "%.2,", " %d , "]
-LITERALS = ["0", "1", "2", "7", "10", "-3", "0x1F", "010", "0b11", "255", str(2**63), str(2**64), str(-(2**130))]
+LITERALS = [
+    "0",
+    "1",
+    "2",
+    "7",
+    "10",
+    "-3",
+    "0x1F",
+    "010",
+    "0b11",
+    "255",
+    str(2**63),
+    str(2**64),
+    str(-(2**130)),
+]
 NUMBER_TOKENS = [*"()+-*,:#%.@$=0xA N", "==", "@LINE", "add", "max(", "]]", "[[", "0x", "99999999999"]
 
 
@@ -139,8 +161,13 @@ def numeric_case(rng: Random) -> Case:
 
     def block() -> str:
         if rng.random() < 0.1:
-            return f"[[@LINE{rng.choice(['', '+1', '-2', '+-1', '+0x1', '+N', '+1+1', ' +1', '+(1)', '(1)'])}]]"
-        parts = [*some(rng, 0.5, rng.choice(FORMATS)), *some(rng, 0.25, rng.choice(["N:", "M :", "K:", "$G:"]))]
+            return (
+                f"[[@LINE{rng.choice(['', '+1', '-2', '+-1', '+0x1', '+N', '+1+1', ' +1', '+(1)', '(1)'])}]]"
+            )
+        parts = [
+            *some(rng, 0.5, rng.choice(FORMATS)),
+            *some(rng, 0.25, rng.choice(["N:", "M :", "K:", "$G:"])),
+        ]
         return "[[#" + "".join([*parts, *some(rng, 0.1, "=="), *some(rng, 0.85, expression(rng))]) + "]]"
 
     def number() -> str:
@@ -178,7 +205,9 @@ def directive_case(rng: Random) -> Case:
     for index in range(rng.randint(1, 8)):
         suffix = rng.choice(SUFFIXES if index else ["", "-DAG", "-NOT", "-LABEL"])
         plain = suffix == "-LABEL" or rng.random() < 0.5
-        pieces = rng.choices(WORDS if plain else [*WORDS, *blocks], k=rng.randint(1, 2) * (suffix != "-EMPTY"))
+        pieces = rng.choices(
+            WORDS if plain else [*WORDS, *blocks], k=rng.randint(1, 2) * (suffix != "-EMPTY")
+        )
         checks += f"CHECK{suffix}{'{LITERAL}' * (rng.random() < 0.03)}: {''.join(pieces)}\n"
         example = "".join(blocks.get(piece, piece) for piece in pieces) * (2 if "COUNT" in suffix else 1)
         if suffix != "-NOT":
@@ -208,7 +237,13 @@ def file_syntax_case(rng: Random) -> Case:
 
 
 FLAG_TOKENS = [*"-=,'\"\\ vDx1", "--", "true", "0x"]
-VALUED_FLAGS = ["--dump-input=fail", "--dump-input-context=2", "--dump-input-filter=all", "-input-file=-", "-vv=0"]
+VALUED_FLAGS = [
+    "--dump-input=fail",
+    "--dump-input-context=2",
+    "--dump-input-filter=all",
+    "-input-file=-",
+    "-vv=0",
+]
 
 
 def command_line_case(rng: Random) -> Case:
