@@ -112,8 +112,9 @@ def regex_case(rng: Random) -> Case:
 
 
 REGEX_TOKENS = [
-    *"ab01()[]{}|*+?^$.-,\\:= ", "[:alpha:]", "[:cntrl:]", "[:nope:]", "[.a.]", "[.tab.]", "[.tilde.]", "[=a=]",
-    "{1}", "{0}", "{1,2}", "{2,1}", "{256}", "\\1", "\\2", "(a)", "[^", "[[:<:]]", "\xe9", "[a-c]", "\x00",
+    *"ab01()[]{}|*+?^$.-,\\:= ", "[:alpha:]", "[:cntrl:]", "[:nope:]", "[.a.]", "[.tab.]", "[.tilde.]",
+    "[=a=]", "{1}", "{0}", "{1,2}", "{2,1}", "{256}", "\\1", "\\2", "(a)", "[^", "[[:<:]]", "\xe9", "[a-c]",
+    "\x00",
 ]  # fmt: skip
 
 
@@ -198,8 +199,9 @@ SWITCHES = [
 def directive_case(rng: Random) -> Case:
     """How directives combine, on an input made to nearly fit them."""
     blocks = {
-        "{{[ab]+}}": "ab", "{{.*}}": "c", "{{^}}": "", "{{$}}": "", "{{b*}}": "", "[[V:[a-c]]]": "a", "[[V]]": "a",
-        "[[$W:b]]": "b", "[[$W]]": "b", "[[#N:]]": "1", "[[#N]]": "1", "[[#N:N+1]]": "2", "[[E:c*]]": "",
+        "{{[ab]+}}": "ab", "{{.*}}": "c", "{{^}}": "", "{{$}}": "", "{{b*}}": "", "[[V:[a-c]]]": "a",
+        "[[V]]": "a", "[[$W:b]]": "b", "[[$W]]": "b", "[[#N:]]": "1", "[[#N]]": "1", "[[#N:N+1]]": "2",
+        "[[E:c*]]": "",
     }  # fmt: skip
     checks = text = ""
     for index in range(rng.randint(1, 8)):
@@ -219,9 +221,10 @@ def directive_case(rng: Random) -> Case:
 
 
 FILE_TOKENS = [
-    "CHECK", "CHECK:", "CHECK: a", "\nCHECK: a\n", "A", "A-B", "COM", "COM:", "RUN:", "-NEXT", "_NEXT", "-NOT", "-DAG",
-    "-EMPTY", "-LABEL", "-SAME", "-COUNT-", "-COUNT-2", "0", "{LITERAL}", "{LITERAL,", "{", "}", ":", ": a", " ", "\t",
-    "\n", "\n", "\r", "\r\n", "a", "-", "_", "{{", "}}", "[[", "]]", "[", "]", "V", "V:", "$", "@", "#", "\\", "|",
+    "CHECK", "CHECK:", "CHECK: a", "\nCHECK: a\n", "A", "A-B", "COM", "COM:", "RUN:", "-NEXT", "_NEXT",
+    "-NOT", "-DAG", "-EMPTY", "-LABEL", "-SAME", "-COUNT-", "-COUNT-2", "0", "{LITERAL}", "{LITERAL,", "{",
+    "}", ":", ": a", " ", "\t", "\n", "\n", "\r", "\r\n", "a", "-", "_", "{{", "}}", "[[", "]]", "[", "]",
+    "V", "V:", "$", "@", "#", "\\", "|",
 ]  # fmt: skip
 PREFIX_FLAGS = [
     "--check-prefixes=CHECK,A", "--check-prefix=A-B", "--comment-prefixes=A", "--allow-unused-prefixes",
@@ -257,7 +260,8 @@ def command_line_case(rng: Random) -> Case:
 
 
 GENERATORS: list[Callable[[Random], Case]] = [
-    *[regex_case, directive_case] * 3, *[numeric_case] * 2, regex_syntax_case, file_syntax_case, command_line_case,
+    *[regex_case, directive_case] * 3, *[numeric_case] * 2, regex_syntax_case, file_syntax_case,
+    command_line_case,
 ]  # fmt: skip
 
 
@@ -288,6 +292,8 @@ def compare(seed: int, ours: Path, reference: Path, kept: Path) -> str:
         verdict = "DIFFER: ours crashes or hangs"
     elif want is None or want[0] < 0:
         return "not compared: the reference crashes or hangs"
+    elif b"<unknown>:0: " in want[1] and got[0] == want[0]:
+        return "agree in exit code; the reference loses the place of a diagnostic"
     elif b"back-reference more than 9" in want[1]:
         return "not compared: past the reference's limit of nine back-references"
     elif got == want:

@@ -33,6 +33,7 @@ pub(crate) struct Variables<'a> {
     numbers: Vec<Option<BigInt>>,
     /// Those that got a value since the last label, so that a label need not visit the rest.
     recent: Vec<Variable>,
+    has_passed_a_label: bool,
 }
 
 impl<'a> Variables<'a> {
@@ -70,10 +71,13 @@ impl<'a> Variables<'a> {
     pub(super) fn forget_locals(&mut self, symbols: &Symbols<'_>) {
         for variable in self.recent.drain(..).filter(|&variable| !symbols.name(variable).starts_with(b"$")) {
             match variable {
+                // Only the first label makes LLVM forget `@LINE`, which shows in implicit patterns.
+                Variable::Number(NumberId::LINE) if self.has_passed_a_label => {}
                 Variable::String(id) => self.strings[id.0] = None,
                 Variable::Number(id) => self.numbers[id.0] = None,
             }
         }
+        self.has_passed_a_label = true;
     }
 
     pub(super) fn format(&self, expression: &Expression, format: Format) -> Result<String, Vec<Fault>> {

@@ -65,6 +65,11 @@ fn refusals() {
 }
 
 #[test]
+fn of_equally_near_flags_the_one_that_llvm_names_is_suggested() {
+    assert!(Folder::new("").run("", &["--enable-va=1"]).1.ends_with("Did you mean '--rng-seed=1'?\n"));
+}
+
+#[test]
 fn help_and_version_go_to_standard_output() {
     for (flag, start) in
         [("-h", "USAGE: "), ("--version", "rlit FileCheck "), ("--dump-input=help", "The input dump")]

@@ -76,6 +76,16 @@ fn labels_end_the_scope_of_local_variables_each_time() {
 }
 
 #[test]
+fn an_implicit_pattern_sees_the_line_of_the_last_substitution() {
+    let checks = "CHECK-LABEL: f[[#]]\nCHECK: [[$V]]\nCHECK-LABEL: g\nCHECK: h\n";
+    let folder = Folder::new(checks);
+    let flags = ["--enable-var-scope", "-D$V=v", "--implicit-check-not=<[[#@LINE]]>", "--dump-input=never"];
+    // Only the search before the first substitution has no line.
+    assert_eq!(folder.run("f1 v g h", &flags).1.matches("undefined variable: @LINE").count(), 1);
+    assert!(folder.run("f1 v g <2> h", &flags).1.contains("excluded string found"));
+}
+
+#[test]
 fn white_space_and_case_follow_the_flags() {
     tells_apart("CHECK: a  b\r\n", &[], "a\t \tb\r\n", "ab");
     tells_apart("CHECK: a  b{{$}}\r\n", &["--strict-whitespace"], "a  b\r\n", "a b\n");
