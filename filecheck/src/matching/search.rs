@@ -95,22 +95,13 @@ impl<'a> Searcher<'a> {
     }
 
     fn find_fixed(&mut self, text: &'a [u8], haystack: &[u8]) -> Result<Option<usize>, Interrupt> {
-        if !self.ignore_case {
-            if self.last_finder.needle() != text {
-                self.last_finder = Finder::new(text);
-            }
-            return Ok(self.last_finder.find(haystack));
+        if self.ignore_case {
+            return find_ignoring_case(text, haystack, self.cancel);
         }
-        for start in
-            memchr::memchr2_iter(text[0].to_ascii_lowercase(), text[0].to_ascii_uppercase(), haystack)
-        {
-            self.cancel.check()?;
-            let Some(candidate) = haystack.get(start..start + text.len()) else { break };
-            if candidate.iter().zip(text).all(|(byte, wanted)| byte.eq_ignore_ascii_case(wanted)) {
-                return Ok(Some(start));
-            }
+        if self.last_finder.needle() != text {
+            self.last_finder = Finder::new(text);
         }
-        Ok(None)
+        Ok(self.last_finder.find(haystack))
     }
 
     /// Writes the regex, with the values of variables in its holes, to `self.text`.
@@ -199,5 +190,43 @@ impl<'a> Searcher<'a> {
             self.captures.push((variable, span));
         }
         Ok(Some(range.start + found.start..range.start + found.end))
+    }
+}
+
+/// Passes over blocks in which the first and last byte of `text` never fit, with vector instructions.
+fn find_ignoring_case(text: &[u8], haystack: &[u8], cancel: Cancel<'_>) -> Result<Option<usize>, Interrupt> {
+    const BLOCK: usize = 64;
+    const CASE_BIT: u8 = 0x20;
+    let last = text.len() - 1;
+    let (head, tail) = (text[0] | CASE_BIT, text[last] | CASE_BIT);
+    let may_fit = |(first, last): (&u8, &u8)| (first | CASE_BIT == head) & (last | CASE_BIT == tail);
+    let blocks = haystack.chunks(BLOCK).zip(haystack.get(last..).unwrap_or_default().chunks(BLOCK));
+    for (block, (firsts, lasts)) in blocks.enumerate() {
+        if firsts.iter().zip(lasts).fold(false, |any, pair| any | may_fit(pair)) {
+            cancel.check()?;
+            let fits = |&start: &usize| haystack[start..=start + last].eq_ignore_ascii_case(text);
+            let starts = (block * BLOCK..).zip(firsts.iter().zip(lasts)).filter(|&(_, pair)| may_fit(pair));
+            if let Some(start) = starts.map(|(start, _)| start).find(fits) {
+                return Ok(Some(start));
+            }
+        }
+    }
+    Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn ignoring_case_is_searching_in_lower_case(text in "[aAb@`]{1,5}", haystack in "[aAbB@`]{0,200}") {
+            let found = find_ignoring_case(text.as_bytes(), haystack.as_bytes(), Cancel(&false.into()));
+            prop_assert_eq!(found, Ok(haystack.to_lowercase().find(&text.to_lowercase())));
+        }
     }
 }

@@ -102,13 +102,29 @@ impl<'a> Backtracker<'a> {
     /// The last of the ascending `ends` at which a match from `start` can end. Its groups are those of the
     /// first path there, with repeats greedy and alternatives in order.
     pub(super) fn longest(&mut self, start: usize, ends: &[usize]) -> Result<Option<usize>, Interrupt> {
-        let Some(&furthest) = ends.last() else { return Ok(None) };
+        ends.last().map_or(Ok(None), |&furthest| self.explore(start, furthest, Some(ends)))
+    }
+
+    /// Whether any match begins at `start`.
+    pub(super) fn matches_at(&mut self, start: usize) -> Result<bool, Interrupt> {
+        Ok(self.explore(start, self.haystack.len(), None)?.is_some())
+    }
+
+    /// Without `ends`, the first end found will do.
+    fn explore(
+        &mut self,
+        start: usize,
+        furthest: usize,
+        ends: Option<&[usize]>,
+    ) -> Result<Option<usize>, Interrupt> {
         // The budget grows with the input passed, so that many easy failures do not add up to a refusal.
         let budget = limits::BACKTRACK_STEPS + limits::BACKTRACK_STEPS_PER_BYTE * start as u64;
         let budget = budget.min(self.steps + limits::BACKTRACK_STEPS);
         let mut forks = 0;
         let mut best = None;
         self.memo.clear();
+        self.slots.fill(UNSET);
+        self.stack.clear();
         self.stack.push(Undo::Resume { pc: 0, position: start, lowest: start });
         while let Some(undo) = self.stack.pop() {
             let (mut pc, mut position) = match undo {
@@ -130,10 +146,11 @@ impl<'a> Backtracker<'a> {
                     return Err(Interrupt::Limit(Limit::BackReferenceWork));
                 }
                 let Some(&inst) = self.program.insts.get(pc as usize) else {
-                    if best < Some(position) && ends.binary_search(&position).is_ok() {
+                    if best < Some(position) && ends.is_none_or(|ends| ends.binary_search(&position).is_ok())
+                    {
                         best = Some(position);
                         self.best_slots.clone_from(&self.slots);
-                        if position == furthest {
+                        if position == furthest || ends.is_none() {
                             return Ok(best);
                         }
                     }

@@ -12,21 +12,21 @@ use crate::limits::Interrupt;
 type State = u32;
 const ROW: usize = 256;
 const UNKNOWN: State = State::MAX;
-const MATCH: State = State::MAX - 1;
+/// A match, or a step for which there is no room.
+const STOP: State = State::MAX - 1;
 /// The first states have no path alive, and differ in the byte before them. These bytes stand for each kind.
 const IDLE_AFTER: [u8; 3] = [b'\n', b'a', b' '];
 const FIRST_BUSY: State = (IDLE_AFTER.len() * ROW) as State;
-/// The cache starts afresh when its rows and thread lists reach this many words.
+/// The words that rows and thread lists may fill. A regex that needs more is quicker on the NFA alone.
 const CAPACITY: usize = 1 << 20;
 const BYTES_PER_CANCEL_CHECK: usize = 1 << 16;
 
 pub(super) enum Scan {
     NoMatchBefore(usize),
-    /// There is a match, and none begins before this position.
-    MatchFrom(usize),
+    /// No match begins before this position, and the NFA has to search all the rest.
+    HandOver(usize),
 }
 
-#[derive(Default)]
 pub(super) struct Dfa {
     table: Vec<State>,
     /// For each state, its threads and a byte of the kind that comes before it.
@@ -36,11 +36,16 @@ pub(super) struct Dfa {
 }
 
 impl Dfa {
+    pub(super) fn new() -> Self {
+        let mut dfa = Self { table: Vec::new(), states: Vec::new(), known: HashMap::new(), size: 0 };
+        for before in IDLE_AFTER {
+            dfa.intern(Vec::new(), before);
+        }
+        dfa
+    }
+
     /// Scans from `window.start` to the first match, or until it has left `window` with no path alive.
     pub(super) fn scan(&mut self, nfa: &mut Nfa<'_>, window: Range<usize>) -> Result<Scan, Interrupt> {
-        if self.states.is_empty() {
-            self.reset();
-        }
         let haystack = nfa.haystack;
         let mut position = window.start;
         let mut last_idle = position;
@@ -53,11 +58,11 @@ impl Dfa {
             nfa.cancel.check()?;
             for &byte in haystack[position..].iter().take(BYTES_PER_CANCEL_CHECK) {
                 let mut next = self.table[state as usize + usize::from(byte)];
-                if next >= MATCH {
+                if next >= STOP {
                     nfa.cancel.check()?;
                     next = self.learn(nfa, state, byte);
-                    if next == MATCH {
-                        return Ok(Scan::MatchFrom(last_idle));
+                    if next == STOP {
+                        return Ok(Scan::HandOver(last_idle));
                     }
                 }
                 state = next;
@@ -71,22 +76,21 @@ impl Dfa {
         let (threads, before) = &self.states[state as usize / ROW];
         Ok(match nfa.successors(threads, Gap { before: Some(*before), after: None }) {
             Some(_) => Scan::NoMatchBefore(haystack.len() + 1),
-            None => Scan::MatchFrom(last_idle),
+            None => Scan::HandOver(last_idle),
         })
     }
 
     #[cold]
     fn learn(&mut self, nfa: &mut Nfa<'_>, state: State, byte: u8) -> State {
+        if self.size > CAPACITY {
+            return STOP;
+        }
         let (threads, before) = &self.states[state as usize / ROW];
         let Some(mut threads) = nfa.successors(threads, Gap { before: Some(*before), after: Some(byte) })
         else {
-            return MATCH;
+            return STOP;
         };
         threads.sort_unstable();
-        if self.size > CAPACITY {
-            self.reset();
-            return self.intern(threads, byte);
-        }
         let next = self.intern(threads, byte);
         self.table[state as usize + usize::from(byte)] = next;
         next
@@ -100,15 +104,5 @@ impl Dfa {
             self.size += ROW + 2 * threads.len();
             state as State
         })
-    }
-
-    fn reset(&mut self) {
-        self.table.clear();
-        self.states.clear();
-        self.known.clear();
-        self.size = 0;
-        for before in IDLE_AFTER {
-            self.intern(Vec::new(), before);
-        }
     }
 }

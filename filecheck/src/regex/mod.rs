@@ -30,6 +30,10 @@ use prefilter::Prefilter;
 /// How many bytes the NFA steps through in vain before a DFA is likely to repay its construction.
 const NFA_PATIENCE: usize = 512;
 
+/// Within a false candidate this long, a new NFA search from each byte would be quadratic work that no budget
+/// counts, so the backtracker tries those starts alone.
+const LONG_CANDIDATE: usize = 200;
+
 /// The text of a regex. `\1` to `\9` are all that the syntax offers, so later groups are named apart.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct RegexText {
@@ -117,6 +121,9 @@ impl Regex {
                 return Ok(Some(candidate.start..end));
             }
             from = candidate.start + 1;
+            while candidate.len() > LONG_CANDIDATE && from < candidate.end && !backtracker.matches_at(from)? {
+                from += 1;
+            }
         }
         Ok(None)
     }
@@ -143,7 +150,7 @@ impl<'a> Starts<'a> {
                         from = next;
                         continue;
                     }
-                    Scan::MatchFrom(start) => (window, patience) = (start..usize::MAX, usize::MAX),
+                    Scan::HandOver(start) => (window, patience) = (start..usize::MAX, usize::MAX),
                 }
             }
             match nfa.search(window.clone(), patience)? {
@@ -152,7 +159,7 @@ impl<'a> Starts<'a> {
                     self.patience = self.patience.saturating_sub(next - window.start);
                     from = next;
                 }
-                Search::OutOfPatience => self.dfa = Some(Dfa::default()),
+                Search::OutOfPatience => self.dfa = Some(Dfa::new()),
             }
         }
         Ok(None)

@@ -118,6 +118,13 @@ proptest! {
     }
 
     #[test]
+    fn a_long_candidate_hides_no_later_start(text in "[abc]{0,12}") {
+        let doubled = text.as_bytes().windows(2).position(|pair| pair[0] == pair[1]);
+        let line = text + &"z".repeat(LONG_CANDIDATE);
+        prop_assert_eq!(find(r"([abc])\1.*", line.as_bytes()).0, doubled.map(|start| start..line.len()));
+    }
+
+    #[test]
     fn escaped_text_matches_itself(text in prop::collection::vec(any::<u8>(), 1..20)) {
         let mut pattern = Vec::new();
         escape_into(&mut pattern, &text);
