@@ -5,6 +5,7 @@
 //! search that has gone far without a match starts to cache its steps (`dfa`). Groups are placed after the
 //! match is known (`submatch`), and `backtrack` confirms the matches of patterns with back-references.
 
+mod anchor;
 mod backtrack;
 mod bracket;
 mod compile;
@@ -28,6 +29,10 @@ use prefilter::Prefilter;
 
 /// How many bytes the NFA steps through in vain before a DFA is likely to repay its construction.
 const NFA_PATIENCE: usize = 512;
+
+/// Within a false candidate this long, a new NFA search from each byte would be quadratic work that no budget
+/// counts, so the backtracker tries those starts alone.
+const LONG_CANDIDATE: usize = 200;
 
 /// The text of a regex. `\1` to `\9` are all that the syntax offers, so later groups are named apart.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -116,6 +121,9 @@ impl Regex {
                 return Ok(Some(candidate.start..end));
             }
             from = candidate.start + 1;
+            while candidate.len() > LONG_CANDIDATE && from < candidate.end && !backtracker.matches_at(from)? {
+                from += 1;
+            }
         }
         Ok(None)
     }
@@ -142,7 +150,7 @@ impl<'a> Starts<'a> {
                         from = next;
                         continue;
                     }
-                    Scan::MatchFrom(start) => (window, patience) = (start..usize::MAX, usize::MAX),
+                    Scan::HandOver(start) => (window, patience) = (start..usize::MAX, usize::MAX),
                 }
             }
             match nfa.search(window.clone(), patience)? {
@@ -151,7 +159,7 @@ impl<'a> Starts<'a> {
                     self.patience = self.patience.saturating_sub(next - window.start);
                     from = next;
                 }
-                Search::OutOfPatience => self.dfa = Some(Dfa::default()),
+                Search::OutOfPatience => self.dfa = Some(Dfa::new()),
             }
         }
         Ok(None)
