@@ -1,0 +1,84 @@
+//! The part of glibc that the library uses, as it is on x86-64 and ARM64.
+
+use core::ffi::{c_char, c_int, c_long, c_void};
+
+pub const RTLD_NEXT: *mut c_void = -1_isize as *mut c_void;
+pub const MSG_NOSIGNAL: c_int = 0x4000;
+pub const SIGCHLD: c_long = 17;
+pub const CLONE_PARENT: c_long = 0x8000;
+pub const PR_SET_MM: c_int = 35;
+pub const PR_SET_MM_MAP: usize = 14;
+pub const PT_LOAD: u32 = 1;
+pub const PF_W: u32 = 2;
+
+const IS_X86: bool = cfg!(target_arch = "x86_64");
+pub const SYS_CLONE: c_long = if IS_X86 { 56 } else { 220 };
+pub const SYS_SET_TID_ADDRESS: c_long = if IS_X86 { 218 } else { 96 };
+pub const SYS_SET_ROBUST_LIST: c_long = if IS_X86 { 273 } else { 99 };
+pub const SYS_GET_ROBUST_LIST: c_long = if IS_X86 { 274 } else { 100 };
+
+#[repr(C)]
+pub struct IoVec {
+    pub base: *mut c_void,
+    pub length: usize,
+}
+
+#[repr(C)]
+pub struct Message {
+    pub name: *mut c_void,
+    pub name_length: u32,
+    pub buffers: *mut IoVec,
+    pub buffer_count: usize,
+    pub control: *mut c_void,
+    pub control_length: usize,
+    pub flags: c_int,
+}
+
+/// The start of `dl_phdr_info`.
+#[repr(C)]
+pub struct Object {
+    pub base: usize,
+    pub name: *const c_char,
+    pub segments: *const Segment,
+    pub segment_count: u16,
+}
+
+#[repr(C)]
+pub struct Segment {
+    pub kind: u32,
+    pub flags: u32,
+    pub offset: usize,
+    pub address: usize,
+    pub physical_address: usize,
+    pub file_size: usize,
+    pub size: usize,
+    pub alignment: usize,
+}
+
+#[link(name = "c")]
+#[link(name = "dl")]
+unsafe extern "C" {
+    pub static mut environ: *mut *mut c_char;
+    pub static mut program_invocation_name: *mut c_char;
+
+    pub fn __errno_location() -> *mut c_int;
+    pub fn _exit(status: c_int) -> !;
+    pub fn close(descriptor: c_int) -> c_int;
+    pub fn dl_iterate_phdr(visit: unsafe extern "C" fn(&Object, usize, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
+    pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    pub fn dup2(from: c_int, to: c_int) -> c_int;
+    pub fn fchdir(descriptor: c_int) -> c_int;
+    pub fn getpid() -> i32;
+    pub fn madvise(start: usize, length: usize, advice: c_int) -> c_int;
+    pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn prctl(option: c_int, ...) -> c_int;
+    pub fn pthread_self() -> *mut c_void;
+    pub fn raise(signal: c_int) -> c_int;
+    pub fn read(descriptor: c_int, buffer: *mut c_void, length: usize) -> isize;
+    pub fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
+    pub fn sbrk(increment: isize) -> usize;
+    pub fn send(socket: c_int, buffer: *const c_void, length: usize, flags: c_int) -> isize;
+    pub fn setpgid(pid: i32, group: i32) -> c_int;
+    pub fn strlen(text: *const c_char) -> usize;
+    pub fn syscall(number: c_long, ...) -> c_long;
+}
