@@ -9,14 +9,11 @@ use std::process::Command;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    println!(
-        "cargo::rerun-if-changed={}",
-        if Path::new("preload").exists() { "preload" } else { "build.rs" }
-    );
+    println!("cargo::rerun-if-changed=preload");
     let out = PathBuf::from(variable("OUT_DIR"));
     let is_supported =
         variable("CARGO_CFG_TARGET_OS") == "linux" && variable("CARGO_CFG_TARGET_ENV") == "gnu";
-    for entry in fs::read_dir("preload").into_iter().flatten() {
+    for entry in fs::read_dir("preload")? {
         let folder = entry?.path();
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         let library = out.join(format!("lib{name}.so"));

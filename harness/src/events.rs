@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use crate::config::CodeDefinition;
 use crate::discovery::Test;
+use crate::warm::Starts;
 
 pub enum Event<'a> {
     Started {
@@ -122,6 +123,8 @@ pub struct TestResult {
     pub max_attempts: u32,
     /// The conditions that made the test UNSUPPORTED by not holding.
     pub missing_features: Vec<String>,
+    /// How many processes the internal shell started in each way.
+    pub starts: Starts,
     /// What only some formats have.
     pub extras: Option<Box<Extras>>,
 }
@@ -154,6 +157,7 @@ impl TestResult {
             attempts: 1,
             max_attempts: 1,
             missing_features: Vec::new(),
+            starts: Starts::default(),
             extras: None,
         }
     }

@@ -21,6 +21,7 @@ mod shell;
 mod testing;
 mod text;
 mod tools;
+mod warm;
 
 fn main() {
     let args: Vec<String> = std::env::args_os().map(text::from_os).collect();

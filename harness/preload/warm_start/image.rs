@@ -47,12 +47,16 @@ pub fn has_kept(argv: *mut *mut c_char) -> bool {
     let mut is_kept = false;
     for_each_object(|object| {
         let file = object.name().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let is_glibc = [b"libc.so".as_slice(), b"ld-linux", b"libdl.so"].iter().any(|start| file.starts_with(start));
-        for segment in object.loaded_segments().filter(|segment| !is_glibc && segment.flags & libc::PF_W != 0) {
+        let is_glibc =
+            [b"libc.so".as_slice(), b"ld-linux", b"libdl.so"].iter().any(|start| file.starts_with(start));
+        for segment in object.loaded_segments().filter(|segment| !is_glibc && segment.flags & libc::PF_W != 0)
+        {
             let start = object.base + segment.address;
             let words = (start.next_multiple_of(8)..(start + segment.size).saturating_sub(7)).step_by(8);
             // SAFETY: the segment is mapped and readable, and the address is aligned.
-            is_kept |= words.into_iter().any(|word| unsafe { (word as *const usize).read_volatile() } == argv as usize);
+            is_kept |= words
+                .into_iter()
+                .any(|word| unsafe { (word as *const usize).read_volatile() } == argv as usize);
         }
     });
     is_kept

@@ -21,7 +21,8 @@ const PACKET_SIZE: usize = 128 * 1024;
 const MAX_STRINGS: usize = 8192;
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
-type StartMain = unsafe extern "C" fn(Main, c_int, *mut *mut c_char, usize, usize, usize, *mut c_void) -> c_int;
+type StartMain =
+    unsafe extern "C" fn(Main, c_int, *mut *mut c_char, usize, usize, usize, *mut c_void) -> c_int;
 
 #[repr(C)]
 struct Header {
@@ -55,7 +56,8 @@ pub unsafe extern "C" fn __libc_start_main(
     // SAFETY: the next definition of this symbol is glibc's, which has this signature.
     unsafe {
         MAIN = Some(main);
-        let glibcs: StartMain = core::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"__libc_start_main".as_ptr()));
+        let glibcs: StartMain =
+            core::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"__libc_start_main".as_ptr()));
         glibcs(serve, argc, argv, init, fini, loader_fini, stack_end)
     }
 }
@@ -64,7 +66,9 @@ pub unsafe extern "C" fn __libc_start_main(
 unsafe extern "C" fn serve(argc: c_int, argv: *mut *mut c_char, _: *mut *mut c_char) -> c_int {
     // SAFETY: there is one thread, and `argv` is the array that the kernel made.
     unsafe {
-        let (Some(main), Some(template)) = (MAIN, Template::of_this_process(argc, argv)) else { libc::_exit(1) };
+        let (Some(main), Some(template)) = (MAIN, Template::of_this_process(argc, argv)) else {
+            libc::_exit(1)
+        };
         let packet = (&raw mut PACKET).cast::<u8>();
         if image::has_kept(argv) {
             libc::_exit(1);
@@ -74,7 +78,14 @@ unsafe extern "C" fn serve(argc: c_int, argv: *mut *mut c_char, _: *mut *mut c_c
         libc::send(SOCKET, packet.cast(), length, libc::MSG_NOSIGNAL);
         while let Some(request) = receive(packet) {
             // The child is rlit's own, so it is waited for and ended like any other.
-            let pid = libc::syscall(libc::SYS_CLONE, libc::CLONE_PARENT | libc::SIGCHLD, 0_usize, 0_usize, 0_usize, 0_usize) as i32;
+            let pid = libc::syscall(
+                libc::SYS_CLONE,
+                libc::CLONE_PARENT | libc::SIGCHLD,
+                0_usize,
+                0_usize,
+                0_usize,
+                0_usize,
+            ) as i32;
             if pid == 0 {
                 let (argv, environment) = template.become_command(&request);
                 return main(request.header.arguments as c_int, argv, environment);
@@ -110,7 +121,9 @@ unsafe fn receive(packet: *mut u8) -> Option<Request> {
     unsafe {
         let length = libc::recvmsg(SOCKET, &raw mut message, 0);
         let header: Header = read_unaligned(packet.cast());
-        let is_whole = length > size_of::<Header>() as isize && message.flags == 0 && rights.length == size_of::<Rights>();
+        let is_whole = length > size_of::<Header>() as isize
+            && message.flags == 0
+            && rights.length == size_of::<Rights>();
         let fits = header.arguments as usize + header.variables as usize <= MAX_STRINGS;
         let strings = packet.add(size_of::<Header>()).cast();
         (is_whole && fits).then_some(Request { header, strings, descriptors: rights.descriptors })

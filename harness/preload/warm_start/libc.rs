@@ -64,7 +64,10 @@ unsafe extern "C" {
     pub fn __errno_location() -> *mut c_int;
     pub fn _exit(status: c_int) -> !;
     pub fn close(descriptor: c_int) -> c_int;
-    pub fn dl_iterate_phdr(visit: unsafe extern "C" fn(&Object, usize, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
+    pub fn dl_iterate_phdr(
+        visit: unsafe extern "C" fn(&Object, usize, *mut c_void) -> c_int,
+        data: *mut c_void,
+    ) -> c_int;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fchdir(descriptor: c_int) -> c_int;

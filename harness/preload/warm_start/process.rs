@@ -52,10 +52,17 @@ impl Template {
                 return None;
             }
             let record = libc::pthread_self().cast::<i32>();
-            let mut ids = (0..THREAD_RECORD_WORDS).map(|index| record.add(index)).filter(|word| **word == libc::getpid());
+            let mut ids = (0..THREAD_RECORD_WORDS)
+                .map(|index| record.add(index))
+                .filter(|word| **word == libc::getpid());
             let thread_id = ids.next().filter(|_| ids.next().is_none())?;
             let mut robust_list = [0_usize; 2];
-            libc::syscall(libc::SYS_GET_ROBUST_LIST, 0_usize, &raw mut robust_list[0], &raw mut robust_list[1]);
+            libc::syscall(
+                libc::SYS_GET_ROBUST_LIST,
+                0_usize,
+                &raw mut robust_list[0],
+                &raw mut robust_list[1],
+            );
             Some(Self { auxiliary, thread_id, robust_list, layout: read_layout().unwrap_or_default(), errno })
         }
     }
@@ -94,13 +101,21 @@ impl Template {
             };
             let (argv, arguments) = list(request.header.arguments);
             let (variables, environment) = list(request.header.variables);
-            let pairs = (0..MAX_AUXILIARY_WORDS / 2 - 1).take_while(|pair| *self.auxiliary.add(2 * pair) != 0).count();
+            let pairs = (0..MAX_AUXILIARY_WORDS / 2 - 1)
+                .take_while(|pair| *self.auxiliary.add(2 * pair) != 0)
+                .count();
             slot.cast::<usize>().copy_from_nonoverlapping(self.auxiliary, 2 * pairs);
             (libc::environ, libc::program_invocation_name) = (variables, *argv);
 
             let heap = [self.layout.heap[0], libc::sbrk(0)];
             let layout = Layout { heap, arguments, environment, program: -1, ..self.layout };
-            libc::prctl(libc::PR_SET_MM, libc::PR_SET_MM_MAP, &raw const layout, size_of::<Layout>(), 0_usize);
+            libc::prctl(
+                libc::PR_SET_MM,
+                libc::PR_SET_MM_MAP,
+                &raw const layout,
+                size_of::<Layout>(),
+                0_usize,
+            );
             *libc::__errno_location() = self.errno;
             (argv, variables)
         }
@@ -118,7 +133,9 @@ fn read_layout() -> Option<Layout> {
     };
     let after_name = stat.get(..usize::try_from(length).ok()?)?.rsplit(|&byte| byte == b')').next()?;
     // Numbered as in proc(5).
-    let field = |number: usize| str::from_utf8(after_name.split(|&byte| byte == b' ').nth(number - 2)?).ok()?.parse().ok();
+    let field = |number: usize| {
+        str::from_utf8(after_name.split(|&byte| byte == b' ').nth(number - 2)?).ok()?.parse().ok()
+    };
     Some(Layout {
         code_and_data: [field(26)?, field(27)?, field(45)?, field(46)?],
         heap: [field(47)?, 0],

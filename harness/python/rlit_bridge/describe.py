@@ -32,6 +32,8 @@ def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
         "group": None if callable(group) else group_name(group),
         "has_group_per_test": callable(group),
         "external_tools": bool(getattr(config, "rlit_external_tools", False)),
+        "warm_tools": _strings(getattr(config, "rlit_warm_tools", [])),
+        "cold_tools": _strings(getattr(config, "rlit_cold_tools", [])),
         "defects": defects,
     }
 

@@ -132,6 +132,12 @@ pub struct ExecutionFlags {
     /// Run FileCheck, not, count and split-file as the programs that the suite names
     #[arg(long)]
     pub external_tools: bool,
+    /// Start every tool afresh, rather than forking a started copy
+    #[arg(long)]
+    pub cold: bool,
+    /// Run up to N passing tests again with cold starts, and fail those that then fail [default: 100]
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
+    pub verify_warm: Option<usize>,
     /// Have the config's test updaters repair failing tests
     #[arg(long)]
     pub update_tests: bool,

@@ -132,6 +132,8 @@ fn run_options(
         max_failures: execution.max_failures.map(NonZeroUsize::get),
         max_time: execution.max_time.map(|seconds| Duration::from_secs(seconds.get() as u64)),
         external_tools: execution.external_tools,
+        cold: execution.cold,
+        verify_warm: execution.verify_warm.unwrap_or(0),
         preserves_tmp: std::env::var_os("LIT_PRESERVES_TMP").is_some(),
         keeps_all_output: reports
             .iter()

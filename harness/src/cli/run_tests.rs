@@ -57,7 +57,13 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
         reporters.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and)
     };
 
-    let executor = Executor::new(options.run, options.settings, loader.run_wide()?, Arc::clone(scratch))?;
+    let executor = Executor::new(
+        options.run,
+        options.settings,
+        loader.run_wide()?,
+        Arc::clone(scratch),
+        Arc::clone(&diagnostics),
+    )?;
     let started = Instant::now();
     let selected = chosen.iter().map(|&position| Arc::clone(&tests[position])).collect();
     let (ran, cut) = run::run(selected, tests.len(), executor, &mut report);

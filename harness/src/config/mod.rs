@@ -55,6 +55,10 @@ pub struct Config {
     pub group: Group,
     /// Run `FileCheck`, `not`, `count` and `split-file` as programs.
     pub external_tools: bool,
+    /// File names of programs to start warm although they are not LLVM's; `*` is all.
+    pub warm_tools: Vec<String>,
+    /// File names of programs never to start warm.
+    pub cold_tools: Vec<String>,
     /// A fault that, as under lit, matters only to the tests that get as far as running.
     pub defect: Option<String>,
     origin: Origin,

@@ -47,5 +47,7 @@ pub fn render(records: &[Record], slowest: usize) -> String {
             "[{low:width$.decimals$}s,{high:width$.decimals$}s) :: [{bar:BAR_WIDTH$}] :: [{count:digits$}/{total}]"
         );
     }
-    text + &rule + "\n"
+    let count = |kind: fn(&Record) -> u32| records.iter().map(|record| u64::from(kind(record))).sum::<u64>();
+    let (warm, cold) = (count(|record| record.result.starts.warm), count(|record| record.result.starts.cold));
+    format!("{text}{rule}\nWarm starts: {warm} of {} processes\n", warm + cold)
 }

@@ -35,11 +35,15 @@ pub fn run(
     os::prepare_to_spawn();
     os::catch_interrupts();
     let queue = Queue::new(&tests, &executor.run_wide.groups, executor.options.max_failures);
+    executor.warm_sample.plan(executor.options.verify_warm, tests.len());
     let shared = Arc::new(Shared { tests, queue, executor });
     let mut run = Run { shared: &shared, workers: Vec::new(), records: vec![None; shared.tests.len()] };
     let mut cut = run.until_over(discovered, report).unwrap_or_else(|error| Some(Cut::Failed(error)));
     if cut.is_some() {
         run.end_the_rest();
+    }
+    if let Some(pool) = &shared.executor.warm_pool {
+        pool.shut_down();
     }
     if let Err(error) = report(&Event::Stopped) {
         cut.get_or_insert(Cut::Failed(error));

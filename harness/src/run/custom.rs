@@ -37,6 +37,7 @@ fn convert(result: CustomResult, worker: usize) -> TestResult {
         attempts: result.attempts,
         max_attempts: result.max_attempts,
         missing_features: result.missing_features,
+        starts: Default::default(),
         extras: Some(Box::new(Extras {
             metrics: result.metrics,
             micro_results,

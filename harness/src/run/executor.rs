@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::worker::Worker;
-use super::{RunOptions, custom, googletest, shell_test};
+use super::{RunOptions, custom, googletest, shell_test, warm_policy};
 use crate::config::{Format, Marks, RunWide, Settings, Valgrind};
+use crate::diagnostics::Diagnostics;
 use crate::discovery::{Kind, Test};
 use crate::events::{Code, TestResult};
 use crate::os::{self, Environment};
 use crate::scratch::Scratch;
 use crate::shell::{ExternalShell, UTILITIES};
-use crate::{paths, text};
+use crate::{paths, text, warm};
 
 /// Twice lit's, so that the head alone is what lit shows.
 const DEFAULT_OUTPUT_LIMIT: usize = 20 * 1024;
@@ -26,6 +27,8 @@ pub struct Executor {
     /// The variables that name the run's temporary folder.
     pub(super) temp_variables: Environment,
     pub(super) scratch: Arc<Scratch>,
+    pub(super) warm_pool: Option<warm::Pool>,
+    pub(super) warm_sample: warm_policy::Sample,
     utility_links: OnceLock<Option<PathBuf>>,
 }
 
@@ -35,6 +38,7 @@ impl Executor {
         settings: Settings,
         run_wide: RunWide,
         scratch: Arc<Scratch>,
+        diagnostics: Arc<Diagnostics>,
     ) -> io::Result<Self> {
         let output_limit = settings.params.get("output_limit").map_or(Ok(DEFAULT_OUTPUT_LIMIT), |limit| {
             limit.parse().map_err(|_| {
@@ -59,6 +63,8 @@ impl Executor {
             run_under: settings.valgrind.as_ref().map(Valgrind::command).unwrap_or_default(),
         };
         Ok(Self {
+            warm_pool: warm::Pool::new(Arc::clone(&scratch), diagnostics).filter(|_| !options.cold),
+            warm_sample: warm_policy::Sample::default(),
             options,
             settings,
             run_wide,

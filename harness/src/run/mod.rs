@@ -6,6 +6,7 @@ mod executor;
 mod googletest;
 mod queue;
 mod shell_test;
+mod warm_policy;
 mod worker;
 
 use std::time::Duration;
@@ -19,6 +20,9 @@ pub struct RunOptions {
     pub max_failures: Option<usize>,
     pub max_time: Option<Duration>,
     pub external_tools: bool,
+    pub cold: bool,
+    /// How many passes to run again with cold starts.
+    pub verify_warm: usize,
     /// Tests get the user's temporary folder rather than one that is removed afterwards.
     pub preserves_tmp: bool,
     /// Whether anything will show the output of a test that has not failed, once the run is over.

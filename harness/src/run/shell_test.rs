@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Executor;
 use super::worker::Worker;
+use super::{Executor, warm_policy};
 use crate::config::{Config, Features, Marks, ShellFormat};
 use crate::discovery::Test;
 use crate::events::{Code, TestResult};
@@ -62,18 +62,18 @@ impl ShellTest<'_> {
         {
             return Ok(unsupported);
         }
-        let mut result = if self.executor.settings.no_execute {
-            TestResult::new(Code::Pass, "")
-        } else {
-            self.execute(&directives)?
+        let is_xfail = is_xfail()?;
+        let mut result = match self.executor.settings.no_execute {
+            true => TestResult::new(Code::Pass, ""),
+            false => self.execute(&directives, is_xfail)?,
         };
-        if is_xfail()? {
+        if is_xfail {
             result.code = result.code.expecting_failure();
         }
         Ok(result)
     }
 
-    fn execute(&self, directives: &Directives) -> Result<TestResult, String> {
+    fn execute(&self, directives: &Directives, is_xfail: bool) -> Result<TestResult, String> {
         let (executor, config) = (self.executor, &*self.test.config);
         if let Some(defect) = &config.defect {
             return Err(defect.clone());
@@ -102,25 +102,37 @@ impl ShellTest<'_> {
         if stands_in {
             executor.supply_utilities(&mut environment);
         }
-        let timeout = executor.timeout(self.test);
-        let context = shell::Context {
-            tree: &self.worker.tree,
-            paths: self.paths,
-            environment: &environment,
-            pipefail: config.pipefail,
-            stands_in,
-            output_limit: executor.output_limit,
-            has_timeout: timeout > 0,
-        };
         let retries = directives.retries.or(config.retries).or(executor.settings.max_retries).unwrap_or(0);
-        let max_attempts = retries.saturating_add(1);
+        Ok(warm_policy::judge(executor, self.test, self.paths, is_xfail, |starter| {
+            let context = shell::Context {
+                tree: &self.worker.tree,
+                starter,
+                paths: self.paths,
+                environment: &environment,
+                pipefail: config.pipefail,
+                stands_in,
+                output_limit: executor.output_limit,
+                has_timeout: executor.timeout(self.test) > 0,
+            };
+            let result = self.attempt(&lines, &context, retries.saturating_add(1));
+            result.unwrap_or_else(|message| TestResult::new(Code::Unresolved, message))
+        }))
+    }
+
+    fn attempt(
+        &self,
+        lines: &[RunLine],
+        context: &shell::Context<'_>,
+        max_attempts: u32,
+    ) -> Result<TestResult, String> {
+        let (executor, timeout) = (self.executor, self.executor.timeout(self.test));
         let mut attempts = 0;
         loop {
             attempts += 1;
             self.worker.set_time_limit(timeout);
             let finished = match self.format.external {
-                true => executor.external_shell.run(&lines, &context),
-                false => shell::run_internal(&lines, &context),
+                true => executor.external_shell.run(lines, context),
+                false => shell::run_internal(lines, context),
             };
             let finished = finished.map_err(|fault| self.error(fault.line, &fault.message))?;
             let code = match finished.status {

@@ -11,7 +11,13 @@ use crate::text;
 use crate::warm::{Starter, Starts};
 
 /// `run` takes the test through all of its attempts.
-pub fn judge(executor: &Executor, test: &Test, paths: &TestPaths, expects_failure: bool, run: impl Fn(&Starter<'_>) -> TestResult) -> TestResult {
+pub fn judge(
+    executor: &Executor,
+    test: &Test,
+    paths: &TestPaths,
+    expects_failure: bool,
+    run: impl Fn(&Starter<'_>) -> TestResult,
+) -> TestResult {
     let run_with = |pool| {
         let starter = Starter::new(pool, &test.config);
         let result = run(&starter);
@@ -31,7 +37,9 @@ pub fn judge(executor: &Executor, test: &Test, paths: &TestPaths, expects_failur
     cold.starts = Starts { warm: warm.starts.warm, cold: warm.starts.cold + cold.starts.cold };
     if cold.code.is_failure() == has_passed {
         let (before, after) = if has_passed { ("passed", "failed") } else { ("failed", "passed") };
-        cold.output += &format!("\nThis test {after} with cold starts, as shown above, after it had {before} with warm starts:\n\n");
+        cold.output += &format!(
+            "\nThis test {after} with cold starts, as shown above, after it had {before} with warm starts:\n\n"
+        );
         cold.output += &warm.output;
         if !has_passed {
             cold.code = Code::FlakyPass;

@@ -22,10 +22,12 @@ pub use lookup::UTILITIES;
 
 use crate::os::{Environment, ProcessSettings, ProcessTree};
 use crate::script::TestPaths;
+use crate::warm::Starter;
 
 /// What stays the same for all of a test's commands.
 pub struct Context<'a> {
     pub tree: &'a ProcessTree,
+    pub starter: &'a Starter<'a>,
     pub paths: &'a TestPaths,
     pub environment: &'a Environment,
     pub pipefail: bool,

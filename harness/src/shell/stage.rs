@@ -160,14 +160,15 @@ impl Stage<'_> {
         // None if it shares standard output's capture, and so its pipe.
         let stderr = open(&self.stderr).map_err(own_trouble)?;
         let stdin = self.stdin.as_ref().map_or_else(os::empty_input, File::try_clone).map_err(own_trouble)?;
-        let started = context.tree.spawn(&Launch {
+        let launch = Launch {
             program,
             args,
             environment: &self.plan.environment,
             folder: self.folder,
             settings: &self.plan.settings,
             streams: [&stdin, &stdout, stderr.as_ref().unwrap_or(&stdout)],
-        });
+        };
+        let started = context.starter.spawn(&launch, context.tree);
         drop((stdin, stdout, stderr));
         match started {
             Ok(child) => {

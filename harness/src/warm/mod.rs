@@ -55,7 +55,10 @@ impl<'a> Starter<'a> {
         let is_in = |list: &[String]| list.iter().any(|entry| *entry == name || entry == "*");
         let steers_loader = |variable: &String| variable.starts_with("LD_") && variable != "LD_LIBRARY_PATH";
         // A server binds symbols at once, and would so refuse a plugin that leaves one undefined.
-        let loads_plugin = |arg: &String| arg.starts_with('-') && (arg.contains("plugin") || arg.trim_start_matches('-').starts_with("load"));
+        let loads_plugin = |arg: &String| {
+            arg.starts_with('-')
+                && (arg.contains("plugin") || arg.trim_start_matches('-').starts_with("load"))
+        };
         if is_in(&self.config.cold_tools)
             || *launch.settings != ProcessSettings::default()
             || launch.environment.keys().any(steers_loader)

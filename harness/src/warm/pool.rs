@@ -56,14 +56,31 @@ pub struct Visits {
 impl Pool {
     /// None on a system without warm starts.
     pub fn new(scratch: Arc<Scratch>, diagnostics: Arc<Diagnostics>) -> Option<Self> {
-        let pool = Self { scratch, diagnostics, library: OnceLock::new(), tools: Mutex::default(), started: AtomicUsize::new(0) };
+        let pool = Self {
+            scratch,
+            diagnostics,
+            library: OnceLock::new(),
+            tools: Mutex::default(),
+            started: AtomicUsize::new(0),
+        };
         (!os::WARM_START_LIBRARY.is_empty()).then_some(pool)
     }
 
-    pub(super) fn fork(&self, launch: &Launch<'_>, tree: &ProcessTree, is_invited: bool, visits: &mut Visits) -> Option<Child> {
+    pub(super) fn fork(
+        &self,
+        launch: &Launch<'_>,
+        tree: &ProcessTree,
+        is_invited: bool,
+        visits: &mut Visits,
+    ) -> Option<Child> {
         let mut environment = launch.environment.clone();
         environment.remove(TEST_NAME_VARIABLE);
-        let identity = Identity { program: launch.program.to_owned(), name: launch.args.first()?.clone(), environment, is_invited };
+        let identity = Identity {
+            program: launch.program.to_owned(),
+            name: launch.args.first()?.clone(),
+            environment,
+            is_invited,
+        };
         let tool = self.tool(&identity);
         let server = self.choose(&tool, &identity, visits)?;
         visits.servers.push(Arc::clone(&server));
@@ -91,9 +108,15 @@ impl Pool {
         Arc::clone(tools.entry(identity.clone()).or_default())
     }
 
-    fn choose(&self, shared: &Arc<Mutex<Tool>>, identity: &Identity, visits: &mut Visits) -> Option<Arc<Server>> {
+    fn choose(
+        &self,
+        shared: &Arc<Mutex<Tool>>,
+        identity: &Identity,
+        visits: &mut Visits,
+    ) -> Option<Arc<Server>> {
         let mut tool = lock(shared);
-        let mut unvisited = tool.servers.iter().filter(|server| !visits.servers.iter().any(|seen| Arc::ptr_eq(seen, server)));
+        let mut unvisited =
+            tool.servers.iter().filter(|server| !visits.servers.iter().any(|seen| Arc::ptr_eq(seen, server)));
         // The first ones are the likeliest to be in the processor's caches.
         if let Some(idle) = unvisited.clone().find(|server| server.process.try_lock().is_ok()) {
             return Some(Arc::clone(idle));
@@ -128,10 +151,14 @@ impl Pool {
     }
 
     fn start(&self, identity: &Identity, is_vetted: bool) -> Result<Option<Server>, String> {
-        if let Some(objection) = (!is_vetted).then(|| program::objection(&identity.program, identity.is_invited)).flatten() {
+        if let Some(objection) =
+            (!is_vetted).then(|| program::objection(&identity.program, identity.is_invited)).flatten()
+        {
             return Err(objection.to_owned());
         }
-        let library = self.library.get_or_init(|| self.scratch.unpack("warm/librlit_warm.so", os::WARM_START_LIBRARY).ok());
+        let library = self
+            .library
+            .get_or_init(|| self.scratch.unpack("warm/librlit_warm.so", os::WARM_START_LIBRARY).ok());
         let library = library.as_deref().ok_or("the preloaded library could not be unpacked")?;
         self.started.fetch_add(1, Relaxed);
         let tool = os::Command {
@@ -147,7 +174,11 @@ impl Pool {
     pub fn shut_down(&self) {
         let tools = std::mem::take(&mut *lock(&self.tools));
         for tool in tools.values() {
-            lock(tool).servers.iter().filter_map(|server| server.process.try_lock().ok()).for_each(|mut process| process.dismiss());
+            lock(tool)
+                .servers
+                .iter()
+                .filter_map(|server| server.process.try_lock().ok())
+                .for_each(|mut process| process.dismiss());
         }
     }
 }

@@ -14,21 +14,28 @@ const LLVM_LIBRARIES: [&str; 3] = ["\0libLLVM", "\0libclang-cpp", "\0libMLIR"];
 /// What `--version` prints, in every tool that is linked with LLVM's libraries statically.
 const LLVM_BANNER: &str = "LLVM (http://llvm.org/):";
 /// These runtimes set themselves up for one process id, before `main`.
-const SANITIZERS: [&str; 6] = ["san_init\0", "san.so", "\0__sanitizer_", "\0__ubsan_", "\0libclang_rt.", "\0__llvm_profile"];
+const SANITIZERS: [&str; 6] =
+    ["san_init\0", "san.so", "\0__sanitizer_", "\0__ubsan_", "\0libclang_rt.", "\0__llvm_profile"];
 
 /// Why the program must start cold, if it must. `is_invited` if the suite asks for it by name.
 pub fn objection(path: &Path, is_invited: bool) -> Option<&'static str> {
     if FileStamp::of(path).is_none_or(|stamp| stamp.is_privileged) {
         return Some("it is setuid, setgid or gone");
     }
-    let Some(mut elf) = File::open(path).ok().and_then(|file| ElfStream::<NativeEndian, _>::open_stream(file).ok()) else {
+    let Some(mut elf) =
+        File::open(path).ok().and_then(|file| ElfStream::<NativeEndian, _>::open_stream(file).ok())
+    else {
         return Some("it is not an ELF program");
     };
     let own_machine = if cfg!(target_arch = "x86_64") { elf::abi::EM_X86_64 } else { elf::abi::EM_AARCH64 };
     let is_native = elf.ehdr.e_machine == own_machine && elf.ehdr.class == elf::file::Class::ELF64;
-    let mut section = |name| elf.section_header_by_name(name).ok().flatten().map(|header| (header.sh_offset, header.sh_size));
+    let mut section = |name| {
+        elf.section_header_by_name(name).ok().flatten().map(|header| (header.sh_offset, header.sh_size))
+    };
     let (names, constants, counters) = (section(".dynstr"), section(".rodata"), section("__llvm_prf_cnts"));
-    let has = |section: Option<(u64, u64)>, words: &[&str]| section.is_some_and(|range| holds_any(path, range, words));
+    let has = |section: Option<(u64, u64)>, words: &[&str]| {
+        section.is_some_and(|range| holds_any(path, range, words))
+    };
     if !is_native || !has(names, &["\0libc.so.6\0"]) || !has(names, &["__libc_start_main\0"]) {
         Some("it is not linked dynamically with this machine's glibc")
     } else if counters.is_some() || has(names, &SANITIZERS) {
@@ -51,11 +58,17 @@ fn holds_any(path: &Path, (offset, size): (u64, u64), words: &[&str]) -> bool {
     const OVERLAP: u64 = 64;
     let Ok(mut file) = File::open(path) else { return false };
     let mut block = Vec::new();
-    (0..size).step_by(BLOCK as usize).map_while(|start| {
-        block.clear();
-        file.seek(SeekFrom::Start(offset.checked_add(start)?)).ok()?;
-        file.by_ref().take((BLOCK + OVERLAP).min(size - start)).read_to_end(&mut block).ok().filter(|&length| length > 0)?;
-        Some(words.iter().any(|word| memmem::find(&block, word.as_bytes()).is_some()))
-    })
-    .any(|is_found| is_found)
+    (0..size)
+        .step_by(BLOCK as usize)
+        .map_while(|start| {
+            block.clear();
+            file.seek(SeekFrom::Start(offset.checked_add(start)?)).ok()?;
+            file.by_ref()
+                .take((BLOCK + OVERLAP).min(size - start))
+                .read_to_end(&mut block)
+                .ok()
+                .filter(|&length| length > 0)?;
+            Some(words.iter().any(|word| memmem::find(&block, word.as_bytes()).is_some()))
+        })
+        .any(|is_found| is_found)
 }

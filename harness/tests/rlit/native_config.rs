@@ -78,7 +78,7 @@ fn a_probe_runs_once_and_only_when_asked() {
 #[test]
 fn a_bad_config_names_file_line_and_cause() {
     let configs: [&[u8]; 12] = [
-        b"name: s\nsufixes: [.test]",
+        b"tools:\n  cc: {requird: true}",
         b"name: s\ntimeout: soon",
         b"substitutions:\n  %cc: gcc",
         b"substitutions:\n  a: x\n  a: y",

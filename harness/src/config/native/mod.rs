@@ -96,6 +96,8 @@ fn defaults(folder: &Path, settings: &Settings) -> Config {
         retries: None,
         group: Group::Fixed(None),
         external_tools: false,
+        warm_tools: Vec::new(),
+        cold_tools: Vec::new(),
         defect: None,
         origin: Origin::Native(Scope::default()),
     }
@@ -167,6 +169,8 @@ impl Layer<'_> {
         config.unsupported = file.unsupported.unwrap_or(config.unsupported);
         config.pipefail = file.pipefail.unwrap_or(config.pipefail);
         config.external_tools = file.external_tools.unwrap_or(config.external_tools);
+        config.warm_tools.extend(file.warm_tools);
+        config.cold_tools.extend(file.cold_tools);
         config.timeout = file.timeout.unwrap_or(config.timeout);
         config.retries = file.retries.or(config.retries);
         config.origin = Origin::Native(self.scope);

@@ -30,6 +30,8 @@ pub struct File {
     pub shell: Option<Shell>,
     pub pipefail: Option<bool>,
     pub external_tools: Option<bool>,
+    pub warm_tools: Vec<String>,
+    pub cold_tools: Vec<String>,
     pub timeout: Option<u64>,
     pub retries: Option<u32>,
     pub parallelism_groups: Table<NonZeroUsize>,

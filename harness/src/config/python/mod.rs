@@ -79,6 +79,8 @@ struct Described {
     group: Option<String>,
     has_group_per_test: bool,
     external_tools: bool,
+    warm_tools: Vec<String>,
+    cold_tools: Vec<String>,
     defects: Vec<String>,
 }
 
@@ -138,6 +140,8 @@ impl Described {
                 Group::Fixed(self.group)
             },
             external_tools: self.external_tools,
+            warm_tools: self.warm_tools,
+            cold_tools: self.cold_tools,
             defect: defects.first().map(|defect| format!("{}: error: {defect}", file.display())),
             origin: Origin::Python(hooks),
         }

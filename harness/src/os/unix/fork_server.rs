@@ -66,7 +66,9 @@ impl ForkServer {
 
     pub fn can_take(launch: &Launch<'_>) -> bool {
         let strings = launch.args.iter().chain(launch.environment.keys()).chain(launch.environment.values());
-        let size = strings.map(|string| if string.contains('\0') { PACKET_SIZE } else { string.len() + 1 }).sum::<usize>();
+        let size = strings
+            .map(|string| if string.contains('\0') { PACKET_SIZE } else { string.len() + 1 })
+            .sum::<usize>();
         size < PACKET_SIZE - 64 && launch.args.len() + launch.environment.len() <= MAX_STRINGS
     }
 
@@ -84,7 +86,9 @@ impl ForkServer {
             send_with_files(&self.socket, &packet, [stdin, stdout, stderr, &folder].map(File::as_raw_fd))?;
             let mut answer = [0; 4];
             self.socket.read_exact(&mut answer)?;
-            Some(i32::from_ne_bytes(answer)).filter(|&pid| pid > 0).ok_or_else(|| io::Error::other("the fork failed"))
+            Some(i32::from_ne_bytes(answer))
+                .filter(|&pid| pid > 0)
+                .ok_or_else(|| io::Error::other("the fork failed"))
         })
     }
 
@@ -113,7 +117,8 @@ pub struct FileStamp {
 impl FileStamp {
     pub fn of(path: &Path) -> Option<Self> {
         let file = fs::metadata(path).ok()?;
-        let changed = SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        let changed = SystemTime::UNIX_EPOCH
+            + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
         Some(Self { identity: (file.dev(), file.ino()), changed, is_privileged: file.mode() & 0o6000 != 0 })
     }
 }
@@ -147,7 +152,8 @@ fn send_with_files(socket: &UnixStream, packet: &[u8], files: [libc::c_int; 4]) 
     let sent = unsafe {
         let mut message: libc::msghdr = std::mem::zeroed();
         (message.msg_iov, message.msg_iovlen) = (&raw mut buffer, 1);
-        (message.msg_control, message.msg_controllen) = (control.as_mut_ptr().cast(), libc::CMSG_SPACE(size) as _);
+        (message.msg_control, message.msg_controllen) =
+            (control.as_mut_ptr().cast(), libc::CMSG_SPACE(size) as _);
         let header = libc::CMSG_FIRSTHDR(&message);
         ((*header).cmsg_level, (*header).cmsg_type) = (libc::SOL_SOCKET, libc::SCM_RIGHTS);
         (*header).cmsg_len = libc::CMSG_LEN(size) as _;

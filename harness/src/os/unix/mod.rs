@@ -1,6 +1,7 @@
 //! Linux, macOS and the BSDs.
 
 mod command;
+mod fork_server;
 mod process_table;
 mod signals;
 mod supervise;
@@ -15,6 +16,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 pub use command::run_in_foreground;
+pub use fork_server::{FileStamp, ForkServer, WARM_START_LIBRARY};
 pub use signals::{catch_interrupts, describe_crash, interrupt};
 pub use tree::{Child, ProcessTree};
 

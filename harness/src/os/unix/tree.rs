@@ -90,6 +90,10 @@ impl ProcessTree {
     pub fn start_child(&self, start: impl FnOnce(i32) -> io::Result<i32>) -> io::Result<Child> {
         let pid = self.adopt(start)?;
         self.members().running.push(pid);
+        // A fork may not have joined the group yet.
+        if self.is_cancelled() {
+            kill(pid);
+        }
         Ok(Child { pid })
     }
 
