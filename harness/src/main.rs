@@ -21,6 +21,8 @@ mod shell;
 mod testing;
 mod text;
 mod tools;
+mod triple;
+mod variants;
 mod warm;
 
 fn main() {

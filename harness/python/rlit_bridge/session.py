@@ -8,7 +8,7 @@ import signal
 import sys
 from typing import Any
 
-from rlit_bridge import describe, lit_package
+from rlit_bridge import describe, lit_package, target
 from rlit_bridge.wire import Channel
 
 
@@ -24,6 +24,7 @@ class Session:
         self._suites: dict[int, Any] = {}
         self._tests: list[Any] = []
         self._counted = (0, 0)
+        self._triple: str | None = None
 
     def answer(self, method: str, arguments: dict[str, Any]) -> dict[str, Any]:
         reply: dict[str, Any]
@@ -42,7 +43,9 @@ class Session:
             self._counted = (self._lit_config.numWarnings, self._lit_config.numErrors)
         return {**reply, "warnings": self._counted[0] - before[0], "errors": self._counted[1] - before[1]}
 
-    def start(self, settings: dict[str, Any], level: str, debug: bool, launcher: str | None) -> bool:
+    def start(
+        self, settings: dict[str, Any], level: str, debug: bool, launcher: str | None, triple: str | None
+    ) -> bool:
         if settings["lit_package"]:
             if not os.path.isdir(os.path.join(settings["lit_package"], "lit")):
                 sys.exit(f"rlit: error: --lit-package: {settings['lit_package']} has no folder named lit")
@@ -52,6 +55,9 @@ class Session:
         self._lit = lit_package.import_lit(os.path.join(self._home, "stand_in"))
         self._lit_config = lit_package.make_lit_config(self._lit, settings, level, debug, params)
         self._stock_code = lit_package.runner_code(self._lit)
+        self._triple = triple
+        if triple:
+            target.pin(self._lit, triple)
         return True
 
     def load_suite(self, path: str) -> dict[str, Any]:
@@ -62,6 +68,8 @@ class Session:
             path = config_map.get(os.path.normcase(path)) or path
         config = self._lit.TestingConfig.TestingConfig.fromdefaults(self._lit_config)
         config.load_from_path(path, self._lit_config)
+        if self._triple:
+            target.announce(config, self._triple)
         return self._register(config, config, folder)
 
     def load_local(self, parent: int, path: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ use clap::{ArgAction, Args, Parser};
 use crate::diagnostics::Level;
 use crate::discovery::Order;
 use crate::report::OutputLevel;
+use crate::triple::Triple;
 
 /// Runs LLVM-style test suites, as lit does.
 #[derive(Debug, Parser)]
@@ -38,6 +39,9 @@ pub struct ConfigFlags {
     /// Give the configs a parameter
     #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
     pub params: Vec<String>,
+    /// Run the tests for this target triple; repeat it to run them once for each
+    #[arg(long = "triple", value_name = "TRIPLE")]
+    pub triples: Vec<Triple>,
     /// Search this folder for programs before PATH
     #[arg(long, value_name = "FOLDER")]
     pub path: Vec<String>,

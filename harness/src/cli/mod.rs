@@ -1,5 +1,6 @@
 //! Turns arguments into typed options, and errors into messages and exit codes.
 
+mod doctor;
 mod flags;
 mod options;
 mod raw_arguments;
@@ -24,7 +25,11 @@ struct Subcommand {
 }
 
 /// Only the first argument can be one of these, so a folder of such a name is written `./name`.
-const SUBCOMMANDS: &[Subcommand] = &[];
+const SUBCOMMANDS: &[Subcommand] = &[Subcommand {
+    name: "doctor",
+    about: "Show the tools and features that a suite finds and lacks",
+    run: doctor::run,
+}];
 
 pub fn main(mut args: Vec<String>) -> u8 {
     let outcome = match SUBCOMMANDS.iter().find(|known| args.get(1).is_some_and(|first| first == known.name))

@@ -75,6 +75,7 @@ fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settings {
     Settings {
         params: config.params.iter().map(param).collect(),
         path: config.path.iter().map(absolute).collect(),
+        triples: config.triples.clone(),
         config_prefix: config.config_prefix.clone(),
         timeout: execution.timeout,
         max_retries: execution.max_retries_per_test,

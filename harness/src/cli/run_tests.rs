@@ -19,6 +19,7 @@ use crate::report::{self, ReportFile, Reporter, Terminal, listing};
 use crate::run::{self, Cut, Executor};
 use crate::scratch::Scratch;
 use crate::text;
+use crate::variants;
 
 pub fn run(options: Options) -> Result<u8> {
     let scratch = Arc::new(Scratch::new()?);
@@ -30,7 +31,7 @@ pub fn run(options: Options) -> Result<u8> {
 fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     let diagnostics = Arc::new(options.diagnostics);
     let mut loader = Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(scratch));
-    let mut tests = discovery::find_tests(&mut loader, &options.paths)?;
+    let mut tests = variants::expand(discovery::find_tests(&mut loader, &options.paths)?, &loader);
     if diagnostics.errors() > 0 {
         say(format_args!("{} errors, exiting.", diagnostics.errors()));
         return Ok(TROUBLE);
@@ -144,7 +145,7 @@ fn record_times(ran: &[Record], diagnostics: &Diagnostics) {
     for records in by_suite.values() {
         let suite = &records[0].test.suite;
         let timings = records.iter().map(|Record { test, result }| {
-            (test.path.as_str(), Timing { seconds: result.seconds(), failed: result.code.is_failure() })
+            (test.label(), Timing { seconds: result.seconds(), failed: result.code.is_failure() })
         });
         if let Err(error) = times::record(suite, timings) {
             let file = times::file_of(suite);

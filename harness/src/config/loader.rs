@@ -1,6 +1,7 @@
 //! Knows which files are configs, and has each read in its own language.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use super::python::Bridge;
 use super::{Config, ConfigError, Origin, Settings, native};
 use crate::diagnostics::Diagnostics;
 use crate::scratch::Scratch;
+use crate::triple::Triple;
 use crate::{paths, text};
 
 /// What configs say about the whole run, beyond their own tests.
@@ -25,14 +27,14 @@ pub struct Loader {
     pub settings: Settings,
     pub diagnostics: Arc<Diagnostics>,
     scratch: Arc<Scratch>,
-    /// Started by the first Python config.
-    bridge: Option<Arc<Bridge>>,
+    /// Started by the first Python config. Each triple has its own, since configs keep state in modules.
+    bridges: BTreeMap<Option<Triple>, Arc<Bridge>>,
     native_groups: BTreeMap<String, usize>,
 }
 
 impl Loader {
     pub fn new(settings: Settings, diagnostics: Arc<Diagnostics>, scratch: Arc<Scratch>) -> Self {
-        Self { settings, diagnostics, scratch, bridge: None, native_groups: BTreeMap::new() }
+        Self { settings, diagnostics, scratch, bridges: BTreeMap::new(), native_groups: BTreeMap::new() }
     }
 
     /// The file that makes `folder` the top of a suite.
@@ -52,17 +54,21 @@ impl Loader {
             .find(|file| file.exists())
     }
 
-    pub fn load_suite(&mut self, file: &Path) -> Result<Config, ConfigError> {
+    pub fn load_suite(&mut self, file: &Path, triple: Option<&Triple>) -> Result<Config, ConfigError> {
         self.diagnostics.debug(format_args!("loading suite config {}", text::quoted(&text::from_os(file))));
         let folder = file.parent().unwrap_or(file);
         let mut config = if file.ends_with(native::SUITE_FILE) {
-            native::load_suite(file, &self.settings, &mut self.native_groups)?
+            native::load_suite(file, triple, &self.settings, &mut self.native_groups)?
         } else {
-            let bridge = match &self.bridge {
-                Some(bridge) => bridge,
-                None => {
-                    self.bridge.insert(Bridge::start(file, &self.settings, &self.diagnostics, &self.scratch)?)
-                }
+            let bridge = match self.bridges.entry(triple.cloned()) {
+                Entry::Occupied(started) => started.into_mut(),
+                Entry::Vacant(place) => place.insert(Bridge::start(
+                    file,
+                    triple,
+                    &self.settings,
+                    &self.diagnostics,
+                    &self.scratch,
+                )?),
             };
             bridge.load_suite(file)?
         };
@@ -101,8 +107,11 @@ impl Loader {
 
     /// To be asked once every config is loaded.
     pub fn run_wide(&self) -> Result<RunWide, ConfigError> {
-        let mut run_wide =
-            self.bridge.as_ref().map(|bridge| bridge.run_wide()).transpose()?.unwrap_or_default();
+        let mut answers = self.bridges.values().map(|bridge| bridge.run_wide());
+        let mut run_wide = answers.next().transpose()?.unwrap_or_default();
+        for for_triple in answers {
+            run_wide.groups.extend(for_triple?.groups);
+        }
         run_wide.groups.extend(self.native_groups.clone());
         run_wide.per_test_coverage |= self.settings.per_test_coverage;
         Ok(run_wide)
@@ -111,7 +120,7 @@ impl Loader {
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        if let Some(bridge) = &self.bridge {
+        for bridge in self.bridges.values() {
             bridge.shut_down();
         }
     }

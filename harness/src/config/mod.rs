@@ -17,6 +17,7 @@ pub use settings::{Settings, Valgrind};
 
 use crate::os::Environment;
 use crate::pyregex::{Pattern, Replacement};
+use crate::triple::Triple;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -46,6 +47,8 @@ pub struct Config {
     pub features: Features,
     /// Conditions that every test has, as if in a REQUIRES line.
     pub requires: Vec<String>,
+    /// The targets for which each test runs, if it can vary.
+    pub triples: Vec<Triple>,
     pub limit_to_features: BTreeSet<String>,
     pub unsupported: bool,
     pub pipefail: bool,

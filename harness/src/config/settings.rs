@@ -7,12 +7,16 @@ use serde::Serialize;
 
 use crate::os::{self, Environment};
 use crate::text;
+use crate::triple::Triple;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Settings {
     pub params: BTreeMap<String, String>,
     /// Folders to search before `PATH`.
     pub path: Vec<String>,
+    /// These replace the suites' own.
+    #[serde(skip)]
+    pub triples: Vec<Triple>,
     pub config_prefix: Option<String>,
     pub timeout: Option<u64>,
     pub max_retries: Option<u32>,

@@ -1,6 +1,7 @@
 //! Turns paths into tests, and chooses which of them run, in what order.
 
 mod googletest;
+mod place;
 mod selection;
 pub mod times;
 mod walk;
@@ -15,6 +16,7 @@ pub use walk::find_tests;
 
 use crate::config::{Config, CustomTest};
 use crate::text;
+use crate::triple::Triple;
 
 #[derive(Debug)]
 pub struct Suite {
@@ -23,6 +25,7 @@ pub struct Suite {
     pub source_root: PathBuf,
     pub exec_root: PathBuf,
     pub config: Arc<Config>,
+    config_file: PathBuf,
     times: times::Times,
 }
 
@@ -54,6 +57,10 @@ pub struct Test {
     pub path: String,
     pub kind: Kind,
     pub group: Option<String>,
+    /// The target that this variant of the test is for; None leaves the tools' defaults alone.
+    pub triple: Option<Triple>,
+    /// The test under each triple's config, until `variants::expand` has chosen what runs.
+    pub variants: Vec<Test>,
 }
 
 #[derive(Debug, Clone)]
@@ -68,8 +75,27 @@ pub enum Kind {
 }
 
 impl Test {
+    /// Such as `clang :: cuda/stub.cu [x86_64-pc-windows-msvc]`.
     pub fn name(&self) -> String {
+        self.with_triple(self.name_without_triple())
+    }
+
+    /// What the variants of a test share.
+    pub fn name_without_triple(&self) -> String {
         format!("{} :: {}", self.suite.name(), self.path)
+    }
+
+    /// The name without the suite's.
+    pub fn label(&self) -> String {
+        self.with_triple(self.path.clone())
+    }
+
+    /// Marks any spelling of the test as this variant's.
+    pub fn with_triple(&self, spelling: String) -> String {
+        match &self.triple {
+            Some(triple) => format!("{spelling} [{triple}]"),
+            None => spelling,
+        }
     }
 
     pub fn source_path(&self) -> PathBuf {
@@ -87,18 +113,21 @@ impl Test {
 
     /// How the test fared when it last ran.
     pub fn previous(&self) -> Option<times::Timing> {
-        self.suite.times.get(&self.path).copied()
+        self.suite.times.get(&self.label()).copied()
     }
 
-    /// Whether a list such as that of `--xfail` names this test.
+    /// Whether a list such as that of `--xfail` names this test, or this variant of it.
     pub fn is_in(&self, list: &[String]) -> bool {
         let own_spelling = || self.path.replace('/', std::path::MAIN_SEPARATOR_STR);
-        list.iter().any(|entry| *entry == self.path || *entry == own_spelling() || *entry == self.name())
+        let spellings = || [self.path.clone(), own_spelling(), self.name_without_triple()].into_iter();
+        list.iter().any(|entry| spellings().any(|name| *entry == name || *entry == self.with_triple(name)))
     }
 
     /// The order of listings and reports: by suite, then folder by folder.
     pub fn listing_order(&self, other: &Self) -> Ordering {
         let suites = (self.suite.name(), self.suite.id).cmp(&(other.suite.name(), other.suite.id));
-        suites.then_with(|| self.path.split('/').cmp(other.path.split('/')))
+        suites
+            .then_with(|| self.path.split('/').cmp(other.path.split('/')))
+            .then(self.triple.cmp(&other.triple))
     }
 }

@@ -33,9 +33,9 @@ pub fn file_of(suite: &Suite) -> PathBuf {
 }
 
 /// Adds to what the file holds now, which another run may have changed, and replaces it whole.
-pub fn record<'a>(suite: &Suite, new: impl IntoIterator<Item = (&'a str, Timing)>) -> io::Result<()> {
+pub fn record(suite: &Suite, new: impl IntoIterator<Item = (String, Timing)>) -> io::Result<()> {
     let mut times = read(&suite.exec_root, &suite.source_root);
-    times.extend(new.into_iter().map(|(path, timing)| (path.to_owned(), timing)));
+    times.extend(new);
     let mut contents = Vec::new();
     for (path, timing) in times.iter().filter(|(path, _)| !path.contains(['\n', '\r'])) {
         let signed = if timing.failed { -timing.seconds.max(1e-6) } else { timing.seconds };

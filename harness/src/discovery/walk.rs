@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::place::Place;
 use super::{Kind, Suite, Test, googletest, times};
-use crate::config::{Config, ConfigError, Format, Group, Loader};
+use crate::config::{Config, ConfigError, Format, Loader};
+use crate::triple::{self, Triple};
 use crate::{paths, text};
 
 type Result<T> = std::result::Result<T, ConfigError>;
@@ -36,35 +38,12 @@ pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<Test>> 
     Ok(walker.tests)
 }
 
-/// A file or folder in a suite.
-#[derive(Clone)]
-struct Place {
-    suite: Arc<Suite>,
-    path: String,
-}
-
-impl Place {
-    fn child(&self, name: &str) -> Self {
-        let path = if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) };
-        Self { suite: Arc::clone(&self.suite), path }
-    }
-
-    fn parent(&self) -> Option<Self> {
-        let (path, _) = self.path.rsplit_once('/').unwrap_or_default();
-        (!self.path.is_empty()).then(|| Self { suite: Arc::clone(&self.suite), path: path.to_owned() })
-    }
-
-    fn source(&self) -> PathBuf {
-        self.suite.source_path(&self.path)
-    }
-}
-
 struct Walker<'a> {
     loader: &'a mut Loader,
     places: HashMap<PathBuf, Option<Place>>,
     /// Spares resolving the links in a folder's path again for each of its files.
     places_by_spelling: HashMap<PathBuf, Option<Place>>,
-    configs: HashMap<(usize, String), Arc<Config>>,
+    configs: HashMap<(usize, String, Option<Triple>), Arc<Config>>,
     /// The real path of each folder that is being walked, and whether a link led there.
     open_folders: Vec<(PathBuf, bool)>,
     followed_links: HashSet<PathBuf>,
@@ -99,22 +78,30 @@ impl Walker<'_> {
     }
 
     fn load_suite(&mut self, file: &Path) -> Result<Place> {
-        let config = Arc::new(self.loader.load_suite(file)?);
+        let config = Arc::new(self.loader.load_suite(file, None)?);
         let source_root = config.source_root.clone().unwrap_or_default();
         let exec_root = config.exec_root.clone().unwrap_or_default();
         let times = times::read(&exec_root, &source_root);
         self.suite_count += 1;
-        let suite = Suite { id: self.suite_count, source_root, exec_root, config, times };
+        let suite = Suite {
+            id: self.suite_count,
+            source_root,
+            exec_root,
+            config,
+            config_file: file.to_owned(),
+            times,
+        };
         Ok(Place { suite: Arc::new(suite), path: String::new() })
     }
 
-    fn config_of(&mut self, folder: &Place) -> Result<Arc<Config>> {
-        let key = (folder.suite.id, folder.path.clone());
+    fn config_of(&mut self, folder: &Place, triple: Option<&Triple>) -> Result<Arc<Config>> {
+        let key = (folder.suite.id, folder.path.clone(), triple.cloned());
         if let Some(config) = self.configs.get(&key) {
             return Ok(Arc::clone(config));
         }
         let inherited = match folder.parent() {
-            Some(parent) => self.config_of(&parent)?,
+            Some(parent) => self.config_of(&parent, triple)?,
+            None if triple.is_some() => Arc::new(self.loader.load_suite(&folder.suite.config_file, triple)?),
             None => Arc::clone(&folder.suite.config),
         };
         let config = self.loader.load_local(&inherited, &folder.source())?.map_or(inherited, Arc::new);
@@ -126,7 +113,7 @@ impl Walker<'_> {
         match (place.source().metadata(), place.parent()) {
             (Ok(found), _) if found.is_dir() => self.collect_folder(place, false),
             (Ok(_), Some(folder)) => {
-                let config = self.config_of(&folder)?;
+                let config = self.config_of(&folder, None)?;
                 self.collect_named_file(place, &config)
             }
             _ => Ok(()),
@@ -134,7 +121,7 @@ impl Walker<'_> {
     }
 
     fn collect_named_file(&mut self, file: &Place, config: &Arc<Config>) -> Result<()> {
-        let name = file.path.rsplit('/').next().unwrap_or_default();
+        let name = file.name();
         match &config.format {
             Format::Custom(_) => self.collect_custom(file, config),
             Format::GoogleTest(_) => self.add_googletest(file, config),
@@ -152,7 +139,7 @@ impl Walker<'_> {
         if is_repeat || (is_link && self.open_folders.iter().any(|(open, _)| open.starts_with(&real))) {
             return Ok(());
         }
-        let config = self.config_of(folder)?;
+        let config = self.config_of(folder, None)?;
         if config.standalone_tests {
             if !config.suffixes.is_empty() || !config.excludes.is_empty() {
                 let message = "standalone_tests set in LIT config but suffixes or excludes are also set";
@@ -229,6 +216,8 @@ impl Walker<'_> {
                 path: found.path,
                 kind: Kind::Custom { test: found.test, file: found.file },
                 group: found.group,
+                triple: None,
+                variants: Vec::new(),
             });
         }
         Ok(())
@@ -252,18 +241,23 @@ impl Walker<'_> {
     }
 
     fn add(&mut self, place: Place, config: &Arc<Config>, kind: Kind) -> Result<()> {
-        let group = match &config.group {
-            Group::Fixed(group) => group.clone(),
-            Group::PerTest(hooks) => hooks.group_of(&place.path)?,
-        };
-        self.tests.push(Test {
-            suite: place.suite,
-            config: Arc::clone(config),
-            path: place.path,
-            kind,
-            group,
-        });
+        let can_vary = matches!((&kind, &config.format), (Kind::File, Format::Shell(_)));
+        let variants = if can_vary { self.variants(&place, config)? } else { Vec::new() };
+        self.tests.push(Test { variants, ..place.into_test(config, kind)? });
         Ok(())
+    }
+
+    /// The test under each triple whose config takes the file for a test too.
+    fn variants(&mut self, file: &Place, config: &Config) -> Result<Vec<Test>> {
+        let asked_for = &self.loader.settings.triples;
+        let mut variants = Vec::new();
+        for triple in triple::distinct(if asked_for.is_empty() { &config.triples } else { asked_for }) {
+            let config = self.config_of(&file.parent().unwrap_or_else(|| file.clone()), Some(&triple))?;
+            if config.standalone_tests || is_test_file(file.name(), &config) {
+                variants.push(Test { triple: Some(triple), ..file.clone().into_test(&config, Kind::File)? });
+            }
+        }
+        Ok(variants)
     }
 }
 

@@ -35,7 +35,7 @@ fn write_case(out: &mut dyn Write, record: &Record, suite: &str) -> io::Result<(
         out,
         r#"<testcase classname="{}" name="{}" time="{:.2}""#,
         attribute(&class),
-        attribute(name),
+        attribute(&test.with_triple(name.to_owned())),
         result.seconds()
     )?;
     let body = if result.code.is_failure() {

@@ -1,5 +1,6 @@
 //! Turns the events of a run into terminal text and report files.
 
+pub mod doctor;
 mod file;
 mod histogram;
 mod json;
@@ -10,6 +11,7 @@ mod resultdb;
 mod summary;
 mod terminal;
 mod time_trace;
+mod triple_table;
 
 use std::io;
 

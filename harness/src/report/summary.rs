@@ -21,7 +21,7 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
         _ = writeln!(summary, "{}\n{} Tests ({}):", "*".repeat(20), code.label(), group.len());
         for Record { test, .. } in group {
             let name = if options.relative_paths {
-                text::from_os(paths::relative(&test.file(), &here))
+                test.with_triple(text::from_os(paths::relative(&test.file(), &here)))
             } else {
                 test.name()
             };
@@ -29,6 +29,7 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
         }
         summary.push('\n');
     }
+    summary += &super::triple_table::render(records, options.terse);
     if !options.terse {
         summary += &missing_features(by_code.get(&Code::Unsupported).map_or(&[], Vec::as_slice));
         _ = writeln!(summary, "\nTesting Time: {seconds:.2}s");

@@ -1,6 +1,6 @@
 //! Hands out tests in order, passing over those whose parallelism group is full.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::discovery::Test;
@@ -14,6 +14,9 @@ struct State {
     lanes: Vec<Lane>,
     /// By test.
     lane_of: Vec<usize>,
+    /// By test: the first variant of the same file. Variants share a working folder, so they take turns.
+    file_of: Vec<usize>,
+    running_files: BTreeSet<usize>,
     failures_allowed: usize,
 }
 
@@ -36,18 +39,35 @@ impl Queue {
         for (test, &lane) in lane_of.iter().enumerate() {
             lanes[lane].waiting.push_back(test);
         }
-        let state = State { lanes, lane_of, failures_allowed: max_failures.unwrap_or(usize::MAX) };
+        let mut first_variants = BTreeMap::new();
+        let file_of = tests.iter().enumerate().map(|(position, test)| match test.triple {
+            Some(_) => *first_variants.entry((test.suite.id, &test.path)).or_insert(position),
+            None => position,
+        });
+        let state = State {
+            lanes,
+            lane_of,
+            file_of: file_of.collect(),
+            running_files: BTreeSet::new(),
+            failures_allowed: max_failures.unwrap_or(usize::MAX),
+        };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// The next test's position. Waits only while every test that is left is in a full group.
+    /// The next test's position. Waits only while every test that is left is in a full group, or
+    /// has a variant running.
     pub fn take(&self) -> Option<usize> {
         let mut state = self.state();
         while state.lanes.iter().any(|lane| !lane.waiting.is_empty()) {
-            let open = state.lanes.iter_mut().filter(|lane| lane.free_slots > 0 && !lane.waiting.is_empty());
-            if let Some(lane) = open.min_by_key(|lane| lane.waiting.front().copied()) {
+            let State { lanes, file_of, running_files, .. } = &mut *state;
+            let open = lanes.iter_mut().filter(|lane| lane.free_slots > 0).filter_map(|lane| {
+                let place = lane.waiting.iter().position(|&test| !running_files.contains(&file_of[test]))?;
+                Some((lane, place))
+            });
+            if let Some((lane, place)) = open.min_by_key(|(lane, place)| lane.waiting[*place]) {
                 lane.free_slots -= 1;
-                return lane.waiting.pop_front();
+                running_files.insert(file_of[lane.waiting[place]]);
+                return lane.waiting.remove(place);
             }
             state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
         }
@@ -59,12 +79,14 @@ impl Queue {
         let mut state = self.state();
         let lane = state.lane_of[test];
         state.lanes[lane].free_slots += 1;
+        let file = state.file_of[test];
+        state.running_files.remove(&file);
         state.failures_allowed = state.failures_allowed.saturating_sub(has_failed.into());
-        let (is_over, has_groups) = (state.failures_allowed == 0, state.lanes.len() > 1);
+        let is_over = state.failures_allowed == 0;
         drop(state);
         if is_over {
             self.close();
-        } else if has_groups {
+        } else {
             self.changed.notify_all();
         }
     }

@@ -10,19 +10,14 @@ use crate::events::{Code, TestResult};
 use crate::script::{self, Condition, Directives, Expansion, RunLine, TestPaths};
 use crate::shell::{self, Finished};
 use crate::text;
+use crate::variants::{self, Survey};
 
 pub fn run(executor: &Executor, test: &Test, format: &ShellFormat, worker: &Worker) -> TestResult {
     if test.config.unsupported {
         return TestResult::new(Code::Unsupported, "Test is unsupported");
     }
-    let exec_path = test.suite.exec_path(&test.path);
-    let folder = exec_path.parent().unwrap_or(&exec_path);
-    let paths = TestPaths {
-        source: test.source_path(),
-        folder: folder.to_owned(),
-        temp_base: folder.join("Output").join(exec_path.file_name().unwrap_or_default()),
-        forward_slashes: format.external || executor.settings.is_set("use_normalized_slashes"),
-    };
+    let paths =
+        variants::paths_of(test, format.external || executor.settings.is_set("use_normalized_slashes"));
     let shell_test = ShellTest { executor, test, format, worker, paths: &paths };
     shell_test.judge().unwrap_or_else(|message| TestResult::new(Code::Unresolved, message))
 }
@@ -65,7 +60,7 @@ impl ShellTest<'_> {
         let is_xfail = is_xfail()?;
         let mut result = match self.executor.settings.no_execute {
             true => TestResult::new(Code::Pass, ""),
-            false => self.execute(&directives, is_xfail)?,
+            false => self.execute(&directives, &contents, is_xfail)?,
         };
         if is_xfail {
             result.code = result.code.expecting_failure();
@@ -73,7 +68,12 @@ impl ShellTest<'_> {
         Ok(result)
     }
 
-    fn execute(&self, directives: &Directives, is_xfail: bool) -> Result<TestResult, String> {
+    fn execute(
+        &self,
+        directives: &Directives,
+        contents: &[u8],
+        is_xfail: bool,
+    ) -> Result<TestResult, String> {
         let (executor, config) = (self.executor, &*self.test.config);
         if let Some(defect) = &config.defect {
             return Err(defect.clone());
@@ -81,6 +81,9 @@ impl ShellTest<'_> {
         let expansion = Expansion::new(config, self.format, self.paths);
         let mut lines =
             expansion.run_lines(directives).map_err(|error| self.error(error.line, &error.message))?;
+        if let Some(triple) = &self.test.triple {
+            Survey::of(&lines, self.paths, contents).retarget(&mut lines, triple);
+        }
         if executor.run_wide.per_test_coverage {
             add_coverage(&mut lines, &self.test.path);
         }

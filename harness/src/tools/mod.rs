@@ -1,6 +1,7 @@
 //! The programs that run inside rlit. Each is a function of a `Call`, and serves as a program too.
 
 mod cat;
+mod checkers;
 mod count;
 mod diff;
 mod echo;
@@ -15,6 +16,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+pub use checkers::modfile::is_fortran_file;
 pub use echo::echo_alone;
 pub use files::{mkdir, rm};
 pub use program::{BUILTIN_FLAG, run_as_program};
@@ -31,6 +33,8 @@ pub enum Tool {
     FileCheck,
     Count,
     SplitFile,
+    TestErrors,
+    TestModfile,
 }
 
 pub struct Call<'a> {
@@ -56,13 +60,15 @@ pub enum Outcome {
 }
 
 impl Tool {
-    const NAMES: [(Self, &str); 6] = [
+    const NAMES: [(Self, &str); 8] = [
         (Self::Cat, "cat"),
         (Self::Diff, "diff"),
         (Self::Echo, "echo"),
         (Self::FileCheck, "FileCheck"),
         (Self::Count, "count"),
         (Self::SplitFile, "split-file"),
+        (Self::TestErrors, "test_errors"),
+        (Self::TestModfile, "test_modfile"),
     ];
 
     pub fn named(name: &str) -> Option<Self> {
@@ -81,6 +87,8 @@ impl Tool {
             Self::FileCheck => Ok(run_filecheck(call)),
             Self::Count => count::run(call),
             Self::SplitFile => split_file::run(call),
+            Self::TestErrors => Ok(checkers::errors::run(call)),
+            Self::TestModfile => Ok(checkers::modfile::run(call)),
         };
         if call.cancel.load(Relaxed) {
             return Outcome::Cancelled;

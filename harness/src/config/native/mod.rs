@@ -4,6 +4,7 @@ mod probe;
 mod schema;
 mod scope;
 mod source;
+mod target;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -16,6 +17,7 @@ use source::Source;
 use super::settings::own_variable;
 use super::{Config, ConfigError, Features, Format, Group, Origin, Settings, ShellFormat, Substitution};
 use crate::pyregex::{self, Pattern, Replacement};
+use crate::triple::Triple;
 use crate::{os, paths, text};
 
 pub const SUITE_FILE: &str = "rlit.yaml";
@@ -23,10 +25,17 @@ pub const LOCAL_FILE: &str = "rlit.local.yaml";
 
 type Groups = BTreeMap<String, usize>;
 
-pub fn load_suite(path: &Path, settings: &Settings, groups: &mut Groups) -> Result<Config, ConfigError> {
+pub fn load_suite(
+    path: &Path,
+    triple: Option<&Triple>,
+    settings: &Settings,
+    groups: &mut Groups,
+) -> Result<Config, ConfigError> {
     let (source, file) = Source::read(path)?;
     let folder = source.folder();
     let mut layer = Layer { config: defaults(folder, settings), scope: Scope::default(), source };
+    layer.describe_target(triple)?;
+    layer.offer_checkers()?;
     layer.read_parameters(&file, settings)?;
     if let Some(name) = &file.name {
         layer.config.name = layer.expand(name)?;
@@ -89,6 +98,7 @@ fn defaults(folder: &Path, settings: &Settings) -> Config {
         has_temp_dir_substitution: false,
         features,
         requires: Vec::new(),
+        triples: Vec::new(),
         limit_to_features: BTreeSet::new(),
         unsupported: false,
         pipefail: true,
@@ -166,6 +176,7 @@ impl Layer<'_> {
         config.suffixes = file.suffixes.unwrap_or(config.suffixes);
         config.excludes.extend(file.excludes);
         config.requires.extend(requires);
+        config.triples = file.triples.unwrap_or(config.triples);
         config.unsupported = file.unsupported.unwrap_or(config.unsupported);
         config.pipefail = file.pipefail.unwrap_or(config.pipefail);
         config.external_tools = file.external_tools.unwrap_or(config.external_tools);

@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
+use crate::triple::Triple;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
@@ -24,6 +26,7 @@ pub struct File {
     pub probes: Table<Probe>,
     pub features: Vec<String>,
     pub requires: Vec<String>,
+    pub triples: Option<Vec<Triple>>,
     pub unsupported: Option<bool>,
     pub substitutions: Table<String>,
     pub preamble: Option<Vec<String>>,

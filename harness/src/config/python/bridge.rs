@@ -1,4 +1,4 @@
-//! The one Python process of a run, and the line-by-line JSON that it speaks.
+//! The Python process of a run, or of one of its triples, and the line-by-line JSON that it speaks.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -12,9 +12,10 @@ use serde_json::{Value, json};
 
 use super::interpreter;
 use crate::config::{ConfigError, Settings};
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostics, Level};
 use crate::scratch::Scratch;
 use crate::text;
+use crate::triple::Triple;
 
 macro_rules! embedded {
     ($($name:literal),* $(,)?) => {
@@ -28,6 +29,7 @@ const FILES: &[(&str, &[u8])] = &embedded![
     "rlit_bridge/describe.py",
     "rlit_bridge/lit_package.py",
     "rlit_bridge/session.py",
+    "rlit_bridge/target.py",
     "rlit_bridge/wire.py",
     "rlit_bridge/worker.py",
     "stand_in/lit/__init__.py",
@@ -63,6 +65,7 @@ struct Reply<Answer> {
 impl Bridge {
     pub fn start(
         config_file: &Path,
+        triple: Option<&Triple>,
         settings: &Settings,
         diagnostics: &Arc<Diagnostics>,
         scratch: &Arc<Scratch>,
@@ -100,7 +103,9 @@ impl Bridge {
         described["base_environment"] = json!(settings.base_environment());
         let start = json!({
             "settings": described,
-            "level": diagnostics.level,
+            // The configs have given their notes once already.
+            "level": if triple.is_some() { diagnostics.level.min(Level::Warning) } else { diagnostics.level },
+            "triple": triple.map(Triple::as_str),
             "debug": diagnostics.debug,
             "launcher": found.launcher.map(text::from_os),
         });

@@ -129,6 +129,7 @@ impl Described {
             has_temp_dir_substitution: self.has_temp_dir_substitution,
             features: self.features.into_iter().collect(),
             requires: Vec::new(),
+            triples: Vec::new(),
             limit_to_features: self.limit_to_features,
             unsupported: self.unsupported,
             pipefail: self.pipefail,
