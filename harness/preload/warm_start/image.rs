@@ -1,4 +1,4 @@
-//! Looks over the program and the libraries that are loaded.
+//! The program and the libraries that are loaded.
 
 use core::ffi::{CStr, c_char, c_int, c_void};
 
@@ -42,7 +42,7 @@ pub unsafe fn list_libraries(packet: *mut u8, size: usize) -> usize {
     length
 }
 
-/// Whether a constructor has stored the arguments, as Rust's runtime does, and would go on seeing them.
+/// Whether a constructor may have stored the arguments, and would go on seeing them.
 pub fn has_kept(argv: *mut *mut c_char) -> bool {
     let mut is_kept = false;
     for_each_object(|object| {
@@ -62,4 +62,14 @@ pub fn has_kept(argv: *mut *mut c_char) -> bool {
     is_kept
 }
 
-pub fn prepare() {}
+/// Puts `copy` in the place of the same bytes. Gives 1, or -1 if that failed.
+pub unsafe fn remap([address, length]: [usize; 2], protection: c_int, copy: c_int) -> i32 {
+    // SAFETY: the memory is read-only, and keeps its contents.
+    unsafe {
+        if libc::mmap(address, length, protection, libc::MAP_PRIVATE | libc::MAP_FIXED, copy, 0) != address {
+            return -1;
+        }
+        libc::madvise(address, length, libc::MADV_HUGEPAGE);
+    }
+    1
+}

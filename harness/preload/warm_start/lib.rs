@@ -1,8 +1,13 @@
 //! Preloaded into a tool, this holds it just before `main` and forks it on request.
 //!
-//! Standard input is a packet socket to rlit. The first packet out names the loaded libraries.
-//! Each packet in is a `Header`, then the arguments and the environment as C strings, with four
-//! descriptors: the three streams and the folder. The answer is the new process's id, or -1.
+//! Standard input is a packet socket to rlit. The first packet out is a byte that says whether
+//! the arguments may have been stored, and the paths of the loaded libraries. Each packet in starts
+//! with a `Header`, has four descriptors, and is answered with a number, which is -1 for a failure:
+//!
+//! - `FORK`: the arguments and the environment follow as C strings. The descriptors are the three
+//!   streams and the folder. The answer is the new process's id.
+//! - `REMAP`: an address and a length follow, and the descriptors are a copy of the memory there.
+//!
 //! The tool ends when the socket closes, which happens however rlit ends.
 
 #![no_std]
@@ -17,6 +22,8 @@ use core::ptr::{null_mut, read_unaligned};
 use process::Template;
 
 const SOCKET: c_int = 0;
+const FORK: i32 = 0;
+const REMAP: i32 = 1;
 const PACKET_SIZE: usize = 128 * 1024;
 const MAX_STRINGS: usize = 8192;
 
@@ -26,14 +33,16 @@ type StartMain =
 
 #[repr(C)]
 struct Header {
-    group: i32,
+    kind: i32,
+    /// The process group to join, or the protection to map with.
+    detail: i32,
     arguments: u32,
     variables: u32,
 }
 
 struct Request {
     header: Header,
-    strings: *mut c_char,
+    body: *mut c_char,
     descriptors: [c_int; 4],
 }
 
@@ -70,30 +79,35 @@ unsafe extern "C" fn serve(argc: c_int, argv: *mut *mut c_char, _: *mut *mut c_c
             libc::_exit(1)
         };
         let packet = (&raw mut PACKET).cast::<u8>();
-        if image::has_kept(argv) {
-            libc::_exit(1);
-        }
-        image::prepare();
-        let length = image::list_libraries(packet, PACKET_SIZE);
+        *packet = image::has_kept(argv).into();
+        let length = 1 + image::list_libraries(packet.add(1), PACKET_SIZE - 1);
         libc::send(SOCKET, packet.cast(), length, libc::MSG_NOSIGNAL);
         while let Some(request) = receive(packet) {
-            // The child is rlit's own, so it is waited for and ended like any other.
-            let pid = libc::syscall(
-                libc::SYS_CLONE,
-                libc::CLONE_PARENT | libc::SIGCHLD,
-                0_usize,
-                0_usize,
-                0_usize,
-                0_usize,
-            ) as i32;
-            if pid == 0 {
+            let answer = match request.header.kind {
+                // The child is rlit's own, so it is waited for and ended like any other.
+                FORK => libc::syscall(
+                    libc::SYS_CLONE,
+                    libc::CLONE_PARENT | libc::SIGCHLD,
+                    0_usize,
+                    0_usize,
+                    0_usize,
+                    0_usize,
+                ) as i32,
+                REMAP => image::remap(
+                    read_unaligned(request.body.cast()),
+                    request.header.detail,
+                    request.descriptors[0],
+                ),
+                _ => -1,
+            };
+            if answer == 0 {
                 let (argv, environment) = template.become_command(&request);
                 return main(request.header.arguments as c_int, argv, environment);
             }
             for descriptor in request.descriptors {
                 libc::close(descriptor);
             }
-            libc::send(SOCKET, (&raw const pid).cast(), size_of_val(&pid), libc::MSG_NOSIGNAL);
+            libc::send(SOCKET, (&raw const answer).cast(), size_of_val(&answer), libc::MSG_NOSIGNAL);
         }
         libc::_exit(0)
     }
@@ -125,8 +139,8 @@ unsafe fn receive(packet: *mut u8) -> Option<Request> {
             && message.flags == 0
             && rights.length == size_of::<Rights>();
         let fits = header.arguments as usize + header.variables as usize <= MAX_STRINGS;
-        let strings = packet.add(size_of::<Header>()).cast();
-        (is_whole && fits).then_some(Request { header, strings, descriptors: rights.descriptors })
+        let body = packet.add(size_of::<Header>()).cast();
+        (is_whole && fits).then_some(Request { header, body, descriptors: rights.descriptors })
     }
 }
 

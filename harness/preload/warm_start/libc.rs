@@ -8,6 +8,9 @@ pub const SIGCHLD: c_long = 17;
 pub const CLONE_PARENT: c_long = 0x8000;
 pub const PR_SET_MM: c_int = 35;
 pub const PR_SET_MM_MAP: usize = 14;
+pub const MAP_PRIVATE: c_int = 0x2;
+pub const MAP_FIXED: c_int = 0x10;
+pub const MADV_HUGEPAGE: c_int = 14;
 pub const PT_LOAD: u32 = 1;
 pub const PF_W: u32 = 2;
 
@@ -73,6 +76,14 @@ unsafe extern "C" {
     pub fn fchdir(descriptor: c_int) -> c_int;
     pub fn getpid() -> i32;
     pub fn madvise(start: usize, length: usize, advice: c_int) -> c_int;
+    pub fn mmap(
+        start: usize,
+        length: usize,
+        protection: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: i64,
+    ) -> usize;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn pthread_self() -> *mut c_void;

@@ -75,7 +75,7 @@ impl Template {
             *self.thread_id = libc::syscall(libc::SYS_SET_TID_ADDRESS, self.thread_id) as i32;
             libc::syscall(libc::SYS_SET_ROBUST_LIST, self.robust_list[0], self.robust_list[1]);
             let steps = [
-                libc::setpgid(0, request.header.group),
+                libc::setpgid(0, request.header.detail),
                 libc::fchdir(folder),
                 libc::dup2(stdin, 0),
                 libc::dup2(stdout, 1),
@@ -89,7 +89,7 @@ impl Template {
                 libc::close(descriptor);
             }
 
-            let (mut slot, mut string) = ((&raw mut VECTORS).cast::<*mut c_char>(), request.strings);
+            let (mut slot, mut string) = ((&raw mut VECTORS).cast::<*mut c_char>(), request.body);
             let mut list = |count: u32| {
                 let (vector, start) = (slot, string as usize);
                 for _ in 0..count {

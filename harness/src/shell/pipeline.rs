@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use super::parser::Command;
 use super::plan::{self, Peeled};
@@ -109,11 +110,12 @@ fn run_stages(
     pipes: &[File],
     context: &Context<'_>,
 ) -> Vec<(Result<Executed, Stop>, Capture)> {
+    let is_read_to_end: Vec<AtomicBool> = pipes.iter().map(|_| AtomicBool::new(false)).collect();
     let run_one = |position: usize, stage: Stage<'_>| {
         let result = stage.run(context).and_then(|mut executed| {
             let held = pipes
                 .get(position)
-                .map(|pipe| context.tree.release(pipe))
+                .map(|pipe| context.tree.release(pipe, &is_read_to_end[position]))
                 .transpose()
                 .map_err(own_trouble)?;
             executed.incident = executed.incident.or(held.flatten());
@@ -123,8 +125,9 @@ fn run_stages(
             context.tree.end_running();
         }
         let mut unread = Capture::new(context.output_limit);
-        if let Some(mut pipe) = position.checked_sub(1).map(|before| &pipes[before]) {
-            _ = io::copy(&mut pipe, &mut unread);
+        if let Some(before) = position.checked_sub(1) {
+            _ = io::copy(&mut &pipes[before], &mut unread);
+            is_read_to_end[before].store(true, SeqCst);
         }
         (result, unread)
     };

@@ -93,8 +93,10 @@ impl Stage<'_> {
 
     /// Limits, and paths that mean "this process's own", would be rlit's inside rlit.
     fn needs_own_process(&self) -> bool {
-        let is_own_path =
-            |arg: &String| ["/dev/std", "/dev/fd/", "/proc/self"].iter().any(|path| arg.contains(path));
+        let is_own_path = |arg: &String| {
+            ["/dev/std", "/dev/fd/", "/proc/self"].iter().any(|path| arg.contains(path))
+                || (os::IS_WINDOWS && arg.contains("/dev/null"))
+        };
         self.plan.settings != ProcessSettings::default()
             || self.plan.args.iter().any(is_own_path)
             || !self.folder.is_dir()

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::program;
+use super::program::{self, Kind};
 use super::server::Server;
 use crate::diagnostics::Diagnostics;
-use crate::os::{self, Child, Environment, Launch, ProcessTree};
+use crate::os::{self, Child, Environment, HugeCopies, Launch, ProcessTree};
 use crate::scratch::Scratch;
 
 /// A server costs about two cold starts, so this many tests must have gone without one first.
@@ -24,6 +24,7 @@ pub struct Pool {
     diagnostics: Arc<Diagnostics>,
     library: OnceLock<Option<PathBuf>>,
     tools: Mutex<HashMap<Identity, Arc<Mutex<Tool>>>>,
+    copies: HugeCopies,
     started: AtomicUsize,
 }
 
@@ -40,7 +41,7 @@ struct Tool {
     servers: Vec<Arc<Server>>,
     /// How many tests have found no server for them since the last one was started.
     unserved: usize,
-    is_vetted: bool,
+    kind: Option<Kind>,
     is_refused: bool,
 }
 
@@ -61,6 +62,7 @@ impl Pool {
             diagnostics,
             library: OnceLock::new(),
             tools: Mutex::default(),
+            copies: HugeCopies::default(),
             started: AtomicUsize::new(0),
         };
         (!os::WARM_START_LIBRARY.is_empty()).then_some(pool)
@@ -91,7 +93,7 @@ impl Pool {
         if server.is_shadowed(launch) {
             return None;
         }
-        let forked = lock(&server.process).fork(launch, tree);
+        let forked = lock(&server.process).fork(launch, tree, &self.copies);
         forked.inspect_err(|_| lock(&tool).servers.retain(|other| !Arc::ptr_eq(other, &server))).ok()
     }
 
@@ -103,7 +105,7 @@ impl Pool {
         }
         // A suite that runs a new program in each test must not fill memory with their names.
         if tools.len() >= MAX_REMEMBERED {
-            tools.retain(|_, tool| lock(tool).is_vetted);
+            tools.retain(|_, tool| lock(tool).kind.is_some());
         }
         Arc::clone(tools.entry(identity.clone()).or_default())
     }
@@ -131,11 +133,12 @@ impl Pool {
             return busy;
         }
         tool.unserved = 0;
-        let is_vetted = tool.is_vetted;
+        let known_kind = tool.kind;
         drop(tool);
-        let started = self.start(identity, is_vetted);
+        let kind = known_kind.map_or_else(|| program::vet(&identity.program, identity.is_invited), Ok);
+        let started = kind.map_err(str::to_owned).and_then(|kind| self.start(identity, kind));
         let mut tool = lock(shared);
-        tool.is_vetted = true;
+        tool.kind = kind.ok();
         match started {
             Ok(server) => {
                 let server = Arc::new(server?);
@@ -150,12 +153,7 @@ impl Pool {
         }
     }
 
-    fn start(&self, identity: &Identity, is_vetted: bool) -> Result<Option<Server>, String> {
-        if let Some(objection) =
-            (!is_vetted).then(|| program::objection(&identity.program, identity.is_invited)).flatten()
-        {
-            return Err(objection.to_owned());
-        }
+    fn start(&self, identity: &Identity, kind: Kind) -> Result<Option<Server>, String> {
         let library = self
             .library
             .get_or_init(|| self.scratch.unpack("warm/librlit_warm.so", os::WARM_START_LIBRARY).ok());
@@ -168,7 +166,7 @@ impl Pool {
             environment: &identity.environment,
             folder: library.parent().unwrap_or(library),
         };
-        Server::start(&tool, library).map_err(|error| error.to_string())
+        Server::start(&tool, kind, library).map_err(|error| error.to_string())
     }
 
     pub fn shut_down(&self) {

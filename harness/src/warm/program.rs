@@ -17,15 +17,22 @@ const LLVM_BANNER: &str = "LLVM (http://llvm.org/):";
 const SANITIZERS: [&str; 6] =
     ["san_init\0", "san.so", "\0__sanitizer_", "\0__ubsan_", "\0libclang_rt.", "\0__llvm_profile"];
 
-/// Why the program must start cold, if it must. `is_invited` if the suite asks for it by name.
-pub fn objection(path: &Path, is_invited: bool) -> Option<&'static str> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Llvm,
+    /// Not LLVM's, but the suite asks for it by name.
+    Invited,
+}
+
+/// An error says why the program must start cold.
+pub fn vet(path: &Path, is_invited: bool) -> Result<Kind, &'static str> {
     if FileStamp::of(path).is_none_or(|stamp| stamp.is_privileged) {
-        return Some("it is setuid, setgid or gone");
+        return Err("it is setuid, setgid or gone");
     }
     let Some(mut elf) =
         File::open(path).ok().and_then(|file| ElfStream::<NativeEndian, _>::open_stream(file).ok())
     else {
-        return Some("it is not an ELF program");
+        return Err("it is not an ELF program");
     };
     let own_machine = if cfg!(target_arch = "x86_64") { elf::abi::EM_X86_64 } else { elf::abi::EM_AARCH64 };
     let is_native = elf.ehdr.e_machine == own_machine && elf.ehdr.class == elf::file::Class::ELF64;
@@ -37,13 +44,13 @@ pub fn objection(path: &Path, is_invited: bool) -> Option<&'static str> {
         section.is_some_and(|range| holds_any(path, range, words))
     };
     if !is_native || !has(names, &["\0libc.so.6\0"]) || !has(names, &["__libc_start_main\0"]) {
-        Some("it is not linked dynamically with this machine's glibc")
+        Err("it is not linked dynamically with this machine's glibc")
     } else if counters.is_some() || has(names, &SANITIZERS) {
-        Some("it is built with a sanitizer or for profiling")
-    } else if !is_invited && !has(names, &LLVM_LIBRARIES) && !has(constants, &[LLVM_BANNER]) {
-        Some("it is not one of LLVM's tools")
+        Err("it is built with a sanitizer or for profiling")
+    } else if has(names, &LLVM_LIBRARIES) || has(constants, &[LLVM_BANNER]) {
+        Ok(Kind::Llvm)
     } else {
-        None
+        is_invited.then_some(Kind::Invited).ok_or("it is not one of LLVM's tools")
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use super::program;
+use super::program::{self, Kind};
 use crate::os::{self, FileStamp, ForkServer, Launch};
 use crate::text;
 
@@ -19,9 +19,14 @@ pub struct Server {
 
 impl Server {
     /// None if a file changed while it was being loaded.
-    pub fn start(tool: &os::Command<'_>, library: &Path) -> io::Result<Option<Self>> {
+    pub fn start(tool: &os::Command<'_>, kind: Kind, library: &Path) -> io::Result<Option<Self>> {
         let started = SystemTime::now() - CLOCK_LAG;
-        let (process, mut libraries) = ForkServer::start(tool, library)?;
+        let (process, loaded) = ForkServer::start(tool, library)?;
+        // LLVM's constructors are known to leave the arguments alone.
+        if loaded.may_keep_arguments && kind != Kind::Llvm {
+            return Err(io::Error::other("it may store its arguments before main"));
+        }
+        let mut libraries = loaded.libraries;
         if libraries.iter().any(|library| program::is_sanitizer_runtime(library)) {
             return Err(io::Error::other("it loads a sanitizer"));
         }

@@ -9,7 +9,7 @@ use super::checked;
 use crate::os::{Environment, ProcessSettings, Resource};
 use crate::text;
 
-pub(super) fn command(
+pub fn command(
     program: &Path,
     args: &[String],
     environment: &Environment,

@@ -1,7 +1,6 @@
 //! Linux, macOS and the BSDs.
 
 mod command;
-mod fork_server;
 mod process_table;
 mod signals;
 mod supervise;
@@ -15,8 +14,9 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+#[cfg(target_os = "linux")]
+pub(super) use command::command;
 pub use command::run_in_foreground;
-pub use fork_server::{FileStamp, ForkServer, WARM_START_LIBRARY};
 pub use signals::{catch_interrupts, describe_crash, interrupt};
 pub use tree::{Child, ProcessTree};
 
@@ -86,6 +86,6 @@ pub fn is_exhaustion(error: &io::Error) -> bool {
     matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::EAGAIN))
 }
 
-fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
+pub(super) fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }

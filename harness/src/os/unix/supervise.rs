@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use libc::pid_t;
@@ -56,7 +57,7 @@ impl ProcessTree {
     }
 
     /// Makes sure that whoever reads `pipe` sees its end, now that the command that wrote to it has ended.
-    pub fn release(&self, pipe: &File) -> io::Result<Option<Incident>> {
+    pub fn release(&self, pipe: &File, _is_read_to_end: &AtomicBool) -> io::Result<Option<Incident>> {
         let started = Instant::now();
         while poll([pipe], libc::POLLHUP)? == [false] {
             if started.elapsed() >= LEAK_GRACE || self.is_cancelled() {

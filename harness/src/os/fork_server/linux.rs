@@ -1,4 +1,4 @@
-//! A tool that is held just before `main`, and forks on request. `preload/warm_start` is its other half.
+//! Starts a server, and speaks the protocol that `preload/warm_start/lib.rs` describes.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -9,8 +9,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::command::command;
-use super::{Child, ProcessTree, checked, pipe};
+use super::huge_pages::{self, HugeCopies};
+use super::{FileStamp, Loaded};
+use crate::os::unix::{Child, ProcessTree, checked, command, pipe};
 use crate::os::{Command, Launch, ProcessSettings};
 use crate::text;
 
@@ -23,16 +24,21 @@ pub const WARM_START_LIBRARY: &[u8] = match cfg!(any(target_arch = "x86_64", tar
 /// The library's own limits.
 const PACKET_SIZE: usize = 128 * 1024;
 const MAX_STRINGS: usize = 8192;
+const FORK: i32 = 0;
+const REMAP: i32 = 1;
+/// Copying LLVM into huge pages costs what some thirty forks gain by it.
+const FORKS_BEFORE_COPYING: u64 = 20;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct ForkServer {
     process: std::process::Child,
     socket: UnixStream,
+    forks: u64,
 }
 
 impl ForkServer {
-    /// Also gives the libraries that the tool has loaded. Fails if a fork would not pass for a cold start.
-    pub fn start(tool: &Command<'_>, library: &Path) -> io::Result<(Self, Vec<PathBuf>)> {
+    /// Fails if a fork would not pass for a cold start.
+    pub fn start(tool: &Command<'_>, library: &Path) -> io::Result<(Self, Loaded)> {
         let (socket, theirs) = socket_pair()?;
         socket.set_read_timeout(Some(PATIENCE))?;
         let (printed, output) = pipe()?;
@@ -45,14 +51,15 @@ impl ForkServer {
             .stdout(output.try_clone()?)
             .stderr(output)
             .spawn()?;
-        let mut server = Self { process, socket };
+        let mut server = Self { process, socket, forks: 0 };
         let mut packet = vec![0; PACKET_SIZE];
         let length = server.socket.read(&mut packet)?;
         if length == 0 || has_bytes(&printed)? || !server.is_plain()? {
             return Err(io::Error::other("it does more before main than a fork can repeat"));
         }
-        let names = text::decode(&packet[..length]);
-        Ok((server, names.split('\0').filter(|name| name.contains('/')).map(text::to_path).collect()))
+        let names = text::decode(&packet[1..length]);
+        let libraries = names.split('\0').filter(|name| name.contains('/')).map(text::to_path).collect();
+        Ok((server, Loaded { libraries, may_keep_arguments: packet[0] != 0 }))
     }
 
     /// A fork would lose other threads, and share open files, devices and shared memory with its siblings.
@@ -72,24 +79,49 @@ impl ForkServer {
         size < PACKET_SIZE - 64 && launch.args.len() + launch.environment.len() <= MAX_STRINGS
     }
 
-    pub fn fork(&mut self, launch: &Launch<'_>, tree: &ProcessTree) -> io::Result<Child> {
+    pub fn fork(
+        &mut self,
+        launch: &Launch<'_>,
+        tree: &ProcessTree,
+        copies: &HugeCopies,
+    ) -> io::Result<Child> {
+        if self.forks == 0 || self.forks == FORKS_BEFORE_COPYING {
+            self.use_huge_pages(copies)?;
+        }
+        self.forks += 1;
         let folder = File::open(launch.folder.join("."))?;
         let [stdin, stdout, stderr] = launch.streams;
         tree.start_child(|group| {
-            let header = [group, launch.args.len() as i32, launch.environment.len() as i32];
+            let header = [FORK, group, launch.args.len() as i32, launch.environment.len() as i32];
             let mut packet: Vec<u8> = header.into_iter().flat_map(i32::to_ne_bytes).collect();
             let variables = launch.environment.iter().map(|(name, value)| format!("{name}={value}"));
             for string in launch.args.iter().cloned().chain(variables) {
                 packet.extend_from_slice(&text::encode(&string));
                 packet.push(0);
             }
-            send_with_files(&self.socket, &packet, [stdin, stdout, stderr, &folder].map(File::as_raw_fd))?;
-            let mut answer = [0; 4];
-            self.socket.read_exact(&mut answer)?;
-            Some(i32::from_ne_bytes(answer))
-                .filter(|&pid| pid > 0)
-                .ok_or_else(|| io::Error::other("the fork failed"))
+            self.ask(&packet, [stdin, stdout, stderr, &folder])
         })
+    }
+
+    fn use_huge_pages(&mut self, copies: &HugeCopies) -> io::Result<()> {
+        let pid = self.process.id();
+        for region in huge_pages::regions(pid) {
+            if let Some(copy) = copies.get(&region, pid, self.forks >= FORKS_BEFORE_COPYING) {
+                let header = [REMAP, region.protection, 0, 0].into_iter().flat_map(i32::to_ne_bytes);
+                let place = [region.address, region.source.length].into_iter().flat_map(u64::to_ne_bytes);
+                self.ask(&header.chain(place).collect::<Vec<_>>(), [&*copy; 4])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn ask(&mut self, packet: &[u8], files: [&File; 4]) -> io::Result<i32> {
+        send_with_files(&self.socket, packet, files.map(File::as_raw_fd))?;
+        let mut answer = [0; 4];
+        self.socket.read_exact(&mut answer)?;
+        Some(i32::from_ne_bytes(answer))
+            .filter(|&answer| answer > 0)
+            .ok_or_else(|| io::Error::other("the server failed"))
     }
 
     /// Lets many servers end side by side, ahead of being dropped.
@@ -105,15 +137,6 @@ impl Drop for ForkServer {
     }
 }
 
-/// Changes whenever a file is written, replaced or given other permissions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct FileStamp {
-    identity: (u64, u64),
-    pub changed: SystemTime,
-    /// The loader ignores a preload for a program that changes user or group.
-    pub is_privileged: bool,
-}
-
 impl FileStamp {
     pub fn of(path: &Path) -> Option<Self> {
         let file = fs::metadata(path).ok()?;
@@ -124,10 +147,7 @@ impl FileStamp {
 }
 
 fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
-    #[cfg(target_os = "linux")]
     let kind = libc::SOCK_SEQPACKET | libc::SOCK_CLOEXEC;
-    #[cfg(not(target_os = "linux"))]
-    let kind = libc::SOCK_SEQPACKET;
     let mut ends = [0; 2];
     // SAFETY: there is room for two descriptors, and nothing else owns them.
     unsafe {
