@@ -1,6 +1,24 @@
 //! Drives the `rlit` program on suites in scratch folders.
 
-#[allow(dead_code, reason = "some helpers serve only the tests of one system")]
 mod support;
 
+mod command_line;
+mod directives;
+#[cfg(unix)]
+mod faults;
+#[cfg(unix)]
+mod formats;
 mod native_config;
+#[cfg(unix)]
+mod processes;
+#[cfg(unix)]
+mod python_config;
+mod reports;
+mod shell;
+#[cfg(unix)]
+mod stand_ins;
+mod tools;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod warm;
+#[cfg(windows)]
+mod windows;

@@ -1,11 +1,30 @@
 //! A scratch folder with a suite in it, and what a run there printed.
 
+#![allow(dead_code, reason = "each test binary, and each system, uses a part of this")]
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 pub const RLIT: &str = env!("CARGO_BIN_EXE_rlit");
+/// A command that exits 1 and needs no program.
+pub const FAILS: &str = "cat no-such-file";
+
+/// Waits for something that another process does. Only a hang takes this long.
+pub fn wait_until(condition: impl Fn() -> bool) {
+    let has_happened = (0..6000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        condition()
+    });
+    assert!(has_happened);
+}
+
+#[cfg(unix)]
+pub fn has_ended(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    matches!(state.trim_ascii(), [] | [b'Z', ..])
+}
 
 pub struct Project {
     _folder: tempfile::TempDir,
@@ -50,6 +69,15 @@ impl Project {
             Command::new("install").arg(self.path(&format!("{name}.draft"))).arg(self.path(name)).status();
         assert!(install.unwrap().success());
         self
+    }
+
+    /// Builds a C program with the compiler that Rust links with.
+    #[cfg(unix)]
+    pub fn compile(&self, name: &str, source: &str, flags: &[&str]) {
+        let file = format!("{name}.c");
+        self.write(&file, source);
+        let mut compiler = Command::new("cc");
+        assert!(compiler.args([&file, "-o", name]).args(flags).current_dir(&self.root).status().unwrap().success());
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
