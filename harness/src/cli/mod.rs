@@ -2,6 +2,7 @@
 
 mod doctor;
 mod flags;
+mod launcher;
 mod options;
 mod raw_arguments;
 mod run_tests;
@@ -25,11 +26,18 @@ struct Subcommand {
 }
 
 /// Only the first argument can be one of these, so a folder of such a name is written `./name`.
-const SUBCOMMANDS: &[Subcommand] = &[Subcommand {
-    name: "doctor",
-    about: "Show the tools and features that a suite finds and lacks",
-    run: doctor::run,
-}];
+const SUBCOMMANDS: &[Subcommand] = &[
+    Subcommand {
+        name: "doctor",
+        about: "Show the tools and features that a suite finds and lacks",
+        run: doctor::run,
+    },
+    Subcommand {
+        name: "launcher",
+        about: "Print a Python script that starts rlit, for CMake",
+        run: launcher::run,
+    },
+];
 
 pub fn main(mut args: Vec<String>) -> u8 {
     let outcome = match SUBCOMMANDS.iter().find(|known| args.get(1).is_some_and(|first| first == known.name))

@@ -54,11 +54,14 @@ impl Stage<'_> {
         let mut status = match &self.plan.action {
             Action::Program(program) => self.run_process(program, args, context, &mut executed)?,
             Action::Tool(tool, real) => {
-                let inside = !self.needs_own_process();
-                match (
-                    inside.then(|| self.run_tool(*tool, real.is_some(), context, &mut executed)).flatten(),
-                    real,
-                ) {
+                // A test that reads FileCheck's diagnostics expects those of its own FileCheck's version.
+                let is_inspected =
+                    *tool == Tool::FileCheck && matches!(self.stderr, Sink::File(_)) && real.is_some();
+                let status = match is_inspected || self.needs_own_process() {
+                    true => None,
+                    false => self.run_tool(*tool, real.is_some(), context, &mut executed),
+                };
+                match (status, real) {
                     (Some(status), _) => Ok(status),
                     (None, Some(real)) => self.run_process(real, args, context, &mut executed)?,
                     (None, None) => {

@@ -17,7 +17,11 @@ fn output_flags_override_each_other_from_the_left() {
         let run = project.run(&format!("-j1 --order=lexical --skip-test-time-recording {flags} s"));
         format!("$ rlit {flags}\n{}\n", run.exits(1).stdout)
     };
-    insta::assert_snapshot!(["", "-v -q", "-q -vv", "-a --filter good|bad", "--show-xfail --show-unsup --print-result-after=off"].map(shown).concat());
+    insta::assert_snapshot!(
+        ["", "-v -q", "-q -vv", "-a --filter good|bad", "--show-xfail --show-unsup --print-result-after=off"]
+            .map(shown)
+            .concat()
+    );
     project.run("-s s").has_verdicts("arm/bad=FAIL").says("Testing: ");
 }
 
@@ -25,12 +29,18 @@ fn output_flags_override_each_other_from_the_left() {
 fn filters_and_overrides() {
     let project = mixed();
     project.run("s --filter ARM/ --filter-out known").has_verdicts("arm/bad=FAIL arm/off=UNSUPPORTED");
-    project.run("s/arm --xfail 'arm/bad.test' --xfail-not 's :: arm/known.test' --unsupported-not arm/off.test")
+    project
+        .run("s/arm --xfail 'arm/bad.test' --xfail-not 's :: arm/known.test' --unsupported-not arm/off.test")
         .has_verdicts("arm/bad=XFAIL arm/known=FAIL arm/off=PASS");
-    project.run("s --exclude-xfail --unsupported 'arm/bad.test;x86/good.test'")
+    project
+        .run("s --exclude-xfail --unsupported 'arm/bad.test;x86/good.test'")
         .has_verdicts("arm/bad=UNSUPPORTED arm/known=EXCLUDED arm/off=UNSUPPORTED x86/good=UNSUPPORTED");
-    project.finish(project.command("s --filter bad").env("LIT_OPTS", "--filter 'good'")).has_verdicts("x86/good=PASS");
-    project.finish(project.command("s").env("LIT_FILTER", "bad").env("LIT_XFAIL", "arm/bad.test")).has_verdicts("arm/bad=XFAIL");
+    project
+        .finish(project.command("s --filter bad").env("LIT_OPTS", "--filter 'good'"))
+        .has_verdicts("x86/good=PASS");
+    project
+        .finish(project.command("s").env("LIT_FILTER", "bad").env("LIT_XFAIL", "arm/bad.test"))
+        .has_verdicts("arm/bad=XFAIL");
     project.write("args", "--filter\r\ngood\r\ns\r\n");
     project.run("@args").has_verdicts("x86/good=PASS");
     project.run("s --no-execute --filter bad").has_verdicts("arm/bad=PASS");
@@ -47,7 +57,9 @@ fn shards_cover_each_test_once() {
 
 #[test]
 fn failed_then_slow_tests_start_first() {
-    let project = ["fast", "failed", "slow", "new"].iter().fold(Project::native(""), |project, name| project.test(name, "RUN: :"));
+    let project = ["fast", "failed", "slow", "new"]
+        .iter()
+        .fold(Project::native(""), |project, name| project.test(name, "RUN: :"));
     let times = b"1e-3 fast.test\n-1e-6 failed.test\n9.0e+00 slow.test\nnan new.test\n\xff\0";
     project.write("s/.lit_test_times.txt", times);
     project.run("s -j1").says("failed.test (1 of").says("slow.test (2 of").says("fast.test (3 of");
@@ -87,7 +99,9 @@ fn listings() {
 #[test]
 fn links_are_followed_but_not_in_circles() {
     let project = Project::native("").test("sub/a", "RUN: :").file("elsewhere/b.test", "RUN: :");
-    for (target, link) in [(".", "s/sub/self"), ("..", "s/sub/up"), ("../elsewhere", "s/linked"), ("../s", "elsewhere/back")] {
+    for (target, link) in
+        [(".", "s/sub/self"), ("..", "s/sub/up"), ("../elsewhere", "s/linked"), ("../s", "elsewhere/back")]
+    {
         std::os::unix::fs::symlink(target, project.path(link)).unwrap();
     }
     project.run("s").has_verdicts("linked/b=PASS sub/a=PASS");

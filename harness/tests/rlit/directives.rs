@@ -48,7 +48,9 @@ fn path_substitutions() {
     let project = Project::native("").test("d@/a", test);
     project.run("s").exits(0);
     let relative = project.root().strip_prefix("/").unwrap().to_str().unwrap();
-    insta::assert_snapshot!(project.read("s/d@/Output/a.test.tmp").replace(relative, "ROOT").replace(' ', "\n"));
+    insta::assert_snapshot!(
+        project.read("s/d@/Output/a.test.tmp").replace(relative, "ROOT").replace(' ', "\n")
+    );
 }
 
 #[cfg(unix)]
@@ -77,7 +79,8 @@ fn a_test_that_cannot_be_read_is_unresolved_with_its_line_and_the_rest_run() {
 
 #[test]
 fn limits_are_refused_by_name() {
-    let doubling: String = (1..40).map(|n| format!("DEFINE: %{{a{n}}} = %{{a{0}}}%{{a{0}}}\n", n - 1)).collect();
+    let doubling: String =
+        (1..40).map(|n| format!("DEFINE: %{{a{n}}} = %{{a{0}}}%{{a{0}}}\n", n - 1)).collect();
     let project = Project::native("")
         .test("if", format!("RUN: {}", "%if a %{".repeat(10_000)))
         .test("not", format!("RUN: :\nREQUIRES: {}a", "!(".repeat(10_000)))

@@ -10,7 +10,11 @@ fn passing() -> Project {
 
 #[test]
 fn an_unwritable_report_fails_the_run() {
-    passing().file("file", "").run("s --xunit-xml-output file/report.xml").exits(2).says("cannot write file/report.xml");
+    passing()
+        .file("file", "")
+        .run("s --xunit-xml-output file/report.xml")
+        .exits(2)
+        .says("cannot write file/report.xml");
 }
 
 #[cfg(target_os = "linux")]
@@ -20,7 +24,11 @@ fn a_full_disk_is_named() {
     project.run("s -o /dev/full").exits(2).says("cannot write /dev/full: No space left on device");
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     project.finish(project.command("s").stdout(full)).exits(2).says("standard output: No space left");
-    project.test("a", "RUN: not echo a > /dev/full").run("-v s").has_verdicts("a=UNRESOLVED").says("No space left");
+    project
+        .test("a", "RUN: not echo a > /dev/full")
+        .run("-v s")
+        .has_verdicts("a=UNRESOLVED")
+        .says("No space left");
 }
 
 #[test]
@@ -50,7 +58,8 @@ fn a_bridge_that_dies_names_its_config() {
 #[test]
 fn two_runs_in_one_folder_keep_the_times_whole() {
     let project = (0..50).fold(Project::native(""), |project, n| project.test(&n.to_string(), "RUN: :"));
-    let runs = [(); 2].map(|()| project.command("s").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+    let runs =
+        [(); 2].map(|()| project.command("s").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
     for run in runs {
         project.collect(run.wait_with_output().unwrap()).exits(0);
     }

@@ -28,7 +28,9 @@ fn googletest_programs_are_reported_test_by_test() {
     let project = Project::python(config).script("s/MathTests", GOOGLETEST);
     for flags in ["", "--no-gtest-sharding"] {
         let run = project.run(&format!("-v s {flags}"));
-        run.exits(1).says("Failed Tests (1):\n  s :: ./MathTests/Int/Divides\n").says("Total Discovered Tests: 3");
+        run.exits(1)
+            .says("Failed Tests (1):\n  s :: ./MathTests/Int/Divides\n")
+            .says("Total Discovered Tests: 3");
         run.says("--gtest_filter=Int.Divides\n--\nits own words\n\n7 / 2 is not 4").says("Skipped: 1");
     }
     project.run("s -Dmode=crash").exits(1);
@@ -50,11 +52,23 @@ class Own(lit.formats.FileBasedTest):
         return result
 config.test_format = Own()
 "#;
-    let tests = [("good", "T.PASS"), ("known", "T.FAIL"), ("own", "SLOWER"), ("raises", "1/0"), ("dies", "os._exit(0)"), ("hangs", "time.sleep(300)")];
-    let project = tests.iter().fold(Project::python(config), |project, (name, test)| project.test(name, test));
+    let tests = [
+        ("good", "T.PASS"),
+        ("known", "T.FAIL"),
+        ("own", "SLOWER"),
+        ("raises", "1/0"),
+        ("dies", "os._exit(0)"),
+        ("hangs", "time.sleep(300)"),
+    ];
+    let project =
+        tests.iter().fold(Project::python(config), |project, (name, test)| project.test(name, test));
     let run = project.run("-v s --timeout 2 --xfail known.test -o report");
     run.has_verdicts("dies=UNRESOLVED good=PASS hangs=TIMEOUT known=XFAIL own=SLOWER raises=UNRESOLVED");
-    run.exits(1).says("Got Slower Tests (1):").says("size: 3 \n").says("*** MICRO-TEST: part").says("ZeroDivisionError");
+    run.exits(1)
+        .says("Got Slower Tests (1):")
+        .says("size: 3 \n")
+        .says("*** MICRO-TEST: part")
+        .says("ZeroDivisionError");
     assert!(project.read("report").contains("s :: good.test:part"));
 }
 
@@ -67,7 +81,11 @@ fn a_changed_shtest_is_never_taken_for_a_plain_one() {
     let patch = "import lit.TestRunner as R\nstock = R.getDefaultSubstitutions\n\
                  R.getDefaultSubstitutions = lambda *a, **k: [('%own', 'true'), *stock(*a, **k)]";
     for config in [subclass, patch] {
-        Project::python(config).test("a", "RUN: %own").test("b", "RUN: false").run("s").has_verdicts("a=PASS b=FAIL");
+        Project::python(config)
+            .test("a", "RUN: %own")
+            .test("b", "RUN: false")
+            .run("s")
+            .has_verdicts("a=PASS b=FAIL");
     }
 }
 
@@ -83,7 +101,9 @@ fn a_function_can_choose_each_tests_group() {
 #[test]
 #[ignore = "needs the lit package"]
 fn update_tests_runs_the_configs_updaters() {
-    let project = Project::python("").test("a", "RUN: echo new > %t\nRUN: diff %S/a.expected %t").file("s/a.expected", "old\n");
+    let project = Project::python("")
+        .test("a", "RUN: echo new > %t\nRUN: diff %S/a.expected %t")
+        .file("s/a.expected", "old\n");
     project.run("s --update-tests").has_verdicts("a=FAIL");
     assert_eq!(project.read("s/a.expected"), "new\n");
 }

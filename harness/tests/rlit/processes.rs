@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use crate::support::{Project, has_ended, wait_until};
 
 /// Leaves an orphan that ignores SIGTERM, and then hangs.
-const HANGS: &str = "RUN: sh -c '(trap \"\" TERM; sleep 300 >/dev/null 2>&1 & echo $! >pid.new; mv pid.new pid); sleep 300'";
+const HANGS: &str =
+    "RUN: sh -c '(trap \"\" TERM; sleep 300 >/dev/null 2>&1 & echo $! >pid.new; mv pid.new pid); sleep 300'";
 
 #[test]
 fn a_timeout_ends_the_whole_tree_and_cannot_be_negated() {
@@ -15,7 +16,9 @@ fn a_timeout_ends_the_whole_tree_and_cannot_be_negated() {
         .test("endless", "RUN: cat /dev/zero | count 0")
         .test("fifo", "RUN: mkfifo %t\nRUN: cat %t");
     let run = project.run("-v -j4 s");
-    run.exits(1).has_verdicts("endless=TIMEOUT fifo=TIMEOUT stuck=TIMEOUT xfail=TIMEOUT").says("Reached timeout of 2 seconds");
+    run.exits(1)
+        .has_verdicts("endless=TIMEOUT fifo=TIMEOUT stuck=TIMEOUT xfail=TIMEOUT")
+        .says("Reached timeout of 2 seconds");
     wait_until(|| has_ended(&project.read("s/pid")));
 }
 
@@ -25,11 +28,19 @@ fn an_interrupt_leaves_no_process_and_a_valid_report() {
         let project = Project::native("").test("a", "RUN: :").test("b", HANGS).test("c", "RUN: :");
         let mut command = project.command("-j1 --order=lexical -o report s");
         // SAFETY: `signal` is async-signal-safe. A background job inherits an ignored SIGINT.
-        unsafe { std::os::unix::process::CommandExt::pre_exec(&mut command, || Ok(_ = libc::signal(libc::SIGINT, libc::SIG_DFL))) };
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                Ok(_ = libc::signal(libc::SIGINT, libc::SIG_DFL))
+            })
+        };
         let rlit = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         wait_until(|| project.path("s/pid").exists());
         Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", rlit.id())).status().unwrap();
-        project.collect(rlit.wait_with_output().unwrap()).exits(exit).has_verdicts("a=PASS").says("Skipped: 2");
+        project
+            .collect(rlit.wait_with_output().unwrap())
+            .exits(exit)
+            .has_verdicts("a=PASS")
+            .says("Skipped: 2");
         let report: serde_json::Value = serde_json::from_str(&project.read("report")).unwrap();
         assert_eq!(report["tests"].as_array().unwrap().len(), 1);
         wait_until(|| has_ended(&project.read("s/pid")));
@@ -42,7 +53,10 @@ fn a_child_that_holds_a_pipe_is_ended_and_named() {
         .test("captured", "RUN: sh -c 'sleep 300 & echo $! > pid'")
         .test("piped", "RUN: sh -c 'sleep 300 2>/dev/null & echo a' | FileCheck %s\nCHECK: a")
         .test("late", "RUN: sh -c '(sleep 0.3; echo late) &' | FileCheck %s\nCHECK: late")
-        .test("server", "RUN: sh -c 'sleep 300 >/dev/null 2>&1 & echo $! > server'\nRUN: sh -c 'kill -0 `cat server`'");
+        .test(
+            "server",
+            "RUN: sh -c 'sleep 300 >/dev/null 2>&1 & echo $! > server'\nRUN: sh -c 'kill -0 `cat server`'",
+        );
     let run = project.run("-a -j4 s");
     run.has_verdicts("captured=PASS late=PASS piped=PASS server=PASS");
     assert_eq!(run.stdout.matches("still held its output").count(), 2);
@@ -51,9 +65,13 @@ fn a_child_that_holds_a_pipe_is_ended_and_named() {
 
 #[test]
 fn a_command_that_stops_gets_no_verdict() {
-    let project = Project::native("").test("terminal", "RUN: ! sh -c 'kill -TTIN $$'").test("stopped", "RUN: ! sh -c 'kill -STOP $$'");
+    let project = Project::native("")
+        .test("terminal", "RUN: ! sh -c 'kill -TTIN $$'")
+        .test("stopped", "RUN: ! sh -c 'kill -STOP $$'");
     let run = project.run("-v -j2 s");
-    run.has_verdicts("stopped=UNRESOLVED terminal=UNRESOLVED").says("tried to use the terminal").says("not continued");
+    run.has_verdicts("stopped=UNRESOLVED terminal=UNRESOLVED")
+        .says("tried to use the terminal")
+        .says("not continued");
 }
 
 #[cfg(target_os = "linux")]
@@ -79,5 +97,9 @@ fn a_full_group_holds_no_worker() {
 
 #[test]
 fn max_time_ends_the_run() {
-    Project::native("").test("a", "RUN: sleep 300").run("--max-time 1 s").says("reached timeout").says("Skipped: 1");
+    Project::native("")
+        .test("a", "RUN: sleep 300")
+        .run("--max-time 1 s")
+        .says("reached timeout")
+        .says("Skipped: 1");
 }

@@ -28,16 +28,22 @@ fn local_configs_change_a_copy_with_or_without_a_lit_package() {
 
 #[test]
 fn a_config_that_needs_lit_is_told_what_to_install() {
-    run_without_lit(Project::python("import lit.llvm"), "s").exits(2).says("lit.llvm needs the lit package").says("pip install lit");
+    run_without_lit(Project::python("import lit.llvm"), "s")
+        .exits(2)
+        .says("lit.llvm needs the lit package")
+        .says("pip install lit");
 }
 
-const SOURCE_CONFIG: &str = "import os\nconfig.test_source_root = os.path.dirname(__file__)\nconfig.test_exec_root = config.build";
+const SOURCE_CONFIG: &str =
+    "import os\nconfig.test_source_root = os.path.dirname(__file__)\nconfig.test_exec_root = config.build";
 const SITE_CONFIG: &str = "import os\nconfig.build = os.path.dirname(__file__)\n\
                            lit_config.load_config(config, os.path.join(config.build, '../../s/lit.cfg.py'))";
 
 #[test]
 fn a_site_config_names_tests_through_the_build_tree() {
-    let project = Project::python(SOURCE_CONFIG).file("build/test/lit.site.cfg.py", SITE_CONFIG).test("sub/a", "RUN: pwd > %t");
+    let project = Project::python(SOURCE_CONFIG)
+        .file("build/test/lit.site.cfg.py", SITE_CONFIG)
+        .test("sub/a", "RUN: pwd > %t");
     project.run("build/test/sub/a.test").has_verdicts("sub/a=PASS");
     assert_eq!(project.read("build/test/sub/Output/a.test.tmp"), "$ROOT/build/test/sub\n");
 }
@@ -59,8 +65,11 @@ fn a_build_trees_launcher_maps_source_folders_to_site_configs() {
 #[test]
 fn configs_for_lit_22_and_23_both_load() {
     for format in ["ShTest(True)", "ShTest(execute_external=True, force_execute_external=True)"] {
-        let config = format!("config.test_format = lit.formats.{format}\nlit_config.maxIndividualTestTime = 2\nassert not lit_config.quiet");
-        let project = Project::python(&config).test("a", "RUN: test $((2 + 3)) = 5").test("b", "RUN: sleep 300");
+        let config = format!(
+            "config.test_format = lit.formats.{format}\nlit_config.maxIndividualTestTime = 2\nassert not lit_config.quiet"
+        );
+        let project =
+            Project::python(&config).test("a", "RUN: test $((2 + 3)) = 5").test("b", "RUN: sleep 300");
         project.run("s").has_verdicts("a=PASS b=TIMEOUT");
     }
 }
@@ -70,7 +79,10 @@ fn preambles_extra_substitutions_and_recursion() {
     let config = "config.test_format = lit.formats.ShTest(False, [('%{word}', 'approved')], ['grep %{word} %s'])\n\
                   config.substitutions += [('%{inner}', 'x'), ('%{outer}', '%{inner}')]\n\
                   config.recursiveExpansionLimit = int(lit_config.params['limit'])";
-    let project = Project::python(config).test("bare", "approved").test("deep", "approved\nRUN: test %{outer} = x").test("no", "RUN: :");
+    let project = Project::python(config)
+        .test("bare", "approved")
+        .test("deep", "approved\nRUN: test %{outer} = x")
+        .test("no", "RUN: :");
     project.run("s -Dlimit=3").has_verdicts("bare=PASS deep=PASS no=FAIL");
     project.run("s/deep.test -Dlimit=0").has_verdicts("deep=UNRESOLVED");
 }
@@ -78,7 +90,10 @@ fn preambles_extra_substitutions_and_recursion() {
 #[test]
 fn config_diagnostics_decide_the_exit_code() {
     let run = |line| Project::python(line).test("a", "RUN: :").run("s");
-    run("lit_config.warning('careful')").exits(0).says("lit.cfg.py:5: warning: careful").says("1 warning(s) in tests");
+    run("lit_config.warning('careful')")
+        .exits(0)
+        .says("lit.cfg.py:5: warning: careful")
+        .says("1 warning(s) in tests");
     run("lit_config.error('wrong')").exits(2).says("1 errors, exiting.");
     run("lit_config.fatal('stop')").exits(2).says("lit.cfg.py:5: fatal: stop");
     run("no_such_name").exits(2).says("lit.cfg.py\", line 5");
@@ -96,7 +111,10 @@ fn exit_handlers_wait_for_the_end_of_the_run() {
 #[test]
 fn the_cmake_launcher_hands_over_to_rlit() {
     let project = Project::python("").test("a", "RUN: false");
-    project.write("lit.py", project.run("launcher").exits(0).stdout.clone());
+    project.write("run-lit.py", project.run("launcher").exits(0).stdout.clone());
     let mut python = std::process::Command::new("python3");
-    project.finish(python.args(["lit.py", "-sv", "s"]).current_dir(project.root())).exits(1).has_verdicts("a=FAIL");
+    project
+        .finish(python.args(["run-lit.py", "-sv", "s"]).current_dir(project.root()))
+        .exits(1)
+        .has_verdicts("a=FAIL");
 }

@@ -34,10 +34,18 @@ fn json_has_each_test_that_ran() {
     let report = json(&run_with("-o report"));
     let tests = report["tests"].as_array().unwrap();
     let codes: Vec<_> = tests.iter().map(|test| test["code"].as_str().unwrap()).collect();
-    assert_eq!(codes.iter().filter(|code| ["UNSUPPORTED", "FLAKYPASS", "PASS", "FAIL"].contains(code)).count(), 4);
+    assert_eq!(
+        codes.iter().filter(|code| ["UNSUPPORTED", "FLAKYPASS", "PASS", "FAIL"].contains(code)).count(),
+        4
+    );
     let bad = tests.iter().find(|test| test["name"] == "my.suite :: v1.2/bad.test").unwrap();
     let output = bad["output"].as_str().unwrap();
-    assert!(output.starts_with("Exit Code: 1\n") && output.contains('é') && bad["elapsed"].is_f64() && tests.len() == 4);
+    assert!(
+        output.starts_with("Exit Code: 1\n")
+            && output.contains('é')
+            && bad["elapsed"].is_f64()
+            && tests.len() == 4
+    );
 }
 
 #[test]
@@ -46,6 +54,8 @@ fn the_other_reports() {
     assert_eq!((&report["tests"][0]["status"], &report["tests"][1]), (&Value::from("FAIL"), &Value::Null));
     assert_eq!(json(&run_with("--time-trace-output report"))["traceEvents"].as_array().unwrap().len(), 3);
     let project = run_with("-o report.json --use-unique-output-file-name");
-    let names = std::fs::read_dir(project.root()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = std::fs::read_dir(project.root())
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     assert_eq!(names.filter(|name| name.starts_with("report.") && name != "report.json").count(), 1);
 }

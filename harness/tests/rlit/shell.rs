@@ -20,7 +20,8 @@ fn folder_and_environment_last_for_one_test() {
     let first = "RUN: mkdir -p %t/in && cd %t && pushd in && echo here > note && popd\nRUN: cat in/note\n\
                  RUN: export A=1\nRUN: env -u A B=2 | FileCheck %s --implicit-check-not={{^}}A=\nCHECK: B=2\n\
                  RUN: env | FileCheck %s --check-prefix=KEPT --implicit-check-not={{^}}B=\nKEPT: {{^}}A=1";
-    let second = "RUN: cat b.test\nRUN: env | FileCheck %s --implicit-check-not={{^}}A=\nCHECK: TESTCASE=s :: b.test";
+    let second =
+        "RUN: cat b.test\nRUN: env | FileCheck %s --implicit-check-not={{^}}A=\nCHECK: TESTCASE=s :: b.test";
     Project::native("").test("a", first).test("b", second).run("-v -j1 s").has_verdicts("a=PASS b=PASS");
 }
 
@@ -57,14 +58,19 @@ mod with_unix_tools {
     fn the_transcript_is_lits() {
         let test = "RUN: echo 'a b' \"c\" | cat\nRUN: ! sh -c 'echo \"\\033[31mred\"; echo still >&2; exit 2'\n\
                     RUN: %if no %{ x %}\nRUN: sh -c 'echo kept; exit 7' > %t\nRUN: never";
-        insta::assert_snapshot!(Project::native("").test("a", test).run("-v s").exits(1).stdout.replace('\x1b', "^["));
+        insta::assert_snapshot!(
+            Project::native("").test("a", test).run("-v s").exits(1).stdout.replace('\x1b', "^[")
+        );
     }
 
     #[test]
     fn long_output_keeps_its_head_and_tail() {
         let project = Project::native("").test("a", "RUN: sh -c 'seq 100000; exit 1'");
         let run = project.run("-v -Doutput_limit=28 s");
-        run.says("# | 1\n").says("# | 100000\n").says("data was truncated (28/588895)").does_not_say("# | 500\n");
+        run.says("# | 1\n")
+            .says("# | 100000\n")
+            .says("data was truncated (28/588895)")
+            .does_not_say("# | 500\n");
     }
 
     #[test]
@@ -72,9 +78,11 @@ mod with_unix_tools {
         let test = "RUN: %noisy >%t.out 2>%t.err\nRUN: %noisy >> %t.out 2> /dev/null\nRUN: %noisy &> %t.both\n\
                     RUN: %noisy 2>&1 | cat > %t.piped\nRUN: %noisy 2>&1 >/dev/null | cat > %t.swapped\n\
                     RUN: %noisy > %t.joined 2>&1";
-        let project = Project::native("substitutions: {'%noisy': \"sh -c 'echo O; echo E >&2'\"}").test("a", test);
+        let project =
+            Project::native("substitutions: {'%noisy': \"sh -c 'echo O; echo E >&2'\"}").test("a", test);
         project.run("s").exits(0);
-        let written = ["out", "err", "both", "piped", "swapped", "joined"].map(|end| project.read(&format!("s/Output/a.test.tmp.{end}")));
+        let written = ["out", "err", "both", "piped", "swapped", "joined"]
+            .map(|end| project.read(&format!("s/Output/a.test.tmp.{end}")));
         assert_eq!(written, ["O\nO\n", "E\n", "O\nE\n", "O\nE\n", "E\n", "O\nE\n"]);
     }
 
@@ -98,12 +106,21 @@ mod with_unix_tools {
     #[test]
     fn each_negation_treats_crashes_and_missing_programs_its_own_way() {
         let commands = ["sh -c 'kill -KILL $$'", "sh -c 'exit 127'", "sh -c 'exit 134'", "true"];
-        let expected = [("!", "PPPF"), ("not", "FPPF"), ("not not", "FFFP"), ("not --crash", "PPFF"), ("not-22", "FFPF")];
+        let expected = [
+            ("!", "PPPF"),
+            ("not", "FPPF"),
+            ("not not", "FFFP"),
+            ("not --crash", "PPFF"),
+            ("not-22", "FFPF"),
+        ];
         for (negation, verdicts) in expected {
             let project = Project::native("environment: {PATH: /bin:/usr/bin}");
             let tests = commands.iter().enumerate();
-            let project = tests.fold(project, |project, (n, command)| project.test(&n.to_string(), format!("RUN: {negation} {command}")));
-            let initials: String = project.run("s").verdicts().split(' ').map(|verdict| &verdict[2..3]).collect();
+            let project = tests.fold(project, |project, (n, command)| {
+                project.test(&n.to_string(), format!("RUN: {negation} {command}"))
+            });
+            let initials: String =
+                project.run("s").verdicts().split(' ').map(|verdict| &verdict[2..3]).collect();
             assert_eq!(initials, verdicts, "{negation}");
         }
     }
@@ -121,6 +138,9 @@ mod with_unix_tools {
             .test("a", "RUN: x=$(echo 1)\nRUN: (echo v$x) | FileCheck %s\nCHECK: v1\nRUN: not false")
             .test("b", "RUN: true\nRUN: (exit 3) | cat\nRUN: echo never");
         let run = project.run("-v s");
-        run.has_verdicts("a=PASS b=FAIL").says("Exit Code: 3").says("(exit 3) | cat # RUN: at line 2").does_not_say("never");
+        run.has_verdicts("a=PASS b=FAIL")
+            .says("Exit Code: 3")
+            .says("(exit 3) | cat # RUN: at line 2")
+            .does_not_say("never");
     }
 }

@@ -24,12 +24,16 @@ fn the_built_in_runs_by_name_or_path_unless_told_not_to() {
 }
 
 #[test]
-fn what_the_built_in_does_not_know_goes_to_the_program() {
+fn what_may_depend_on_the_version_goes_to_the_program() {
     let project = with_failing_program("")
         .test("flag", PASSES_IF_BUILT_IN.replace("%s", "%s --from-the-future"))
-        .test("suffix", format!("{PASSES_IF_BUILT_IN}\nCHECK-FUTURE: b"));
+        .test("suffix", format!("{PASSES_IF_BUILT_IN}\nCHECK-FUTURE: b"))
+        .test("diagnostics", PASSES_IF_BUILT_IN.replace("%s", "%s 2> %t"));
     let run = project.run("-v s");
-    assert_eq!(run.has_verdicts("flag=FAIL suffix=FAIL").stdout.matches("Exit Code: 9").count(), 2);
+    assert_eq!(
+        run.has_verdicts("diagnostics=FAIL flag=FAIL suffix=FAIL").stdout.matches("Exit Code: 9").count(),
+        3
+    );
 }
 
 #[test]

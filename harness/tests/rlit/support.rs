@@ -77,7 +77,15 @@ impl Project {
         let file = format!("{name}.c");
         self.write(&file, source);
         let mut compiler = Command::new("cc");
-        assert!(compiler.args([&file, "-o", name]).args(flags).current_dir(&self.root).status().unwrap().success());
+        assert!(
+            compiler
+                .args([&file, "-o", name])
+                .args(flags)
+                .current_dir(&self.root)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {

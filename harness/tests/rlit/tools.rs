@@ -19,7 +19,19 @@ fn they_need_no_programs() {
 
 #[test]
 fn their_errors_fail_the_test() {
-    let commands = ["rm %t", "mkdir %t && rm %t", "rm -x %s", "rm -r ''", "mkdir %t/a/b", "cat %t", "diff %s", "diff %s %t", "count x", "cd a b", "popd"];
+    let commands = [
+        "rm %t",
+        "mkdir %t && rm %t",
+        "rm -x %s",
+        "rm -r ''",
+        "mkdir %t/a/b",
+        "cat %t",
+        "diff %s",
+        "diff %s %t",
+        "count x",
+        "cd a b",
+        "popd",
+    ];
     for command in commands {
         let project = without_path().test("a", format!("RUN: {command}"));
         project.run("-v s").has_verdicts("a=FAIL").says("command stderr");
@@ -29,13 +41,25 @@ fn their_errors_fail_the_test() {
 
 #[test]
 fn diff_options_decide_what_differs() {
-    let files = [("one", "a b\n"), ("wide", "a   b\n"), ("tight", "ab\n"), ("crlf", "a b\r\n"), ("dated", "# today\na b\n")];
+    let files = [
+        ("one", "a b\n"),
+        ("wide", "a   b\n"),
+        ("tight", "ab\n"),
+        ("crlf", "a b\r\n"),
+        ("dated", "# today\na b\n"),
+    ];
     let test = "RUN: diff -b one wide\nRUN: not diff one wide\nRUN: diff -w one tight\nRUN: not diff -b one tight\n\
                 RUN: diff --strip-trailing-cr one crlf\nRUN: not diff one crlf\nRUN: diff -I '#.*y$' one dated\n\
                 RUN: echo a b | diff -u one -\nRUN: diff -r left left\nRUN: not diff -r left right\nRUN: not diff -w binary1 binary2";
-    let project = files.iter().fold(without_path(), |project, (name, text)| project.file(&format!("s/{name}"), text));
+    let project =
+        files.iter().fold(without_path(), |project, (name, text)| project.file(&format!("s/{name}"), text));
     let project = project.file("s/left/d/f", "x").file("s/right/d/f", "x").file("s/right/d/extra", "y");
-    project.file("s/binary1", b"\xff ").file("s/binary2", b"\xff").test("a", test).run("-v s").has_verdicts("a=PASS");
+    project
+        .file("s/binary1", b"\xff ")
+        .file("s/binary2", b"\xff")
+        .test("a", test)
+        .run("-v s")
+        .has_verdicts("a=PASS");
 }
 
 #[cfg(unix)]
@@ -52,9 +76,17 @@ fn diff_prints_both_layouts() {
 #[test]
 fn split_file_writes_each_part() {
     let project = without_path()
-        .test("a", "RUN: split-file %s %t\nRUN: split-file --leading-lines %s %t.lines\n#--- a\none\n//--- d/b\ntwo")
+        .test(
+            "a",
+            "RUN: split-file %s %t\nRUN: split-file --leading-lines %s %t.lines\n#--- a\none\n//--- d/b\ntwo",
+        )
         .test("bad", "RUN: split-file %s %t\n#--- a\n#--- a\n#--- \n");
-    project.run("-v s").has_verdicts("a=PASS bad=FAIL").says(":3: error: '#--- a' occurs more than once").says(":4: error: empty part");
-    let parts = ["tmp/a", "tmp/d/b", "tmp.lines/a"].map(|part| project.read(&format!("s/Output/a.test.{part}")));
+    project
+        .run("-v s")
+        .has_verdicts("a=PASS bad=FAIL")
+        .says(":3: error: '#--- a' occurs more than once")
+        .says(":4: error: empty part");
+    let parts =
+        ["tmp/a", "tmp/d/b", "tmp.lines/a"].map(|part| project.read(&format!("s/Output/a.test.{part}")));
     assert_eq!(parts, ["one\n", "two", "\n\n\none\n"]);
 }

@@ -87,7 +87,8 @@ fn signals_and_timeouts_reach_a_fork() {
 
 #[test]
 fn a_test_for_nondeterminism_can_still_fail() {
-    let project = invited().test("z", "RUN: tool address > %t.1\nRUN: tool address > %t.2\nRUN: not diff %t.1 %t.2");
+    let project =
+        invited().test("z", "RUN: tool address > %t.1\nRUN: tool address > %t.2\nRUN: not diff %t.1 %t.2");
     let before = warm_starts(&project.run(&format!("{IN_ORDER} --filter-out z.test")));
     assert_eq!(warm_starts(project.run(IN_ORDER).says("\nPASS: s :: z.test")), before + 2);
 }
@@ -116,7 +117,8 @@ fn a_rebuilt_tool_is_not_served_by_the_old_one() {
 #[test]
 fn doubtful_tools_start_cold() {
     let configs = ["", "warm_tools: ['*']\ncold_tools: [tool]"].map(str::to_owned);
-    let variables = ["THREAD", "OPEN", "LD_BIND_NOT"].map(|name| format!("warm_tools: [tool]\nenvironment: {{{name}: '1'}}"));
+    let variables = ["THREAD", "OPEN", "LD_BIND_NOT"]
+        .map(|name| format!("warm_tools: [tool]\nenvironment: {{{name}: '1'}}"));
     for config in configs.iter().chain(&variables) {
         assert_eq!(warm_starts(primed(config).run(IN_ORDER).exits(0)), 0, "{config}");
     }
@@ -128,7 +130,8 @@ fn doubtful_tools_start_cold() {
 #[test]
 fn no_server_outlives_a_killed_rlit() {
     let project = invited().test("z", "RUN: tool hang").file("tmp/keep", "");
-    let mut rlit = project.command(IN_ORDER).env("TMPDIR", project.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
+    let mut rlit =
+        project.command(IN_ORDER).env("TMPDIR", project.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
     wait_until(|| project.path("s/pids").exists());
     rlit.kill().unwrap();
     rlit.wait().unwrap();
