@@ -11,6 +11,7 @@ mod discovery;
 mod events;
 mod os;
 mod paths;
+mod premerge;
 mod pyregex;
 mod report;
 mod run;

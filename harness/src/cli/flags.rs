@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use clap::{ArgAction, Args, Parser};
 
+use super::results_output::ResultsFlags;
 use crate::diagnostics::Level;
 use crate::discovery::Order;
 use crate::report::OutputLevel;
@@ -29,6 +30,8 @@ pub struct Flags {
     pub output: OutputFlags,
     #[command(flatten)]
     pub reports: ReportFlags,
+    #[command(flatten)]
+    pub results: ResultsFlags,
     #[command(flatten)]
     pub listing: ListingFlags,
 }

@@ -2,9 +2,13 @@
 
 mod doctor;
 mod flags;
+mod html_report;
 mod launcher;
 mod options;
+mod premerge;
 mod raw_arguments;
+mod results_input;
+mod results_output;
 mod run_tests;
 
 use std::io;
@@ -37,6 +41,12 @@ const SUBCOMMANDS: &[Subcommand] = &[
         about: "Print a Python script that starts rlit, for CMake",
         run: launcher::run,
     },
+    Subcommand {
+        name: "premerge",
+        about: "Tell a pull request's author which failures are theirs",
+        run: premerge::run,
+    },
+    Subcommand { name: "report", about: "Write results as an HTML page", run: html_report::run },
 ];
 
 pub fn main(mut args: Vec<String>) -> u8 {

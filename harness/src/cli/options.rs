@@ -9,6 +9,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use super::flags::{Flags, ListingFlags, OutputFlags, ReportFlags, SelectionFlags};
+use super::results_output::ResultsFlags;
 use crate::config::{Settings, Valgrind};
 use crate::diagnostics::{Diagnostics, Level};
 use crate::discovery::{Order, Selection, Shard};
@@ -28,6 +29,7 @@ pub struct Options {
     pub terminal: TerminalOptions,
     pub reports: Vec<(FileFormat, PathBuf)>,
     pub report_options: FileOptions,
+    pub results: ResultsFlags,
     pub allow_empty_runs: bool,
     pub ignore_fail: bool,
     pub records_times: bool,
@@ -63,6 +65,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         ignore_fail: flags.execution.ignore_fail,
         records_times: !flags.execution.skip_test_time_recording,
         listing: flags.listing,
+        results: flags.results,
     })
 }
 

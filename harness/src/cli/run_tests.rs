@@ -9,6 +9,7 @@ use anyhow::{Result, anyhow};
 
 use super::flags::ListingFlags;
 use super::options::Options;
+use super::results_output::ResultsOutput;
 use super::{TESTS_FAILED, TROUBLE};
 use crate::config::Loader;
 use crate::diagnostics::{Diagnostics, say};
@@ -28,8 +29,10 @@ pub fn run(options: Options) -> Result<u8> {
     exit_code
 }
 
-fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
+fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
     let diagnostics = Arc::new(options.diagnostics);
+    let mut results =
+        ResultsOutput::open(&options.results, &options.paths, &mut options.settings, &diagnostics)?;
     let mut loader = Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(scratch));
     let mut tests = variants::expand(discovery::find_tests(&mut loader, &options.paths)?, &loader);
     if diagnostics.errors() > 0 {
@@ -44,12 +47,13 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     }
 
     options.selection.sort(&mut tests);
-    let chosen = match choose(&tests, &options.selection, options.allow_empty_runs, &diagnostics)? {
+    let chosen = match choose(&tests, &options.selection, options.allow_empty_runs, &mut results)? {
         Choice::Tests(positions) => positions,
-        Choice::Nothing { exit_code } => return Ok(exit_code),
+        Choice::Nothing { exit_code } => return Ok(results.report_no_tests().map(|()| exit_code)?),
     };
     let tests: Vec<Arc<Test>> = tests.into_iter().map(Arc::new).collect();
-    let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(options.terminal))];
+    let mut reporters: Vec<Box<dyn Reporter>> =
+        vec![Box::new(results), Box::new(Terminal::new(options.terminal))];
     for (format, path) in &options.reports {
         reporters.push(Box::new(ReportFile::create(*format, path, options.report_options)?));
     }
@@ -113,7 +117,7 @@ fn choose(
     tests: &[Test],
     selection: &Selection,
     allow_empty: bool,
-    diagnostics: &Diagnostics,
+    results: &mut ResultsOutput,
 ) -> Result<Choice> {
     let mut chosen = selection.filter(tests)?;
     if chosen.is_empty() {
@@ -125,9 +129,7 @@ fn choose(
         return Ok(Choice::Nothing { exit_code });
     }
     if let Some(shard) = selection.shard {
-        let total = chosen.len();
-        chosen = shard.take(&chosen);
-        diagnostics.note(shard.describe(chosen.len(), total));
+        chosen = results.take_shard(shard, tests, &chosen);
         if chosen.is_empty() {
             say("warning: shard does not contain any tests.  Consider decreasing the number of shards.");
             return Ok(Choice::Nothing { exit_code: 0 });

@@ -1,5 +1,6 @@
 //! Turns paths into tests, and chooses which of them run, in what order.
 
+pub mod balance;
 mod googletest;
 mod place;
 mod selection;

@@ -8,6 +8,7 @@ mod junit;
 pub mod listing;
 mod progress;
 mod resultdb;
+pub mod results;
 mod summary;
 mod terminal;
 mod time_trace;
