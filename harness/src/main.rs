@@ -9,6 +9,7 @@ mod config;
 mod diagnostics;
 mod discovery;
 mod events;
+mod gpu;
 mod os;
 mod paths;
 mod premerge;

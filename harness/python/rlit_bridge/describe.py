@@ -34,6 +34,7 @@ def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
         "external_tools": bool(getattr(config, "rlit_external_tools", False)),
         "warm_tools": _strings(getattr(config, "rlit_warm_tools", [])),
         "cold_tools": _strings(getattr(config, "rlit_cold_tools", [])),
+        "cuda": getattr(config, "rlit_cuda", None),
         "defects": defects,
     }
 

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod flags;
+mod gpu;
 mod html_report;
 mod launcher;
 mod options;
@@ -36,6 +37,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
         about: "Show the tools and features that a suite finds and lacks",
         run: doctor::run,
     },
+    Subcommand { name: "gpu", about: "List CUDA devices, and check CUDA programs for leaks", run: gpu::run },
     Subcommand {
         name: "launcher",
         about: "Print a Python script that starts rlit, for CMake",

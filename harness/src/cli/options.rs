@@ -32,6 +32,8 @@ pub struct Options {
     pub results: ResultsFlags,
     pub allow_empty_runs: bool,
     pub ignore_fail: bool,
+    pub requires_gpu: bool,
+    pub tests_per_device: Option<NonZeroUsize>,
     pub records_times: bool,
 }
 
@@ -63,6 +65,8 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         selection,
         allow_empty_runs: flags.selection.allow_empty_runs,
         ignore_fail: flags.execution.ignore_fail,
+        requires_gpu: flags.execution.require_gpu,
+        tests_per_device: flags.execution.tests_per_device,
         records_times: !flags.execution.skip_test_time_recording,
         listing: flags.listing,
         results: flags.results,

@@ -16,6 +16,7 @@ use crate::diagnostics::{Diagnostics, say};
 use crate::discovery::times::{self, Timing};
 use crate::discovery::{self, Selection, Test};
 use crate::events::{Code, Event, Record, TestResult};
+use crate::gpu;
 use crate::report::{self, ReportFile, Reporter, Terminal, listing};
 use crate::run::{self, Cut, Executor};
 use crate::scratch::Scratch;
@@ -46,6 +47,10 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
         return Ok(0);
     }
 
+    if options.requires_gpu {
+        gpu::devices::driver().map_err(|why| anyhow!("--require-gpu: {why}"))?;
+    }
+    gpu::equip(&mut tests, options.tests_per_device, scratch);
     options.selection.sort(&mut tests);
     let chosen = match choose(&tests, &options.selection, options.allow_empty_runs, &mut results)? {
         Choice::Tests(positions) => positions,

@@ -1,5 +1,6 @@
 //! Turns `rlit.yaml` or `lit.cfg.py` into the same plain `Config`.
 
+mod cuda;
 mod features;
 mod loader;
 mod native;
@@ -10,6 +11,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use cuda::CudaOptions;
 pub use features::Features;
 pub use loader::{Loader, RunWide};
 pub use python::{CodeDefinition, CustomResult, CustomTest, Hooks, Marks};
@@ -62,6 +64,8 @@ pub struct Config {
     pub warm_tools: Vec<String>,
     /// File names of programs never to start warm.
     pub cold_tools: Vec<String>,
+    /// Asks for CUDA's features, substitutions and devices.
+    pub cuda: Option<CudaOptions>,
     /// A fault that, as under lit, matters only to the tests that get as far as running.
     pub defect: Option<String>,
     origin: Origin,

@@ -7,7 +7,7 @@ use super::worker::Worker;
 use crate::config::{CustomResult, CustomTest};
 use crate::discovery::Test;
 use crate::events::{Code, Extras, Span, TestResult};
-use crate::text;
+use crate::{gpu, text};
 
 /// A format that keeps the time limit itself gets this long to write its own account of it.
 const GRACE_SECONDS: u64 = 2;
@@ -15,7 +15,9 @@ const GRACE_SECONDS: u64 = 2;
 pub fn run(executor: &Executor, test: &Test, custom: &CustomTest, worker: &Worker) -> TestResult {
     let timeout = executor.timeout(test);
     worker.set_time_limit(if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 });
-    match custom.run(&worker.tree, executor.marks(test), timeout, &executor.temp_variables) {
+    let mut variables = executor.temp_variables.clone();
+    variables.extend(gpu::variables(&test.config));
+    match custom.run(&worker.tree, executor.marks(test), timeout, &variables) {
         _ if worker.tree.is_cancelled() => {
             TestResult::new(Code::Timeout, format!("Reached timeout of {timeout} seconds"))
         }

@@ -1,9 +1,10 @@
-//! Hands out tests in order, passing over those whose parallelism group is full.
+//! Hands out tests in order, passing over those whose parallelism group or devices are full.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::discovery::Test;
+use crate::gpu::{Demand, Slots};
 
 pub struct Queue {
     state: Mutex<State>,
@@ -13,32 +14,40 @@ pub struct Queue {
 struct State {
     lanes: Vec<Lane>,
     /// By test.
-    lane_of: Vec<usize>,
+    group_of: Vec<usize>,
     /// By test: the first variant of the same file. Variants share a working folder, so they take turns.
     file_of: Vec<usize>,
     running_files: BTreeSet<usize>,
+    /// By group.
+    free_slots: Vec<usize>,
+    devices: Slots,
     failures_allowed: usize,
 }
 
-/// The tests of one group.
+/// Tests that wait for the same group and the same devices.
 struct Lane {
     waiting: VecDeque<usize>,
-    free_slots: usize,
+    group: usize,
+    demand: Option<Demand>,
 }
+
+/// A test's position, and its devices if it has asked for any.
+pub type Turn = (usize, Option<Vec<usize>>);
 
 impl Queue {
     pub fn new(tests: &[Arc<Test>], groups: &BTreeMap<String, usize>, max_failures: Option<usize>) -> Self {
         // A group of size 0 would wait for ever.
-        let sizes = groups.values().map(|&size| size.max(1)).chain([usize::MAX]);
-        let mut lanes: Vec<Lane> =
-            sizes.map(|free_slots| Lane { waiting: VecDeque::new(), free_slots }).collect();
-        let lane = |test: &Arc<Test>| {
+        let free_slots = groups.values().map(|&size| size.max(1)).chain([usize::MAX]).collect();
+        let group = |test: &Arc<Test>| {
             groups.keys().position(|name| Some(name) == test.group.as_ref()).unwrap_or(groups.len())
         };
-        let lane_of: Vec<usize> = tests.iter().map(lane).collect();
-        for (test, &lane) in lane_of.iter().enumerate() {
-            lanes[lane].waiting.push_back(test);
+        let group_of: Vec<usize> = tests.iter().map(group).collect();
+        let mut by_need = BTreeMap::<_, VecDeque<usize>>::new();
+        for (position, test) in tests.iter().enumerate() {
+            by_need.entry((group_of[position], Demand::of(test))).or_default().push_back(position);
         }
+        let lanes =
+            by_need.into_iter().map(|((group, demand), waiting)| Lane { waiting, group, demand }).collect();
         let mut first_variants = BTreeMap::new();
         let file_of = tests.iter().enumerate().map(|(position, test)| match test.triple {
             Some(_) => *first_variants.entry((test.suite.id, &test.path)).or_insert(position),
@@ -46,28 +55,22 @@ impl Queue {
         });
         let state = State {
             lanes,
-            lane_of,
+            group_of,
             file_of: file_of.collect(),
             running_files: BTreeSet::new(),
+            free_slots,
+            devices: Slots::default(),
             failures_allowed: max_failures.unwrap_or(usize::MAX),
         };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// The next test's position. Waits only while every test that is left is in a full group, or
-    /// has a variant running.
-    pub fn take(&self) -> Option<usize> {
+    /// Waits only while no test that is left can start.
+    pub fn take(&self) -> Option<Turn> {
         let mut state = self.state();
         while state.lanes.iter().any(|lane| !lane.waiting.is_empty()) {
-            let State { lanes, file_of, running_files, .. } = &mut *state;
-            let open = lanes.iter_mut().filter(|lane| lane.free_slots > 0).filter_map(|lane| {
-                let place = lane.waiting.iter().position(|&test| !running_files.contains(&file_of[test]))?;
-                Some((lane, place))
-            });
-            if let Some((lane, place)) = open.min_by_key(|(lane, place)| lane.waiting[*place]) {
-                lane.free_slots -= 1;
-                running_files.insert(file_of[lane.waiting[place]]);
-                return lane.waiting.remove(place);
+            if let Some(turn) = state.start_next() {
+                return Some(turn);
             }
             state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
         }
@@ -77,10 +80,11 @@ impl Queue {
     /// Failures are counted here so that no test starts after the last one that is allowed.
     pub fn finish(&self, test: usize, has_failed: bool) {
         let mut state = self.state();
-        let lane = state.lane_of[test];
-        state.lanes[lane].free_slots += 1;
+        let group = state.group_of[test];
+        state.free_slots[group] += 1;
         let file = state.file_of[test];
         state.running_files.remove(&file);
+        state.devices.vacate(test);
         state.failures_allowed = state.failures_allowed.saturating_sub(has_failed.into());
         let is_over = state.failures_allowed == 0;
         drop(state);
@@ -98,5 +102,28 @@ impl Queue {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn start_next(&mut self) -> Option<Turn> {
+        let open = self.lanes.iter_mut().filter(|lane| self.free_slots[lane.group] > 0);
+        let ready = open.filter_map(|lane| {
+            let place =
+                lane.waiting.iter().position(|&test| !self.running_files.contains(&self.file_of[test]))?;
+            let devices = match &lane.demand {
+                Some(demand) => Some(self.devices.choose(demand)?),
+                None => None,
+            };
+            Some((lane.waiting[place], lane, place, devices))
+        });
+        let (test, lane, place, devices) = ready.min_by_key(|(test, ..)| *test)?;
+        lane.waiting.remove(place);
+        self.running_files.insert(self.file_of[test]);
+        self.free_slots[lane.group] -= 1;
+        if let Some((demand, devices)) = lane.demand.as_ref().zip(devices.as_ref()) {
+            self.devices.occupy(test, demand, devices);
+        }
+        Some((test, devices))
     }
 }

@@ -10,6 +10,7 @@ use super::Executor;
 use super::queue::Queue;
 use crate::discovery::Test;
 use crate::events::{Code, Span, TestResult};
+use crate::gpu;
 use crate::os::ProcessTree;
 
 /// How long a test may take to notice that it has been ended. A built-in tool that is stuck in
@@ -50,15 +51,16 @@ impl Worker {
 
     fn work(&self, shared: &Shared, results: &Sender<(usize, TestResult)>) {
         loop {
-            let Some(test) = shared.queue.take() else { return };
+            let Some((test, devices)) = shared.queue.take() else { return };
             *self.task() = Some(Task {
                 test,
                 started: (Instant::now(), SystemTime::now()),
                 deadline: None,
                 ended_at: None,
             });
-            let result =
-                catch_unwind(AssertUnwindSafe(|| shared.executor.execute(&shared.tests[test], self)));
+            let placed = devices.map(|devices| gpu::on_devices(&shared.tests[test], &devices));
+            let placed = placed.as_ref().unwrap_or(&shared.tests[test]);
+            let result = catch_unwind(AssertUnwindSafe(|| shared.executor.execute(placed, self)));
             let mut result = result
                 .unwrap_or_else(|_| TestResult::new(Code::Unresolved, "rlit has a bug that this test met"));
             let mut task = self.task();

@@ -108,6 +108,7 @@ fn defaults(folder: &Path, settings: &Settings) -> Config {
         external_tools: false,
         warm_tools: Vec::new(),
         cold_tools: Vec::new(),
+        cuda: None,
         defect: None,
         origin: Origin::Native(Scope::default()),
     }
@@ -164,6 +165,12 @@ impl Layer<'_> {
                 return Err(self.source.error("parallelism_group:", cause));
             }
             self.config.group = Group::Fixed(Some(group));
+        }
+        if let Some(mut cuda) = file.cuda {
+            for value in [&mut cuda.toolkit, &mut cuda.compiler].into_iter().flatten() {
+                *value = self.expand(value)?;
+            }
+            self.config.cuda = Some(cuda);
         }
         let requires = self.expand_all(&file.requires)?;
         let preamble = file.preamble.as_deref().map(|lines| self.expand_all(lines)).transpose()?;

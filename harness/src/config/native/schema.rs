@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
+use crate::config::CudaOptions;
+
 use crate::triple::Triple;
 
 #[derive(Debug, Default, Deserialize)]
@@ -39,6 +41,7 @@ pub struct File {
     pub retries: Option<u32>,
     pub parallelism_groups: Table<NonZeroUsize>,
     pub parallelism_group: Option<String>,
+    pub cuda: Option<CudaOptions>,
 }
 
 #[derive(Debug, Default, Deserialize)]

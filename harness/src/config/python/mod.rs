@@ -81,6 +81,7 @@ struct Described {
     external_tools: bool,
     warm_tools: Vec<String>,
     cold_tools: Vec<String>,
+    cuda: Option<super::CudaOptions>,
     defects: Vec<String>,
 }
 
@@ -143,6 +144,7 @@ impl Described {
             external_tools: self.external_tools,
             warm_tools: self.warm_tools,
             cold_tools: self.cold_tools,
+            cuda: self.cuda,
             defect: defects.first().map(|defect| format!("{}: error: {defect}", file.display())),
             origin: Origin::Python(hooks),
         }

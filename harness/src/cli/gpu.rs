@@ -1,0 +1,123 @@
+//! `rlit gpu list | run | judge`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser};
+
+use crate::diagnostics::say;
+use crate::gpu::check::{self, Checker, Outcome, Report};
+use crate::gpu::{Kind, Toolkit, devices};
+use crate::{report, text};
+
+/// Lists CUDA devices, and checks CUDA programs for leaks and for misuse after a reset.
+#[derive(Debug, Parser)]
+#[command(name = "rlit gpu", bin_name = "rlit gpu", max_term_width = 110)]
+enum Command {
+    /// Show each device and tool, or why it is missing
+    List,
+    /// Run a program, and judge its use of CUDA
+    Run {
+        #[arg(long, value_enum, default_value = "tracer")]
+        checker: Checker,
+        /// Copy the traces, or compute-sanitizer's log, to this folder
+        #[arg(long, value_name = "FOLDER")]
+        keep: Option<String>,
+        #[command(flatten)]
+        judging: Judging,
+        /// The program and its arguments
+        #[arg(value_name = "PROGRAM", required = true, last = true)]
+        command: Vec<String>,
+    },
+    /// Judge traces that `run --keep` has saved; needs no CUDA
+    Judge {
+        #[command(flatten)]
+        judging: Judging,
+        /// Trace files, or folders of them
+        #[arg(value_name = "TRACE", required = true)]
+        traces: Vec<String>,
+    },
+    #[command(name = devices::ASK_DRIVER, hide = true)]
+    AskDriver,
+}
+
+#[derive(Debug, Args)]
+struct Judging {
+    /// Succeed only if exactly these kinds are found
+    #[arg(long, value_enum, value_name = "KIND,...", value_delimiter = ',')]
+    expect: Vec<Kind>,
+    /// Count memory that only a reset released as a leak
+    #[arg(long)]
+    strict: bool,
+    /// Also write the findings as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<String>,
+}
+
+pub fn run(args: Vec<String>) -> Result<u8> {
+    match Command::try_parse_from(args)? {
+        Command::List => report::print(&listing())?,
+        Command::AskDriver => {
+            report::print(&format!("\n{}\n", serde_json::to_string(&devices::ask_driver())?))?
+        }
+        Command::Run { checker, keep, judging, command } => {
+            let run = check::Run {
+                checker,
+                command,
+                is_strict: judging.strict,
+                keep_in: keep.as_deref().map(text::to_path),
+            };
+            let report = judging.report(checker, run.check())?;
+            // Standard output is the program's.
+            say(&report);
+            return Ok(report.exit_code());
+        }
+        Command::Judge { judging, traces } => {
+            let traces: Vec<PathBuf> = traces.iter().map(|trace| text::to_path(trace)).collect();
+            let report = judging.report(Checker::Tracer, check::judge_kept(&traces, judging.strict))?;
+            report::print(&format!("{report}\n"))?;
+            return Ok(report.exit_code());
+        }
+    }
+    Ok(0)
+}
+
+impl Judging {
+    fn report(&self, checker: Checker, outcome: Outcome) -> Result<Report> {
+        let report = Report::new(checker, outcome, self.expect.iter().copied().collect());
+        if let Some(file) = &self.json {
+            std::fs::write(text::to_path(file), serde_json::to_string_pretty(&report)? + "\n")
+                .with_context(|| format!("cannot write {file}"))?;
+        }
+        Ok(report)
+    }
+}
+
+fn listing() -> String {
+    let mut listing = match devices::driver() {
+        Ok(driver) => format!("driver: CUDA {}\n", Toolkit::release(driver.version)),
+        Err(why) => format!("devices: none: {why}\n"),
+    };
+    for device in devices::all() {
+        _ = writeln!(
+            listing,
+            "device {}: {}, sm_{}, {} MiB",
+            device.id,
+            device.name,
+            device.capability,
+            device.bytes >> 20
+        );
+    }
+    let toolkit = Toolkit::find(None);
+    let described =
+        |found: Toolkit| format!("CUDA {} in {}", Toolkit::release(found.version), found.root.display());
+    for (name, found) in [
+        ("toolkit", toolkit.clone().map(described)),
+        ("cupti", check::tracing_library(&toolkit).map(text::from_os)),
+        ("compute-sanitizer", Toolkit::sanitizer(&toolkit).map(text::from_os)),
+    ] {
+        _ = writeln!(listing, "{name}: {}", found.unwrap_or_else(|why| format!("none: {why}")));
+    }
+    listing
+}

@@ -1,0 +1,18 @@
+//! Drives `rlit gpu` and CUDA suites, against stand-ins for NVIDIA's libraries.
+
+#[allow(dead_code, reason = "written for the tests of the runner")]
+#[path = "../rlit/support.rs"]
+mod support;
+
+mod judging;
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod discovery;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod sanitizer;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod scheduling;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod stand_in;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod tracing;
