@@ -52,7 +52,10 @@ impl ResultsOutput {
         diagnostics: &Arc<Diagnostics>,
     ) -> io::Result<Self> {
         // Read first, since the new results may take the place of the old.
-        let times = flags.shard_times.as_deref().map(recorded_times);
+        let times = flags
+            .shard_times
+            .as_deref()
+            .map(|path| recorded_times(path, &flags.platform.clone().unwrap_or_else(host_platform)));
         let file = flags.results.as_ref().map(|path| {
             let header = header(flags, given, settings);
             settings.params.entry("output_limit".to_owned()).or_insert_with(|| OUTPUT_LIMIT.to_string());
@@ -110,9 +113,11 @@ impl Reporter for ResultsOutput {
 }
 
 /// Times only steer the shards, so what cannot be read is passed over.
-fn recorded_times(path: &str) -> RecordedTimes {
+fn recorded_times(path: &str, own_platform: &str) -> RecordedTimes {
     let source = Source { path: text::to_path(path), platform: None };
-    let platforms = input::read(&[source], &Expectations::default()).unwrap_or_default();
+    let mut platforms = input::read(&[source], &Expectations::default()).unwrap_or_default();
+    // The last time given for a test wins, and another platform's is better than none.
+    platforms.sort_by_key(|platform| platform.name == own_platform);
     platforms.into_iter().flat_map(|platform| platform.cases).map(|case| (case.name, case.seconds)).collect()
 }
 

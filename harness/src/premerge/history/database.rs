@@ -54,23 +54,27 @@ impl Database {
             return Err(Error(format!("{}: there is no such history", path.display())));
         }
         // For writing if possible, since a reader may have to undo what a killed writer began.
-        let mut database = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        let identity = database.within(TransactionBehavior::Deferred, identity)?;
-        database.check(identity)
+        Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?.checked()
     }
 
     pub fn create(path: &Path) -> Result<Self> {
         let mut database =
             Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
-        let identity = database.within(TransactionBehavior::Immediate, |connection| {
-            if connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))? {
-                connection.execute_batch(include_str!("schema.sql"))?;
-                connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-                connection.pragma_update(None, "user_version", VERSION)?;
-            }
-            identity(connection)
-        })?;
-        database.check(identity)
+        let is_empty = |connection: &Connection| {
+            connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))
+        };
+        if database.within(TransactionBehavior::Deferred, is_empty)? {
+            database.within(TransactionBehavior::Immediate, |connection| {
+                // Another writer may have come first.
+                if is_empty(connection)? {
+                    connection.execute_batch(include_str!("schema.sql"))?;
+                    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+                    connection.pragma_update(None, "user_version", VERSION)?;
+                }
+                Ok(())
+            })?;
+        }
+        database.checked()
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
@@ -85,8 +89,8 @@ impl Database {
         })
     }
 
-    fn check(self, identity: (i32, i32)) -> Result<Self> {
-        let cause = match identity {
+    fn checked(mut self) -> Result<Self> {
+        let cause = match self.within(TransactionBehavior::Deferred, identity)? {
             (APPLICATION_ID, VERSION) => return Ok(self),
             (APPLICATION_ID, version) => {
                 format!("the history has version {version}, and this rlit reads version {VERSION}")

@@ -101,7 +101,9 @@ fn failure(name: &str, code: &str, entry: FailureEntry, header: &Header) -> Fail
     failure.reproduce.get_or_insert_with(|| command(["rlit", "-v"].into_iter().chain(arguments)));
 
     // A check file that the test made is nowhere in the repository.
-    let is_made = |location: &Location| location.file.contains(".tmp");
+    let is_made = |location: &Location| {
+        location.file.rsplit_once("Output").is_some_and(|(_, own)| own.contains(".tmp"))
+    };
     let run_line =
         || Location { file: entry.file.clone(), line: log::failing_step(&failure.log).run_line.unwrap_or(1) };
     let location = failure.location.take().filter(|location| !is_made(location)).unwrap_or_else(run_line);
