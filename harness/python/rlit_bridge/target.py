@@ -6,7 +6,7 @@ from typing import Any
 
 
 def pin(lit: Any, triple: str) -> None:
-    """A site config assigns `target_triple` and the main config reads it at once, so assignments must not take."""
+    """Site configs assign `target_triple` just before it is read, so assignments must do nothing."""
     lit.TestingConfig.TestingConfig.target_triple = property(lambda _: triple, lambda _, __: None)
 
 

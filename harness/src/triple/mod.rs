@@ -7,9 +7,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use serde::de::{self, Deserialize, Deserializer, Visitor};
+
 /// Holds only letters, digits and `_.-`, so it is safe in a file name and in a command line.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Triple(Arc<str>);
 
 impl Triple {
@@ -77,11 +78,22 @@ impl FromStr for Triple {
     }
 }
 
-impl TryFrom<String> for Triple {
-    type Error = String;
+/// Through a visitor, so that an error points at the triple's own line.
+impl<'de> Deserialize<'de> for Triple {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Reader;
+        impl Visitor<'_> for Reader {
+            type Value = Triple;
 
-    fn try_from(given: String) -> Result<Self, String> {
-        given.parse()
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a target triple")
+            }
+
+            fn visit_str<Error: de::Error>(self, given: &str) -> Result<Triple, Error> {
+                given.parse().map_err(Error::custom)
+            }
+        }
+        deserializer.deserialize_str(Reader)
     }
 }
 

@@ -1,0 +1,1 @@
+requires: [bbc-22-or-newer]

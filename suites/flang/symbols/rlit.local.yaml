@@ -1,0 +1,1 @@
+requires: [flang-22-or-newer]
