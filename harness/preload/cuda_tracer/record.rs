@@ -98,7 +98,8 @@ pub unsafe fn driver_call(call: &ApiCall) {
     thread.driver.set(Some(name));
     match status {
         None => return release.map_or((), |(kind, address)| thread.write_release(kind, address, call)),
-        Some(0) if calls::is_work(name) => {
+        // What the runtime does to set up a context is not the program's work.
+        Some(0) if calls::is_work(name) && thread.runtime.get().is_none_or(calls::is_work) => {
             log::write(format_args!("work {:x} {}", call.context, thread.api()));
             thread.has_reached_driver.set(true);
         }
