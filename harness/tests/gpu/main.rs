@@ -1,6 +1,5 @@
 //! Drives `rlit gpu` and CUDA suites, against stand-ins for NVIDIA's libraries.
 
-#[allow(dead_code, reason = "written for the tests of the runner")]
 #[path = "../rlit/support.rs"]
 mod support;
 
