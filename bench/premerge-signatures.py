@@ -90,7 +90,10 @@ class Trial:
         if not any(f"{tool} " in commands for tool in TOOLS):
             return None
         mismatch, diagnostic = MISMATCH.search(step), DIAGNOSTIC.search(step)
-        found = None if random.random() < 0.25 else mismatch or diagnostic
+        crashes = random.random() < 0.25
+        found = None if crashes else mismatch or diagnostic
+        if not (found or crashes):
+            return None
         rule = str(self.rules / re.sub("[^A-Za-z0-9]", "_", name))
         Path(rule + ".commands").write_text(commands)
         if not found:
@@ -121,7 +124,7 @@ def main() -> int:
     parser.add_argument("failing", help="a file of names such as `clang :: Sema/a.c`, one a line")
     parser.add_argument("--llvm", default="/usr/lib/llvm-22/bin")
     parser.add_argument("--sample", type=int, default=400, help="at most 600, which one comment can list")
-    parser.add_argument("--changed", type=int, default=130, help="how many to change in each way")
+    parser.add_argument("--changed", type=int, default=115, help="how many to change in each way")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     for variable in [variable for variable in os.environ if variable.startswith("GITHUB_")]:

@@ -169,7 +169,7 @@ pub fn flakiness(sightings: &[Sighting<'_>]) -> Option<String> {
         recent.iter().map(|sighting| sighting.passes + sighting.other_failures).sum::<usize>() + failures;
     Some(format!(
         "it failed this way in {failures} of {runs} recent runs ({}%), and {proof}",
-        (100 * failures).div_ceil(runs)
+        ((100 * failures + runs / 2) / runs).max(1)
     ))
 }
 

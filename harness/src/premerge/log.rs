@@ -20,7 +20,8 @@ pub fn regex(pattern: &str) -> Regex {
 pub fn plain(log: &str) -> Cow<'_, str> {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| regex(r"\x1b\[[0-9;]*[mK]"));
     let is_special = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') || byte == 0x7f;
-    if !log.bytes().any(is_special) {
+    // Without an early exit, the compiler checks many bytes at once.
+    if !log.bytes().fold(false, |found, byte| found | is_special(byte)) {
         return Cow::Borrowed(log);
     }
     let picture = |c: char| match c {

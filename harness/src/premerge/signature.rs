@@ -3,6 +3,7 @@
 //! Whatever is taken out can hide a new failure, so each rule is narrow and all else counts.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -11,6 +12,7 @@ use super::log::{Step, regex};
 
 /// A larger step is compared byte for byte.
 const MAX_NORMALIZED: usize = 2 << 20;
+const SEPARATORS: [char; 2] = ['/', '\\'];
 /// Top folders that are the same on every machine of a platform.
 const SYSTEM: [&str; 10] = ["usr", "lib", "lib32", "lib64", "bin", "sbin", "etc", "dev", "sys", "System"];
 const PERSONAL: [&str; 5] = ["tmp", "var", "private", "home", "Users"];
@@ -107,10 +109,11 @@ pub fn normalize(step: &Step<'_>, places: &Places) -> String {
 }
 
 fn replace<'a>(line: Cow<'a, str>, pattern: &Regex, with: impl regex::Replacer) -> Cow<'a, str> {
-    match pattern.replace_all(&line, with) {
-        Cow::Owned(replaced) => Cow::Owned(replaced),
-        Cow::Borrowed(_) => line,
+    // Much quicker than a search that keeps track of groups.
+    if !pattern.is_match(&line) {
+        return line;
     }
+    Cow::Owned(pattern.replace_all(&line, with).into_owned())
 }
 
 impl Rules<'_> {
@@ -123,23 +126,60 @@ impl Rules<'_> {
     }
 
     fn without_paths<'a>(&self, line: &'a str) -> Cow<'a, str> {
-        static PATH: LazyLock<Regex> = LazyLock::new(|| {
-            let (before, part) = (r#"(^|[ \t'"`(\[=,;@]|json:|-[ILo])"#, r#"[^ \t'"`()\[\]<>,;:=*|/\\]+"#);
-            regex(&format!(r"{before}((?:/|[A-Za-z]:[/\\]+)(?:{part}[/\\]+)+)({part})"))
-        });
         // What clang's driver and mktemp add to the name of a temporary file.
         static RANDOM: LazyLock<Regex> =
             LazyLock::new(|| regex(r"-[0-9a-f]{6}(\.|$)|^\.?tmp\.?[A-Za-z0-9_]{6,10}(\.|$)"));
-        replace(self.places.replace_roots(line), &PATH, |found: &Captures<'_>| {
-            let is_moving = top_folder(&found[2]).is_none_or(|top| {
+        let line = self.places.replace_roots(line);
+        let (mut replaced, mut done) = (String::new(), 0);
+        for path in absolute_paths(&line) {
+            let Some((folder, name)) =
+                line[path.clone()].trim_end_matches(SEPARATORS).rsplit_once(SEPARATORS)
+            else {
+                continue;
+            };
+            let is_moving = top_folder(folder).is_none_or(|top| {
                 !SYSTEM.contains(&top) && self.moving.as_ref().is_none_or(|moving| moving.contains(&top))
             });
-            match is_moving {
-                true => format!("{}<folder>/{}", &found[1], RANDOM.replace(&found[3], "<random>$1$2")),
-                false => found[0].to_owned(),
+            if is_moving && folder.contains(SEPARATORS) {
+                replaced.extend([
+                    &line[done..path.start],
+                    "<folder>/",
+                    &replace(name.into(), &RANDOM, "<random>$1$2"),
+                ]);
+                done = path.start + folder.len() + 1 + name.len();
             }
-        })
+        }
+        let line = if done == 0 { line } else { Cow::Owned(replaced + &line[done..]) };
+        // In LLVM IR, the type of a string is its length.
+        static IR_STRING: LazyLock<Regex> =
+            LazyLock::new(|| regex(r#"\[[0-9]+( x i8\] c"[^"]*<(?:source|exec|top|folder)>)"#));
+        replace(line, &IR_STRING, "[<length>$1")
     }
+}
+
+/// Those that start a word or an option's value, with `/` or with a drive.
+fn absolute_paths(line: &str) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut next) = (line.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        loop {
+            let first = next + memchr::memchr2(b'/', b'\\', &bytes[next..])?;
+            let length = bytes[first..].iter().position(|byte| b" \t'\"`()[]<>,;:=*|".contains(byte));
+            next = length.map_or(bytes.len(), |length| first + length);
+            let starts_word = |start: usize| match &bytes[..start] {
+                [] | [.., b'-', b'I' | b'L' | b'o'] => true,
+                before @ [.., last] => b" \t'\"`([=,;@".contains(last) || before.ends_with(b"json:"),
+            };
+            match bytes[..first] {
+                [.., drive, b':'] if drive.is_ascii_alphabetic() && starts_word(first - 2) => {
+                    return Some(first - 2..next);
+                }
+                _ if bytes[first] == b'/' && bytes.get(first + 1) != Some(&b'/') && starts_word(first) => {
+                    return Some(first..next);
+                }
+                _ => {}
+            }
+        }
+    })
 }
 
 fn without_addresses(line: Cow<'_, str>) -> Cow<'_, str> {
@@ -187,5 +227,11 @@ fn without_times_and_ids(line: Cow<'_, str>) -> Cow<'_, str> {
             ),
         ]
     });
+    // Few lines have any, and one search tells.
+    static ANY: LazyLock<Regex> =
+        LazyLock::new(|| regex(&RULES.each_ref().map(|(pattern, _)| pattern.as_str()).join("|")));
+    if !ANY.is_match(&line) {
+        return line;
+    }
     RULES.iter().fold(line, |line, (pattern, with)| replace(line, pattern, *with))
 }

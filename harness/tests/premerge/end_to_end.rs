@@ -60,10 +60,10 @@ impl Scene {
         self.git("rev-parse HEAD")
     }
 
-    /// As Actions does: a clone of depth 1, here in a new folder each time. Gives the folder.
-    fn test(&self, luck: &str) -> String {
+    /// As Actions does: a shallow clone, here in a new folder each time. Gives the folder.
+    fn test(&self, luck: &str, depth: u32) -> String {
         let clone = format!("clone{}", "x".repeat(self.runs.replace(self.runs.get() + 1) as usize));
-        git(self.project.root(), &format!("clone -q --no-local --depth 1 repo {clone}"));
+        git(self.project.root(), &format!("clone -q --no-local --depth {depth} repo {clone}"));
         self.project.write(&format!("{clone}/luck"), format!("{luck}\n"));
         for (platform, os) in PLATFORMS {
             self.rlit(
@@ -83,7 +83,7 @@ impl Scene {
     }
 
     fn record(&self, luck: &str) {
-        self.rlit(&self.test(luck), "premerge record --history ../main.db ../results", None).exits(0);
+        self.rlit(&self.test(luck, 2), "premerge record --history ../main.db ../results", None).exits(0);
     }
 
     /// Tests the branch `topic` merged into main, and posts. Gives the clone, and the branch's head.
@@ -92,7 +92,7 @@ impl Scene {
         github.state().head.clone_from(&head);
         self.git("checkout -q -B merge main");
         self.git("merge -q --no-ff -m merge topic");
-        let clone = self.test(luck);
+        let clone = self.test(luck, 1);
         self.git("checkout -q topic");
         let args = format!(
             "premerge post --history ../main.db --pr 7 --head {head} --run {} ../results",

@@ -29,6 +29,7 @@ fn paths_addresses_and_timings_do_not_count() {
             " #3 0x0000000104a31f00 foo() (/home/a/clang+0x51a2b)",
             " #3 0x0000000102c31f00 foo() (/home/b/clang+0x61b2c)",
         ),
+        (r#"[11 x i8] c"/home/a/f.c""#, r#"[13 x i8] c"/home/abc/f.c""#),
         ("FunctionDecl 0x55d0c8a4b2c8 f", "FunctionDecl 0x5611aa30f1d8 f"),
         (
             "==12==ERROR: use-after-free on address 0x602000000010",
@@ -57,6 +58,9 @@ fn everything_else_counts() {
         ("call 0x401000", "call 0x401008"),
         ("and x0, 0x7fffffffffff", "and x0, 0x7ffffffffffe"),
         ("add v0.4s, v1.4s", "add v0.2s, v1.2s"),
+        ("http://a/b/c", "http://x/b/c"),
+        ("x /tmp/a/b/ 1", "x /tmp/a/b/ 2"),
+        (r#"[4 x i8] c"a/b""#, r#"[5 x i8] c"a/b""#),
         ("expected 5s", "expected 6s"),
         ("-L/usr/lib/x", "-L/usr/lib64/x"),
         ("DW_AT_name (\"/src/a/f.c\")", "DW_AT_name (\"/src/b/f.c\")"),

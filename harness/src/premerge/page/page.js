@@ -3,7 +3,7 @@ const byId = (id) => document.getElementById(id);
 const { title, names, platforms } = JSON.parse(byId("data").textContent);
 const lowerNames = names.map((name) => name.toLowerCase());
 const STATES = { p: "passed", r: "retried", s: "skipped", f: "failed", k: "known", "-": "" };
-const VERDICTS = { new: "new", already_failing: "on main", flaky: "flaky" };
+const VERDICTS = { already_failing: "known", flaky: "flaky" };
 const SEVERITY = { f: 3, k: 2, r: 1 };
 let view = "tests";
 let chosen;
