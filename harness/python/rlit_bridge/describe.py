@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shlex
 import sys
@@ -21,14 +22,14 @@ def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
         "standalone_tests": bool(config.standalone_tests),
         "environment": _environment(config.environment, defects),
         "substitutions": _substitutions(config.substitutions, defects),
-        "recursion_limit": config.recursiveExpansionLimit,
+        "recursion_limit": _count(config.recursiveExpansionLimit),
         "has_temp_dir_substitution": lit.__versioninfo__ < (22,),
         "features": _strings(config.available_features),
         "limit_to_features": _strings(config.limit_to_features),
         "unsupported": bool(config.unsupported),
         "pipefail": bool(config.pipefail),
-        "timeout": int(getattr(config, "maxIndividualTestTime", 0) or 0),
-        "retries": getattr(config, "test_retry_attempts", None),
+        "timeout": seconds(getattr(config, "maxIndividualTestTime", 0)),
+        "retries": _count(getattr(config, "test_retry_attempts", None)),
         "group": None if callable(group) else group_name(group),
         "has_group_per_test": callable(group),
         "external_tools": bool(getattr(config, "rlit_external_tools", False)),
@@ -41,6 +42,16 @@ def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
 
 def group_name(group: Any) -> str | None:
     return None if group is None else str(group)
+
+
+def seconds(limit: Any) -> int:
+    """Rounded up, since 0 is no limit at all."""
+    return max(0, math.ceil(float(limit or 0)))
+
+
+def _count(value: Any) -> Any:
+    """Python counts True as 1; JSON does not."""
+    return int(value) if isinstance(value, bool) else value
 
 
 def _strings(values: Iterable[Any]) -> list[str]:

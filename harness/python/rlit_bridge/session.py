@@ -22,6 +22,8 @@ class Session:
         # Each config, with the suite's own config and that one's folder.
         self._configs: list[tuple[Any, Any, str]] = []
         self._suites: dict[int, Any] = {}
+        # What rlit has been told of each suite's own config.
+        self._told: dict[int, dict[str, Any]] = {}
         self._tests: list[Any] = []
         self._counted = (0, 0)
         self._triple: str | None = None
@@ -53,6 +55,10 @@ class Session:
             __import__("lit")
         params = {**(lit_package.read_launcher(launcher) if launcher else {}), **settings["params"]}
         self._lit = lit_package.import_lit(os.path.join(self._home, "stand_in"))
+        if settings["update_tests"] and self._lit.__file__.startswith(self._home):
+            sys.exit(
+                "rlit: error: --update-tests needs the lit package; install it, or name it with --lit-package"
+            )
         self._lit_config = lit_package.make_lit_config(self._lit, settings, level, debug, params)
         self._stock_code = lit_package.runner_code(self._lit)
         self._triple = triple
@@ -70,7 +76,9 @@ class Session:
         config.load_from_path(path, self._lit_config)
         if self._triple:
             target.announce(config, self._triple)
-        return self._register(config, config, folder)
+        described = self._register(config, config, folder)
+        self._told[described["id"]] = described
+        return described
 
     def load_local(self, parent: int, path: str) -> dict[str, Any]:
         inherited, root, folder = self._configs[parent]
@@ -78,13 +86,24 @@ class Session:
         config.load_from_path(path, self._lit_config)
         return self._register(config, root, folder)
 
+    def revised(self, config: int) -> tuple[dict[str, Any] | None]:
+        """A later config can change its suite's: `llvm_config` always acts on that one."""
+        now = self._describe(config) if config in self._told else None
+        return (now if now != self._told.get(config) else None,)
+
     def run_wide(self) -> dict[str, Any]:
         # From here on, rlit handles Ctrl-C, and then ends this process itself.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         groups = self._lit_config.parallelism_groups
         return {
             "groups": {str(name): size for name, size in groups.items() if size is not None},
-            "timeout": int(self._lit_config.maxIndividualTestTime or 0),
+            "timeout": describe.seconds(self._lit_config.maxIndividualTestTime),
+            "no_execute": bool(self._lit_config.noExecute),
+            "params": {
+                name: "" if value is False or value is None else str(value)
+                for name, value in self._lit_config.params.items()
+                if name in ("output_limit", "use_normalized_slashes")
+            },
             "per_test_coverage": self._lit_config.per_test_coverage,
             "bash": self._lit_config.bashPath or None,
         }
@@ -124,11 +143,14 @@ class Session:
 
     def _register(self, config: Any, root: Any, folder: str) -> dict[str, Any]:
         self._configs.append((config, root, folder))
+        return self._describe(len(self._configs) - 1)
+
+    def _describe(self, config: int) -> dict[str, Any]:
         # lit's updaters take lit's own objects, so they need its own runner too.
         is_stock = (
             not self._lit_config.update_tests and lit_package.runner_code(self._lit) == self._stock_code
         )
-        return {"id": len(self._configs) - 1, **describe.config(self._lit, config, is_stock)}
+        return {"id": config, **describe.config(self._lit, self._configs[config][0], is_stock)}
 
     def _suite(self, config: int) -> Any:
         _, root, folder = self._configs[config]

@@ -63,8 +63,11 @@ def _run(test: Any, lit_config: Any, job: dict[str, Any]) -> None:
         test.setResult(result if isinstance(result, lit_test.Result) else lit_test.Result(*result))
         if test.result.code is lit_test.UNSUPPORTED:
             missing_features = test.getMissingRequiredFeatures()
-    except BaseException:
+    except BaseException as error:
         output = f"Exception during script execution:\n{traceback.format_exc()}\n"
+        # This one holds the test's transcript, and the updater's own traceback.
+        if type(error).__name__ == "TestUpdaterException":
+            output = str(error)
         test.result = lit_test.Result(lit_test.UNRESOLVED, output)
     sys.stdout.flush()
     sys.stderr.flush()

@@ -19,6 +19,9 @@ pub struct RunWide {
     pub groups: BTreeMap<String, usize>,
     pub timeout: u64,
     pub per_test_coverage: bool,
+    pub no_execute: bool,
+    /// The parameters that the runner itself reads, which a config may have set.
+    pub params: BTreeMap<String, String>,
     /// The external shell, where a config has chosen one.
     pub bash: Option<String>,
 }
@@ -58,6 +61,12 @@ impl Loader {
         self.diagnostics.debug(format_args!("loading suite config {}", text::quoted(&text::from_os(file))));
         let folder = file.parent().unwrap_or(file);
         let mut config = if file.ends_with(native::SUITE_FILE) {
+            if self.settings.update_tests && triple.is_none() {
+                let file = file.display();
+                self.diagnostics.warning(format_args!(
+                    "{file}: --update-tests changes nothing here, since test updaters come from lit.cfg.py"
+                ));
+            }
             native::load_suite(file, triple, &self.settings, &mut self.native_groups)?
         } else {
             let bridge = match self.bridges.entry(triple.cloned()) {
@@ -102,6 +111,14 @@ impl Loader {
                 native::LOCAL_FILE
             ))),
             _ => Ok(None),
+        }
+    }
+
+    /// What later configs have made of `config`, which came from `file`, if they have changed it.
+    pub fn revised(&self, config: &Config, file: &Path) -> Result<Option<Config>, ConfigError> {
+        match &config.origin {
+            Origin::Python(hooks) => hooks.revised(file),
+            Origin::Native(_) => Ok(None),
         }
     }
 

@@ -13,7 +13,10 @@ const LARGEST_SHARD: usize = 512;
 #[derive(Debug, Clone)]
 pub struct GoogleTestProgram {
     pub path: PathBuf,
-    pub path_in_suite: String,
+    /// What the paths of its tests start with.
+    pub prefix: String,
+    /// The name of the one test that a result is for, which may hold a `/`.
+    pub case: Option<String>,
     /// What starts the program.
     pub command: Vec<String>,
     pub shard: Option<Shard>,
@@ -41,7 +44,8 @@ pub(super) fn split(
     let counted = count_tests(&command, config);
     let whole = GoogleTestProgram {
         path: path.to_owned(),
-        path_in_suite: path_in_suite.to_owned(),
+        prefix: format!("{path_in_suite}/"),
+        case: None,
         command,
         shard: None,
         fault: None,
@@ -55,7 +59,15 @@ pub(super) fn split(
                 GoogleTestProgram { fault: Some(fault), ..whole },
             )]
         }
-        Ok(_) if !loader.settings.gtest_sharding => vec![(String::new(), whole)],
+        Ok(_) if !loader.settings.gtest_sharding => {
+            // lit then names the tests without their program, and without the format's folder.
+            let holder = path_in_suite.rsplit_once('/').map_or("", |(holder, _)| holder);
+            let above = |folder: &String| {
+                holder.strip_suffix(folder.as_str()).filter(|rest| rest.is_empty() || rest.ends_with('/'))
+            };
+            let prefix = format.folders.iter().find_map(above).map_or(whole.prefix.clone(), str::to_owned);
+            vec![(String::new(), GoogleTestProgram { prefix, ..whole })]
+        }
         Ok(tests) => {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             let sizes = std::iter::successors(Some(LARGEST_SHARD), |size| (*size > 1).then_some(size / 2));

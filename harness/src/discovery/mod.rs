@@ -99,6 +99,16 @@ impl Test {
         }
     }
 
+    /// The path cut before the test's own name; None at the top of the suite.
+    pub fn folder_and_name(&self) -> Option<(&str, &str)> {
+        if let Kind::GoogleTest(program) = &self.kind
+            && let Some(case) = &program.case
+        {
+            return Some((self.path.strip_suffix(case.as_str())?.strip_suffix('/')?, case));
+        }
+        self.path.rsplit_once('/')
+    }
+
     pub fn source_path(&self) -> PathBuf {
         self.suite.source_path(&self.path)
     }

@@ -1,6 +1,7 @@
 //! Finds the suite that holds a path, and the tests below that path.
 
 use std::collections::{HashMap, HashSet};
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -35,6 +36,7 @@ pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<Test>> 
             walker.loader.diagnostics.warning(format_args!("input {shown} contained no tests"));
         }
     }
+    walker.revise_configs()?;
     Ok(walker.tests)
 }
 
@@ -53,6 +55,32 @@ struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    /// A test runs under its suite's config as the last local config has left it.
+    fn revise_configs(&mut self) -> Result<()> {
+        let suites: HashMap<_, _> = self.tests.iter().map(|test| (test.suite.id, &test.suite)).collect();
+        let mut revised = HashMap::new();
+        for ((suite, _, _), config) in self.configs.iter().filter(|((_, folder, _), _)| folder.is_empty()) {
+            if let Some(suite) = suites.get(suite)
+                && let Some(now) = self.loader.revised(config, &suite.config_file)?
+            {
+                revised.insert(Arc::as_ptr(config), Arc::new(now));
+            }
+        }
+        let revise = |test: &mut Test| {
+            // A test that has been found stays the kind of test that it was found as.
+            if let Some(now) = revised.get(&Arc::as_ptr(&test.config))
+                && discriminant(&now.format) == discriminant(&test.config.format)
+            {
+                test.config = Arc::clone(now);
+            }
+        };
+        for test in &mut self.tests {
+            revise(test);
+            test.variants.iter_mut().for_each(revise);
+        }
+        Ok(())
+    }
+
     /// `path` need not exist: a test may be named through the build tree.
     fn locate(&mut self, path: &Path) -> Result<Option<Place>> {
         if let Some(known) = self.places_by_spelling.get(path) {

@@ -27,7 +27,7 @@ pub fn write(out: &mut dyn Write, mut records: Vec<&Record>, seconds: f64) -> io
 
 fn write_case(out: &mut dyn Write, record: &Record, suite: &str) -> io::Result<()> {
     let Record { test, result } = record;
-    let (class, name) = match test.path.rsplit_once('/') {
+    let (class, name) = match test.folder_and_name() {
         Some((folder, name)) => (format!("{suite}.{}", folder.replace('.', "_")), name),
         None => (format!("{suite}.{suite}"), test.path.as_str()),
     };

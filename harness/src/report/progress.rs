@@ -10,6 +10,7 @@ use crate::events::Record;
 
 const BAR_STEPS: u64 = 1000;
 const DOTS: usize = 50;
+const DOTS_TITLE: &str = "Testing: ";
 
 pub struct Progress {
     display: Display,
@@ -53,6 +54,17 @@ impl Progress {
         }
     }
 
+    /// What to print before any test has ended.
+    pub fn start(&mut self) -> &'static str {
+        match &mut self.display {
+            Display::Bar(_) => "",
+            Display::Dots(printed) => {
+                *printed = Some(0);
+                DOTS_TITLE
+            }
+        }
+    }
+
     /// Counts a test, and gives what to print.
     pub fn advance(&mut self, Record { test, result }: &Record) -> String {
         self.done += 1;
@@ -82,7 +94,7 @@ impl Progress {
                 String::new()
             }
             Display::Dots(printed) => {
-                let start = if printed.is_none() { "Testing: " } else { "" };
+                let start = if printed.is_none() { DOTS_TITLE } else { "" };
                 let from = printed.unwrap_or(0);
                 let to = *printed.insert(from.max((share * DOTS as f64) as usize));
                 let mark = |step: usize| match step % 5 {

@@ -116,7 +116,7 @@ impl Reporter for Terminal {
                 }
                 self.progress =
                     shows_progress.then(|| Progress::new(tests, on_terminal, self.options.min_interval));
-                Ok(())
+                print(self.progress.as_mut().map_or("", Progress::start))
             }
             Event::TestFinished(record) => {
                 self.done += 1;

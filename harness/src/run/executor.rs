@@ -35,11 +35,13 @@ pub struct Executor {
 impl Executor {
     pub fn new(
         options: RunOptions,
-        settings: Settings,
+        mut settings: Settings,
         run_wide: RunWide,
         scratch: Arc<Scratch>,
         diagnostics: Arc<Diagnostics>,
     ) -> io::Result<Self> {
+        settings.no_execute |= run_wide.no_execute;
+        settings.params.extend(run_wide.params.clone());
         let output_limit = settings.params.get("output_limit").map_or(Ok(DEFAULT_OUTPUT_LIMIT), |limit| {
             limit.parse().map_err(|_| {
                 io::Error::other(format!("-Doutput_limit takes a number of bytes, not '{limit}'"))

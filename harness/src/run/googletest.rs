@@ -10,7 +10,7 @@ use super::Executor;
 use super::worker::Worker;
 use crate::capture::Capture;
 use crate::config::Valgrind;
-use crate::discovery::{GoogleTestProgram, Test};
+use crate::discovery::{GoogleTestProgram, Kind, Test};
 use crate::events::{Code, Extras, Record, Span, TestResult};
 use crate::{os, paths, text};
 
@@ -163,15 +163,20 @@ fn run_shard(
             let (code, mut output) = case.verdict();
             if code.is_failure() {
                 let script = format!("Script:\n--\n{command} --gtest_filter={name}\n--\n");
-                failures.extend([&script, &printed_by(&name, &printed), &output, "\n"]);
+                failures.extend([script.as_str(), &printed_by(&name, &printed), output.as_str()]);
+                failures.extend((code == Code::Fail).then_some('\n'));
                 output.insert_str(0, &script);
             }
             span.start += Duration::try_from_secs_f64(span.seconds).unwrap_or_default();
             span.seconds = case.time.trim_end_matches('s').parse().unwrap_or(0.0);
             let code = if is_xfail && code == Code::Fail { Code::Xfail } else { code };
-            let path = format!("{}/{}/{}", program.path_in_suite, group.name, case.name);
+            let path = format!("{}{}/{}", program.prefix, group.name, case.name);
+            let kind = Kind::GoogleTest(Box::new(GoogleTestProgram {
+                case: Some(case.name.clone()),
+                ..program.clone()
+            }));
             parts.push(Record {
-                test: Arc::new(Test { path, ..test.clone() }),
+                test: Arc::new(Test { path, kind, ..test.clone() }),
                 result: TestResult { span: Some(span), ..TestResult::new(code, output) },
             });
         }

@@ -39,7 +39,9 @@ impl ExternalShell {
             .map_err(|error| fault(&format!("write {file}"), error))?;
 
         let args = [shell, vec![file]].concat();
-        let program = paths::which_on_own_path(&args[0]).unwrap_or_else(|| text::to_path(&args[0]));
+        let on_tests_path = context.environment.get("PATH").and_then(|path| paths::which(&args[0], path));
+        let found = on_tests_path.or_else(|| paths::which_on_own_path(&args[0]));
+        let program = found.unwrap_or_else(|| text::to_path(&args[0]));
         let command = os::Command {
             program: &program,
             args: &args,

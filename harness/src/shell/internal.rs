@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
+use super::lexer::Word;
 use super::parser::{self, Command, Pipeline};
 use super::stage::Executed;
 use super::transcript::Transcript;
-use super::{Context, Fault, Finished, State, Stop, hints, pipeline};
+use super::{Context, Fault, Finished, State, Stop, hints, pipeline, plan};
 use crate::os::{self, Incident, ProcessSettings};
 use crate::script::RunLine;
 use crate::text;
@@ -30,10 +31,12 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
     let mut shell =
         Shell { context, state, transcript: Transcript::default(), status: 0, is_unresolved: false };
     for (line, pipelines) in lines.iter().zip(&parsed) {
-        shell.transcript.run_line(line);
         let fault =
             |cause| Fault { line: line.line, message: format!("{cause}\nin the command: {}", line.command) };
-        if shell.run_line(pipelines).map_err(fault)?.is_break() || shell.status != 0 {
+        if shell.announce(line).map_err(fault)?.is_break()
+            || shell.run_line(pipelines).map_err(fault)?.is_break()
+            || shell.status != 0
+        {
             break;
         }
     }
@@ -59,6 +62,28 @@ struct Shell<'a> {
 }
 
 impl Shell<'_> {
+    /// lit prints a line with a command of its own, so a `%{readfile:...}` must exist before the line starts.
+    fn announce(&mut self, line: &RunLine) -> Result<ControlFlow<()>, String> {
+        let echo = ["@echo", &line.command].map(|text| Word { text: text.to_owned(), is_glob: false });
+        let shown = plan::with_file_contents(&echo[1], &self.state.folder);
+        self.transcript.run_line(line, shown.as_ref().ok().map(|word| word.text.as_str()));
+        match shown {
+            Ok(_) => Ok(ControlFlow::Continue(())),
+            Err(Stop::Fault(cause)) => Err(cause),
+            Err(Stop::Refused(cause)) => {
+                self.refuse(&echo, &cause);
+                Ok(ControlFlow::Break(()))
+            }
+        }
+    }
+
+    fn refuse(&mut self, words: &[Word], cause: &str) {
+        let mut executed = Executed { status: REFUSED, ..Executed::new(self.context) };
+        executed.stderr.push(&text::encode(cause));
+        self.transcript.command(words, &executed, &[], self.context);
+        self.status = REFUSED;
+    }
+
     /// Breaks if the script is over, whatever operators follow.
     fn run_line(&mut self, pipelines: &[Pipeline]) -> Result<ControlFlow<()>, String> {
         if pipelines.iter().any(|pipeline| pipeline.after == "&") {
@@ -84,11 +109,8 @@ impl Shell<'_> {
             Ok(ran) => ran,
             Err((_, Stop::Fault(cause))) => return Err(cause),
             Err((position, Stop::Refused(cause))) => {
-                let mut executed = Executed { status: REFUSED, ..Executed::new(self.context) };
-                executed.stderr.push(&text::encode(&cause));
-                self.transcript.command(&commands[position].words, &executed, &[], self.context);
+                self.refuse(&commands[position].words, &cause);
                 self.hint(&commands[position], true);
-                self.status = REFUSED;
                 return Ok(ControlFlow::Break(()));
             }
         };

@@ -49,7 +49,7 @@ pub fn peel(words: &[Word], state: &State) -> Result<Peeled, Stop> {
 }
 
 /// Replaces each `%{readfile:NAME}`, which has to wait until earlier commands have run.
-fn with_file_contents(word: &Word, folder: &Path) -> Result<Word, Stop> {
+pub fn with_file_contents(word: &Word, folder: &Path) -> Result<Word, Stop> {
     let (mut text, mut rest) = (String::new(), word.text.as_str());
     while let Some((before, after)) = rest.split_once("%{readfile:")
         && let Some((name, after)) = after.split_once('}')

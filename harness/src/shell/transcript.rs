@@ -19,10 +19,14 @@ const RESET: &str = "\x1b[0m";
 pub struct Transcript(pub String);
 
 impl Transcript {
-    pub fn run_line(&mut self, line: &RunLine) {
-        _ = match line.command.as_str() {
-            "" => writeln!(self.0, "# {} has no command after substitutions", line.label),
-            command => writeln!(self.0, "# {}\n{command}", line.label),
+    /// `shown` is the line's command with the files that it reads filled in, unless one is missing.
+    pub fn run_line(&mut self, line: &RunLine, shown: Option<&str>) {
+        _ = match shown {
+            _ if line.command.is_empty() => {
+                writeln!(self.0, "# {} has no command after substitutions", line.label)
+            }
+            Some(command) => writeln!(self.0, "# {}\n{command}", line.label),
+            None => writeln!(self.0, "# {}", line.label),
         };
     }
 

@@ -26,10 +26,10 @@ sys.exit(mode == "leak" or "Divides" in mine)
 fn googletest_programs_are_reported_test_by_test() {
     let config = "config.test_format = lit.formats.GoogleTest('.', 'Tests')\nconfig.environment['MODE'] = lit_config.params.get('mode', '')";
     let project = Project::python(config).script("s/MathTests", GOOGLETEST);
-    for flags in ["", "--no-gtest-sharding"] {
+    for (flags, program) in [("", "./MathTests/"), ("--no-gtest-sharding", "")] {
         let run = project.run(&format!("-v s {flags}"));
         run.exits(1)
-            .says("Failed Tests (1):\n  s :: ./MathTests/Int/Divides\n")
+            .says(&format!("Failed Tests (1):\n  s :: {program}Int/Divides\n"))
             .says("Total Discovered Tests: 3");
         run.says("--gtest_filter=Int.Divides\n--\nits own words\n\n7 / 2 is not 4").says("Skipped: 1");
     }

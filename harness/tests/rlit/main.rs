@@ -3,6 +3,8 @@
 mod support;
 
 mod command_line;
+#[cfg(unix)]
+mod compatibility;
 mod directives;
 #[cfg(unix)]
 mod faults;

@@ -33,6 +33,13 @@ impl Hooks {
         Ok(self.bridge.ask::<Described>("load_local", file, arguments)?.into_config(&self.bridge, file))
     }
 
+    /// The config as it is now, if a later one has changed it.
+    pub(super) fn revised(&self, file: &Path) -> Result<Option<Config>, ConfigError> {
+        let (described,): (Option<Described>,) =
+            self.bridge.ask("revised", file, json!({ "config": self.config }))?;
+        Ok(described.map(|described| described.into_config(&self.bridge, file)))
+    }
+
     /// The parallelism group of the test at `path` in the suite.
     pub fn group_of(&self, path: &str) -> Result<Option<String>, ConfigError> {
         let arguments = json!({ "config": self.config, "path": path });

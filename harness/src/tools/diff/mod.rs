@@ -50,8 +50,8 @@ fn compare(call: &mut Call<'_>) -> Result<bool, String> {
     if !parsed.has('r') {
         return compare_files(call, &rules, &names);
     }
-    match names.iter().find(|name| !text::to_path(name).is_dir() || *name == "-") {
-        Some(name) if name == "-" => Err("Error: cannot recursively compare '-'".to_owned()),
+    match names.iter().find(|name| !text::to_path(name).is_dir()) {
+        _ if left == "-" || right == "-" => Err("Error: cannot recursively compare '-'".to_owned()),
         Some(name) => Err(format!("Error: 'diff -r' compares directories, and {name} is not one")),
         None => compare_folders(call, &rules, &names),
     }
@@ -79,12 +79,19 @@ fn compare_files(call: &mut Call<'_>, rules: &Rules, names: &[String; 2]) -> Res
     if lines[0] == lines[1] {
         return Ok(false);
     }
-    print(call, &layout.render(names, &lines))?;
+    print(call, &with_escapes(&layout.render(names, &lines)))?;
     Ok(true)
 }
 
 fn binary_lines(bytes: &[u8]) -> Vec<String> {
     bytes.split_inclusive(|&byte| byte == b'\n').map(text::decode).collect()
+}
+
+/// As lit shows them: a byte that is not UTF-8 becomes `\xff`.
+fn with_escapes(shown: &str) -> String {
+    let escape =
+        |chunk: std::str::Utf8Chunk<'_>| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());
+    text::encode(shown).utf8_chunks().map(escape).collect()
 }
 
 impl Rules {
