@@ -129,7 +129,23 @@ impl Findings {
         Some(())
     }
 
-    fn render(self, tests: &[Test]) -> String {
+    /// One cause can stand behind a hundred features that no test wants, such as CUDA's versions.
+    fn fold_unwanted_features(&mut self) {
+        let mut by_cause = BTreeMap::<BTreeSet<String>, Vec<String>>::new();
+        for (name, lack) in &self.missing_features {
+            if lack.unlocks.is_empty() && lack.also_needed_by == 0 {
+                by_cause.entry(lack.causes.clone()).or_default().push(name.clone());
+            }
+        }
+        for (causes, names) in by_cause.into_iter().filter(|(_, names)| names.len() > EXAMPLES) {
+            names.iter().for_each(|name| _ = self.missing_features.remove(name));
+            let folded = format!("{} and {} more", names[..EXAMPLES].join(", "), names.len() - EXAMPLES);
+            self.missing_features.insert(folded, Lack { causes, ..Lack::default() });
+        }
+    }
+
+    fn render(mut self, tests: &[Test]) -> String {
+        self.fold_unwanted_features();
         let suite = &tests[0].suite;
         let (name, root) = (suite.name(), text::from_os(&suite.source_root));
         let mut report = format!("{name} ({root}): {} of {} ready to run\n", self.ready, count(tests.len()));

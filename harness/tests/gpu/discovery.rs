@@ -76,6 +76,15 @@ fn both_kinds_of_config_compile_for_the_assigned_device() {
 }
 
 #[test]
+fn doctor_gives_each_cause_once_for_the_features_that_no_test_wants() {
+    let project =
+        Project::native("cuda: {toolkit: gone}").with_devices().test("a", "REQUIRES: cuda-13+\nRUN: true");
+    let run = project.run_on("90", "doctor s");
+    run.exits(0).says("would unlock 1 test: a.test");
+    assert_eq!(run.stdout.matches("is no CUDA toolkit").count(), 2, "{}", run.stdout);
+}
+
+#[test]
 fn a_misspelt_option_is_refused() {
     Project::native("cuda: {tolkit: x}")
         .test("a", "RUN: true")
