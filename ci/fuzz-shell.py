@@ -30,8 +30,36 @@ else:
     config.substitutions.append(("%args", "sh -c 'printf \"<%%s>\" \"$@\"; echo err >&2; test $# -lt 3' sh"))
 config.substitutions += [("%one", "%two"), ("%two", r"2\n"), (r"(?<!-)\bword\b", "WORD")]
 """
-PIECES = ["f", "g", "d", "x", "2", "-n", "-e", "word", "-word", "é", "a=b", "''", "'a b'", '"a\\"b"', '"\\$"', "\\n"]
-PIECES += ["\\ ", "'\\x41'", "[f]", "%%", "%one", "%basename_t", "%(line+1)", "%{pathsep}", "%{s:stem}", "%{v}"]
+PIECES = [
+    "f",
+    "g",
+    "d",
+    "x",
+    "2",
+    "-n",
+    "-e",
+    "word",
+    "-word",
+    "é",
+    "a=b",
+    "''",
+    "'a b'",
+    '"a\\"b"',
+    '"\\$"',
+    "\\n",
+]
+PIECES += [
+    "\\ ",
+    "'\\x41'",
+    "[f]",
+    "%%",
+    "%one",
+    "%basename_t",
+    "%(line+1)",
+    "%{pathsep}",
+    "%{s:stem}",
+    "%{v}",
+]
 PIECES += ["%{fs-sep}", "%/s", "%:t", "%S", "%{/t:regex_replacement}", "%{readfile:f}", "!", "#", "$x"]
 FILES = ["f", "g", "d", "d/h", "new", "/dev/null"]
 CONDITIONS = ["a", "c", "b-1", "true", "t={{.*}}y", "{{b}}", "!", "&&", "||", "(", ")", ",", "*"]
@@ -58,14 +86,20 @@ class Generator:
                 ("%args", self.words(PIECES)),
                 ("echo", self.words(PIECES)),
                 ("cat", self.some([*FILES, "-v", "-x"], 2)),
-                ("diff", self.some(["-u", "-b", "-w", "-U0", "-If"], 2) + self.some(["f", "g", "-", "new"], 2, 2)),
+                (
+                    "diff",
+                    self.some(["-u", "-b", "-w", "-U0", "-If"], 2) + self.some(["f", "g", "-", "new"], 2, 2),
+                ),
                 ("mkdir", self.some(["d", "e", "e/e"], 2)),
                 ("rm", self.some(["-f", "-x"], 1) + ["-r", *self.some(["g", "d", "new"], 2)]),
                 (self.random.choice(["export", ":", "popd", "absent"]), self.some(["A=1", "x"], 2)),
             ]
         )
         prefixes = [word for _ in range(2) for word in self.rarely(["not", "!", "env A=1", "env -u A"], 0.2)]
-        redirects = [f"{op}{self.random.choice(FILES)}" for op in self.rarely([">", "> ", ">>", "<", "2>", "&>", "1>"], 0.2)]
+        redirects = [
+            f"{op}{self.random.choice(FILES)}"
+            for op in self.rarely([">", "> ", ">>", "<", "2>", "&>", "1>"], 0.2)
+        ]
         noise = self.rarely(["'", '"', "&", ">", "<<x", ";"], 0.03)
         return " ".join([*prefixes, name, *arguments, *redirects, *self.rarely(["2>&1"], 0.15), *noise])
 
@@ -78,7 +112,9 @@ class Generator:
         for operator in self.some([" | ", "|", " && ", " || ", " ; ", " \\\nRUN: || "], 2):
             # Two commands that run side by side must not race for a file.
             is_pipe = operator.strip() == "|"
-            line += operator + (self.random.choice(["cat", "diff f -", "not diff -u - g"]) if is_pipe else self.command())
+            line += operator + (
+                self.random.choice(["cat", "diff f -", "not diff -u - g"]) if is_pipe else self.command()
+            )
             if is_pipe and ">" in line.replace("2>&1", ""):
                 line = line.rpartition("|")[0]
         for condition in self.rarely([self.condition()], 0.1):
@@ -88,7 +124,9 @@ class Generator:
     def test(self) -> str:
         lines = ["DEFINE: %{v} = 'v v'", "RUN: mkdir -p %t/d && cd %t && echo f 1 > f && echo f  2 > g"]
         lines += [self.run_line() for _ in range(self.random.randint(1, 2))]
-        for keyword in self.rarely(["REQUIRES:", "XFAIL:", "UNSUPPORTED:", "REDEFINE: %{v} =", "DEFINE: %{v} ="], 0.3):
+        for keyword in self.rarely(
+            ["REQUIRES:", "XFAIL:", "UNSUPPORTED:", "REDEFINE: %{v} =", "DEFINE: %{v} ="], 0.3
+        ):
             lines.insert(self.random.randint(2, len(lines)), f"{keyword} {self.condition()}")
         return "\n".join(lines) + "\n"
 
@@ -104,11 +142,15 @@ def results(runner: str, suite: Path) -> dict[str, tuple[str, str]]:
 
 def comparable(test: dict[str, str]) -> str:
     """Without what rlit words in its own way: why a test is UNRESOLVED, and notes on shell syntax."""
-    return "" if test["code"] == "UNRESOLVED" else re.sub("# note: the internal shell.*\n", "", test["output"])
+    return (
+        "" if test["code"] == "UNRESOLVED" else re.sub("# note: the internal shell.*\n", "", test["output"])
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--lit", default="lit")
     parser.add_argument("--rlit", default=str(Path("target/release/rlit").resolve()))
     parser.add_argument("--count", type=int, default=1000)

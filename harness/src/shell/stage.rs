@@ -11,7 +11,7 @@ use super::{Context, Stop};
 use crate::capture::Capture;
 use crate::os::{self, Incident, Launch, Output, ProcessSettings};
 use crate::text;
-use crate::tools::{BUILTIN_FLAG, Call, Outcome, Tool};
+use crate::tools::{BUILTIN_FLAG, Call, Outcome, Tool, up_to_present_end};
 
 #[derive(Debug)]
 pub enum Sink {
@@ -114,7 +114,7 @@ impl Stage<'_> {
         executed: &mut Executed,
     ) -> Option<i32> {
         let captures = [RefCell::new(&mut executed.stdout), RefCell::new(&mut executed.stderr)];
-        let (mut empty, mut file) = (io::empty(), self.stdin.as_ref());
+        let (mut empty, mut file) = (io::empty(), self.stdin.as_ref().map(up_to_present_end));
         let mut call = Call {
             args: &self.plan.args,
             folder: self.folder,

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 
-use super::{Call, Cancellable, Outcome, options};
+use super::{Call, Cancellable, Outcome, options, up_to_present_end};
 use crate::text;
 
 pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
@@ -17,13 +17,13 @@ pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
             .for_each_block(|block| call.stdout.write_all(block))?;
     }
     for name in &parsed.operands {
-        let copied = File::open(call.path(name)).and_then(|mut file| {
-            Cancellable { inner: &mut file, cancel: call.cancel }.for_each_block(|block| {
-                match parsed.has('v') {
+        let copied = File::open(call.path(name)).and_then(|file| {
+            Cancellable { inner: &mut up_to_present_end(&file), cancel: call.cancel }.for_each_block(
+                |block| match parsed.has('v') {
                     true => call.stdout.write_all(&made_visible(block)),
                     false => call.stdout.write_all(block),
-                }
-            })
+                },
+            )
         });
         if let Err(error) = copied {
             return Ok(call.fail(1, text::errno_message(&error, name)));

@@ -12,6 +12,7 @@ mod program;
 mod split_file;
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -131,12 +132,19 @@ impl Call<'_> {
 
     /// All of a file, or of standard input for `-`.
     fn read(&mut self, name: &str) -> io::Result<Vec<u8>> {
-        let mut file = (name != "-").then(|| std::fs::File::open(self.path(name))).transpose()?;
+        let mut file = (name != "-").then(|| File::open(self.path(name))).transpose()?;
         let inner: &mut dyn Read = if let Some(file) = &mut file { file } else { self.stdin };
         let mut contents = Vec::new();
         Cancellable { inner, cancel: self.cancel }.read_to_end(&mut contents)?;
         Ok(contents)
     }
+}
+
+/// Reads no further than the file goes now, so that `cat f >> f` ends.
+pub fn up_to_present_end(file: &File) -> io::Take<&File> {
+    // Pipes, devices and the files in `/proc` have no length.
+    let length = file.metadata().ok().filter(|found| found.is_file() && found.len() > 0);
+    file.take(length.map_or(u64::MAX, |found| found.len()))
 }
 
 /// Makes an endless input end with the test.

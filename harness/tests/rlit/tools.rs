@@ -18,6 +18,12 @@ fn they_need_no_programs() {
 }
 
 #[test]
+fn a_file_can_be_appended_to_itself() {
+    let test = "RUN: echo a > %t\nRUN: cat %t >> %t\nRUN: cat < %t >> %t\nRUN: count 4 < %t";
+    without_path().test("a", test).run("-v s --timeout 20").has_verdicts("a=PASS");
+}
+
+#[test]
 fn their_errors_fail_the_test() {
     let commands = [
         "rm %t",
