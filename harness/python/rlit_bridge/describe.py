@@ -23,7 +23,7 @@ def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
         "environment": _environment(config.environment, defects),
         "substitutions": _substitutions(config.substitutions, defects),
         "recursion_limit": _count(config.recursiveExpansionLimit),
-        "has_temp_dir_substitution": lit.__versioninfo__ < (22,),
+        "temp_dir": _temp_dir(lit.__versioninfo__[0]),
         "features": _strings(config.available_features),
         "limit_to_features": _strings(config.limit_to_features),
         "unsupported": bool(config.unsupported),
@@ -47,6 +47,10 @@ def group_name(group: Any) -> str | None:
 def seconds(limit: Any) -> int:
     """Rounded up, since 0 is no limit at all."""
     return max(0, math.ceil(float(limit or 0)))
+
+
+def _temp_dir(version: int) -> str:
+    return "expands" if version < 22 else "refused" if version == 22 else "text"
 
 
 def _count(value: Any) -> Any:

@@ -44,8 +44,7 @@ pub struct Config {
     pub environment: Environment,
     pub substitutions: Vec<Arc<Substitution>>,
     pub recursion_limit: Option<usize>,
-    /// Whether `%T` expands, as it did before lit 22.
-    pub has_temp_dir_substitution: bool,
+    pub temp_dir: TempDir,
     pub features: Features,
     /// Conditions that every test has, as if in a REQUIRES line.
     pub requires: Vec<String>,
@@ -69,6 +68,18 @@ pub struct Config {
     /// A fault that, as under lit, matters only to the tests that get as far as running.
     pub defect: Option<String>,
     origin: Origin,
+}
+
+/// What `%T` is, which depends on the suite's lit package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TempDir {
+    /// Before lit 22.
+    Expands,
+    /// In lit 22.
+    Refused,
+    /// From lit 23.
+    Text,
 }
 
 #[derive(Debug, Clone)]

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::directives::{Keyword, Step};
 use super::path_substitutions::{self, PathSubstitution};
 use super::{Directives, ScriptError, TestPaths, conditional_text};
-use crate::config::{Config, ShellFormat, Substitution};
+use crate::config::{Config, ShellFormat, Substitution, TempDir};
 use crate::text;
 
 const MAX_LINE: usize = 16 << 20;
@@ -48,7 +48,7 @@ impl<'a> Expansion<'a> {
     pub fn new(config: &'a Config, format: &'a ShellFormat, paths: &'a TestPaths) -> Self {
         let configured = format.extra_substitutions.iter().chain(&config.substitutions);
         let mut rules: Vec<_> = configured.map(|substitution| Rule::Configured(substitution)).collect();
-        rules.extend(path_substitutions::all(config.has_temp_dir_substitution).map(Rule::Path));
+        rules.extend(path_substitutions::all(config.temp_dir == TempDir::Expands).map(Rule::Path));
         Self { config, format, paths, rules }
     }
 
@@ -115,6 +115,11 @@ impl<'a> Expansion<'a> {
             };
             check_length(replaced.len())?;
             line = if replaced.contains("%%") { replaced.replace("%%", HIDDEN_PERCENT) } else { replaced };
+        }
+        if self.config.temp_dir == TempDir::Refused && line.contains("%T") {
+            return Err(
+                "%T is no longer supported. Please create directories with names based on %t.".to_owned()
+            );
         }
         Ok(text::trim(&line).to_owned())
     }

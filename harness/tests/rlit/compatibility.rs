@@ -110,3 +110,16 @@ fn valgrind_is_found_on_the_tests_path() {
         .test("a", "RUN: true");
     project.run("-a s --path tools --vg --vg-leak").says("under valgrind -q").says("--leak-check=full");
 }
+
+#[test]
+fn the_temp_dir_substitution_follows_the_lit_package() {
+    let project = Project::python("lit.__versioninfo__ = (int(lit_config.params['lit']), 0, 0)")
+        .test("escaped", "RUN: echo %%T")
+        .test("used", "RUN: echo %T");
+    project.run("-a s -Dlit=21").exits(0).says("echo $ROOT/s/Output\n");
+    project
+        .run("-a s -Dlit=22")
+        .has_verdicts("escaped=PASS used=UNRESOLVED")
+        .says("%T is no longer supported");
+    project.run("-a s -Dlit=23").exits(0).does_not_say("echo $ROOT");
+}

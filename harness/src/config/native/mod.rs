@@ -95,7 +95,7 @@ fn defaults(folder: &Path, settings: &Settings) -> Config {
         environment: settings.base_environment(),
         substitutions: Vec::new(),
         recursion_limit: None,
-        has_temp_dir_substitution: false,
+        temp_dir: super::TempDir::Text,
         features,
         requires: Vec::new(),
         triples: Vec::new(),
