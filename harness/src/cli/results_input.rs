@@ -101,8 +101,10 @@ impl InputFlags {
         let mut outage = None;
         for platform in platforms.iter_mut().filter(|platform| platform.failures().next().is_some()) {
             let tested_on = || match &platform.commit {
-                Some(_) => platform.parents.first().cloned(),
-                None => repository.parents("HEAD").into_iter().next(),
+                Some(commit) => repository.base_of(commit, &platform.parents),
+                None => repository
+                    .resolve("HEAD")
+                    .and_then(|head| repository.base_of(&head, &repository.parents(&head))),
             };
             let Some(base) = base.clone().or_else(tested_on) else {
                 platform.notes.push(

@@ -132,7 +132,8 @@ fn header(flags: &ResultsFlags, given: &[PathBuf], settings: &Settings) -> Heade
     let params = settings.params.iter().map(|(name, value)| format!("-D{name}={value}"));
     let others = (settings.path.iter().map(|folder| format!("--path={folder}")))
         .chain(settings.config_prefix.iter().map(|prefix| format!("--config-prefix={prefix}")))
-        .chain(settings.timeout.map(|seconds| format!("--timeout={seconds}")));
+        .chain(settings.timeout.map(|seconds| format!("--timeout={seconds}")))
+        .chain(settings.no_execute.then(|| "--no-execute".to_owned()));
     Header {
         rlit_results: results::VERSION,
         platform: flags.platform.clone(),

@@ -62,6 +62,14 @@ impl Repository {
         line
     }
 
+    /// What the change that was tested at `commit` starts from. Where edits are not yet committed,
+    /// they are the change, and the commit may be the very one that mended what they break.
+    pub fn base_of(&self, commit: &str, parents: &[String]) -> Option<String> {
+        let has_edits = parents.len() < 2
+            && self.changed_files(commit, Some(commit)).is_some_and(|files| !files.is_empty());
+        if has_edits { Some(commit.to_owned()) } else { parents.first().cloned() }
+    }
+
     /// The files that differ between `base` and `tested`, or the working tree.
     pub fn changed_files(&self, base: &str, tested: Option<&str>) -> Option<Vec<String>> {
         let is_checked_out = tested.is_none() || self.resolve("HEAD").as_deref() == tested;

@@ -114,6 +114,7 @@ impl Service {
         request.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         let mut response = Response::new(Body::from(body));
         *response.status_mut() = status;
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         response
     }

@@ -3,6 +3,7 @@
 //! Whatever is taken out can hide a new failure, so each rule is narrow and all else counts.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -81,6 +82,7 @@ pub fn normalize(step: &Step<'_>, places: &Places) -> String {
     let own = places.roots.iter().map(|(root, _)| root.as_str()).chain(programs).filter_map(top_folder);
     let rules = Rules { places, moving: (!places.roots.is_empty()).then(|| own.chain(PERSONAL).collect()) };
 
+    let mismatch = Mismatch::of(&step.text);
     let mut lines: Vec<Cow<'_, str>> = Vec::new();
     let (mut in_dump, mut has_changed) = (false, false);
     for line in step.text.lines() {
@@ -102,10 +104,45 @@ pub fn normalize(step: &Step<'_>, places: &Places) -> String {
         } else {
             let normal = rules.apply(line);
             has_changed = normal != line;
-            lines.push(normal);
+            lines.push(if in_dump { mismatch.without_other_numbers(normal) } else { normal });
         }
     }
     lines.join("\n")
+}
+
+/// The lines of FileCheck's input that a failure is about.
+struct Mismatch {
+    cited: BTreeSet<usize>,
+    /// Any line from here on may be the one that a directive was meant to match.
+    searched_from: usize,
+}
+
+impl Mismatch {
+    fn of(step: &str) -> Self {
+        let mut mismatch = Self { cited: BTreeSet::new(), searched_from: usize::MAX };
+        for (place, note) in step.lines().filter_map(|line| line.split_once(": note: ")) {
+            let Some(line) = place.rsplit(':').nth(1).and_then(|line| line.parse().ok()) else { continue };
+            mismatch.cited.insert(line);
+            if note == "scanning from here" {
+                mismatch.searched_from = mismatch.searched_from.min(line);
+            }
+        }
+        mismatch
+    }
+
+    /// For a line of the dump. One that is only context keeps its words, while its sizes and
+    /// offsets move with the length of the paths that the tool has written.
+    fn without_other_numbers<'a>(&self, line: Cow<'a, str>) -> Cow<'a, str> {
+        static NUMBER: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"(?-u:\b)(?:0x[0-9a-fA-F]+|[0-9]+)(?-u:\b)"));
+        let label = line.trim_start_matches("# | ").split_once(": ").map(|(label, _)| label.trim());
+        match label.and_then(|label| label.parse().ok()) {
+            Some(at) if at < self.searched_from && !self.cited.is_empty() && !self.cited.contains(&at) => {
+                replace(line, &NUMBER, "<number>")
+            }
+            _ => line,
+        }
+    }
 }
 
 fn replace<'a>(line: Cow<'a, str>, pattern: &Regex, with: impl regex::Replacer) -> Cow<'a, str> {

@@ -187,3 +187,19 @@ fn git_says_which_tests_of_another_runner_are_edited() {
         .exits(1)
         .says("this change edits tests/test_a.py");
 }
+
+#[test]
+fn uncommitted_edits_are_compared_with_their_own_commit() {
+    let scene = Scene::new();
+    let run = |then: &str| {
+        scene.rlit("repo", "s/broken.test --results ../results/r", None);
+        scene.rlit("repo", &format!("premerge {then} --history ../main.db ../results"), None)
+    };
+    for printed in ["bad", "good"] {
+        scene.prints("linux", "broken", printed);
+        scene.commit();
+        run("record").exits(0);
+    }
+    scene.prints("linux", "broken", "bad");
+    run("comment --fail-on new").exits(1).says("It passed at");
+}

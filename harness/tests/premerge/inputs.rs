@@ -78,6 +78,7 @@ fn a_run_that_stops_early_or_runs_nothing_is_not_green() {
     assert_incomplete(&after("s/c.test"), "No tests ran: 1 test skipped.");
     project.write("s/e.test", "RUN: echo");
     assert_incomplete(&after("s -j1 --order lexical --max-failures 1"), "1 test of 4 did not finish");
+    assert_incomplete(&after("s --no-execute"), "--no-execute");
     after("s/a.test").exits(0);
     assert_incomplete(&project.run("premerge comment r.jsonl --exit-code 3"), "another part of the build");
     assert_incomplete(&project.run("premerge comment r.jsonl missing.xml"), "missing.xml: ");

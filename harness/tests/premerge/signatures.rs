@@ -48,6 +48,14 @@ fn paths_addresses_and_timings_do_not_count() {
 }
 
 #[test]
+fn in_filechecks_dump_only_numbers_outside_the_search_do_not_count() {
+    let log = "<stdin>:2:1: note: scanning from here\n<<<<<<\n 1: size 10\n 2: mov 20\n 3: add 30\n>>>>>>";
+    let changed =
+        [("10", "11"), ("size", "kind"), ("20", "21"), ("30", "31")].map(|(old, new)| log.replace(old, new));
+    assert_eq!(are_alike(&changed.each_ref().map(|new| (log, new.as_str()))), [true, false, false, false]);
+}
+
+#[test]
 fn everything_else_counts() {
     let step = |line, printed| {
         format!(

@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rusqlite::{Connection, OptionalExtension, Result};
 
 use super::database::{TestSet, now};
+use super::judgement::{self, Sighting};
 use super::{FlakyTest, MAX_ANCESTORS, Query};
-use crate::premerge::advice::{self, Advice, Policy, Sighting, Symptom};
+use crate::premerge::advice::{Advice, Policy, Symptom};
 
 struct Run {
     id: i64,
@@ -117,7 +118,10 @@ pub fn advise(connection: &Connection, query: &Query) -> Result<Vec<Advice>> {
     for symptoms in query.failures.chunks(BATCH) {
         let sightings = lineage.sightings(connection, symptoms)?;
         all.extend(
-            symptoms.iter().zip(sightings).map(|(symptom, seen)| advice::judge(symptom, &seen, query.policy)),
+            symptoms
+                .iter()
+                .zip(sightings)
+                .map(|(symptom, seen)| judgement::judge(symptom, &seen, query.policy)),
         );
     }
     Ok(all)
@@ -141,7 +145,7 @@ pub fn flaky_tests(connection: &Connection) -> Result<Vec<FlakyTest>> {
         let mut listed = BTreeSet::new();
         for symptoms in symptoms.chunks(BATCH) {
             for (symptom, seen) in symptoms.iter().zip(lineage.sightings(connection, symptoms)?) {
-                let reason = advice::flakiness(&seen).filter(|_| listed.insert(&symptom.name));
+                let reason = judgement::flakiness(&seen).filter(|_| listed.insert(&symptom.name));
                 flaky.extend(reason.map(|reason| FlakyTest {
                     test_name: symptom.name.clone(),
                     platform: platform.clone(),

@@ -7,6 +7,8 @@ mod database;
 mod database;
 #[cfg(feature = "history")]
 mod evidence;
+#[cfg(feature = "history")]
+mod judgement;
 
 use std::path::PathBuf;
 

@@ -13,6 +13,9 @@ pub fn read(reader: &mut dyn BufRead, part: &mut Part) -> io::Result<()> {
     next_line(reader, &mut line)?;
     let header = header(&line).map_err(|cause| io::Error::other(format!("line 1: {cause}")))?;
     let header = part.header.insert(header);
+    if header.flags.iter().any(|flag| flag == "--no-execute") {
+        return Err(io::Error::other("the run had --no-execute, so its passes mean nothing"));
+    }
     let (mut planned, mut end) = (None, None);
     let mut number = 1;
     while next_line(reader, &mut line)? {
