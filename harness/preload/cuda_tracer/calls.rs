@@ -9,6 +9,12 @@ pub fn plain_name(name: &[u8]) -> &[u8] {
     name.split(|&byte| byte == b'_').find(|part| !part.is_empty()).unwrap_or(b"-")
 }
 
+/// From CUDA 13, CUPTI also reports what generated code calls, such as `__cudaUnregisterFatBinary`.
+/// Most of these return no status, and some can run inside a call of the program's.
+pub fn is_bookkeeping(full_name: &[u8]) -> bool {
+    full_name.starts_with(b"__cuda") && !is_work(plain_name(full_name))
+}
+
 /// The kind of memory, its address or handle, and its size (0 if unknown).
 ///
 /// # Safety
@@ -20,6 +26,9 @@ pub unsafe fn allocation(name: &[u8], parameters: *const usize) -> Option<(&'sta
         let (kind, size) = match name {
             b"cuMemAlloc" => ("device", word(1)),
             b"cuMemAllocPitch" => ("device", (*(word(1) as *const usize)).saturating_mul(word(3))),
+            // A buffer's descriptor is its offset, then its size.
+            b"cuExternalMemoryGetMappedBuffer" => ("device", *(word(2) as *const usize).add(1)),
+            b"cuExternalMemoryGetMappedMipmappedArray" => ("array", 0),
             b"cuMemAllocManaged" => ("managed", word(1)),
             b"cuMemAllocHost" | b"cuMemHostAlloc" => ("pinned", word(1)),
             b"cuMemHostRegister" => return Some(("registered", word(0), word(1))),

@@ -16,6 +16,7 @@ use core::ffi::{CStr, c_int};
 use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Always reports success: the program runs on, and the trace says whether it was watched.
 #[unsafe(no_mangle)]
@@ -38,13 +39,20 @@ fn start(library: &CStr) -> Result<(), cupti::Failure> {
     libc::keep_loaded(InitializeInjection as *const _);
     site::prepare();
     record::prepare();
-    // SAFETY: the library stays loaded.
-    unsafe { libc::__cxa_atexit(exiting, core::ptr::null_mut(), core::ptr::null_mut()) };
     cupti::subscribe(library)
 }
 
+/// Handlers run newest first, and CUDA registers some of its own after it has loaded the tracer. So
+/// this is done for each new context, to put `exiting` ahead of whatever tears that context down.
+fn watch_for_exit() {
+    // SAFETY: the library stays loaded.
+    unsafe { libc::__cxa_atexit(exiting, core::ptr::null_mut(), core::ptr::null_mut()) };
+}
+
 extern "C" fn exiting(_: *mut core::ffi::c_void) {
-    log::write(format_args!("exiting"));
+    if !IS_EXITING.swap(true, SeqCst) {
+        log::write(format_args!("exiting"));
+    }
 }
 
 /// Unlike an `atexit` handler, this runs after the handlers that the program registered before its

@@ -126,6 +126,10 @@ pub unsafe fn driver_call(call: &ApiCall) {
 /// # Safety
 /// `call` is as CUPTI gave it.
 pub unsafe fn runtime_call(call: &ApiCall) {
+    // SAFETY: the name is a global constant.
+    if calls::is_bookkeeping(unsafe { libc::bytes(call.name) }) {
+        return;
+    }
     // SAFETY: promised by the caller.
     let (thread, (name, release, status)) = (thread(), unsafe { read(call) });
     thread.runtime.set(Some(name));
@@ -162,6 +166,7 @@ pub unsafe fn runtime_call(call: &ApiCall) {
 }
 
 pub fn context_created(context: usize, device: u32) {
+    crate::watch_for_exit();
     thread().write(format_args!("create {device}"), context);
 }
 

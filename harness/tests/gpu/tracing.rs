@@ -139,3 +139,32 @@ fn threads_that_race_for_one_address_are_clean() {
     );
     assert_eq!(project.run_on("90", "gpu run -- ./program").exits(0).stderr, "rlit gpu: verdict: clean\n");
 }
+
+#[test]
+#[ignore = "needs a CUDA toolkit in CUDA_HOME"]
+fn a_runtime_that_resets_the_context_at_exit_excuses_no_leak() {
+    let project = program("", "cudaMalloc(&p, 8); if (argc > 1) cuDevicePrimaryCtxReset(0);");
+    let run = |args| project.finish(project.on("90", args).env("STAND_IN_RESETS_AT_EXIT", "1"));
+    run("gpu run -- ./program").exits(1).says("verdict: failed: leak");
+    run("gpu run -- ./program reset").exits(0).says("released-by-reset");
+}
+
+#[test]
+#[ignore = "needs a CUDA toolkit in CUDA_HOME"]
+fn what_generated_code_calls_has_no_status() {
+    let project = program("char __cudaInitModule(void);", "cudaFree(0); return !__cudaInitModule();");
+    assert_eq!(project.run_on("90", "gpu run -- ./program").exits(0).stderr, "rlit gpu: verdict: clean\n");
+}
+
+#[test]
+#[ignore = "needs a CUDA toolkit in CUDA_HOME"]
+fn a_buffer_of_external_memory_must_be_freed_once() {
+    let project = program(
+        "CUdeviceptr buffer; CUDA_EXTERNAL_MEMORY_BUFFER_DESC part = {.offset = 512, .size = 96};",
+        "cudaMalloc(&p, 8); cudaFree(p);
+         cuExternalMemoryGetMappedBuffer(&buffer, 0, &part);
+         if (argc > 1) cuMemFree(buffer);",
+    );
+    project.run_on("90", "gpu run -- ./program").exits(1).says("96 bytes of device memory");
+    project.run_on("90", "gpu run -- ./program tidy").exits(0);
+}

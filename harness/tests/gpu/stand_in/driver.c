@@ -98,6 +98,9 @@ API(cuMemRetainAllocationHandle, (CUmemGenericAllocationHandle *handle, void *at
     *handle = (uintptr_t)at)
 API(cuMemAddressReserve, (CUdeviceptr *at, size_t size, size_t alignment, CUdeviceptr wish, unsigned long long flags),
     (at, size, alignment, wish, flags), status = allocate(at, size, IN_POOL))
+API(cuExternalMemoryGetMappedBuffer,
+    (CUdeviceptr *at, CUexternalMemory source, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *part), (at, source, part),
+    status = allocate(at, part->size, IN_CONTEXT))
 API(cuMemHostRegister_v2, (void *at, size_t size, unsigned flags), (at, size, flags), )
 
 API(cuMemFree_v2, (CUdeviceptr at), (at), status = release(at))

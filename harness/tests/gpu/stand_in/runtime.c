@@ -2,7 +2,11 @@
 #include "callbacks.h"
 #include <stdlib.h>
 
-static void let_go(void) { cuDevicePrimaryCtxRelease(0); }
+static void let_go(void) {
+  if (getenv("STAND_IN_RESETS_AT_EXIT"))
+    cuDevicePrimaryCtxReset(0);
+  cuDevicePrimaryCtxRelease(0);
+}
 
 static void start(void) {
   static int has_started;
@@ -66,6 +70,6 @@ cudaError_t __cudaLaunchKernel(CUfunction kernel) {
 void **__cudaRegisterFatBinary(void) { return (void **)&kernel_name; }
 void __cudaRegisterFatBinaryEnd(void) {}
 void __cudaUnregisterFatBinary(void) {}
-char __cudaInitModule(void) { return 1; }
+char __cudaInitModule(void) { CALL(__cudaInitModule, v13000, NULL, status = 1) }
 unsigned __cudaPushCallConfiguration(void) { return 0; }
 cudaError_t __cudaPopCallConfiguration(void) { return cudaSuccess; }
