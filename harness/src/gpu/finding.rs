@@ -37,7 +37,7 @@ impl fmt::Display for Kind {
 /// Whether a status means that the device has faulted, and the context is lost. The driver and the
 /// runtime give these the same numbers.
 pub fn is_device_error(status: u64) -> bool {
-    matches!(status, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721)
+    matches!(status, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -108,6 +108,9 @@ pub struct Process {
     /// Why there may be more than `findings` has.
     pub not_checked: Option<String>,
     pub findings: Vec<Finding>,
+    /// It started the driver, but was seen to make no context and to allocate nothing.
+    #[serde(skip)]
+    pub is_idle: bool,
 }
 
 impl Process {

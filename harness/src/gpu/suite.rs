@@ -78,6 +78,7 @@ fn add_tools(config: &mut Config, options: &CudaOptions, source_root: &Path, scr
     substitute(config, "%cuda_cc", compiler.as_ref().map_or_else(|_| missing(), |found| found.build.clone()));
     substitute(config, "%cuda_ptx", compiler.map_or_else(|_| missing(), |found| found.ptx));
     substitute(config, "%cuda_arch", DEFAULT_ARCH.to_owned());
+    config.environment.insert(check::IN_TEST.to_owned(), "1".to_owned());
     let rlit = word(&std::env::current_exe().unwrap_or_else(|_| "rlit".into()));
     substitute(config, "%gpu_run", format!("{rlit} gpu run"));
     substitute(config, "%gpu_sanitize", format!("{rlit} gpu run --checker compute-sanitizer"));

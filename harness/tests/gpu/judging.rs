@@ -82,3 +82,39 @@ fn not_checked_does_not_satisfy_the_program_not() {
         .test("a", format!("RUN: not {} gpu judge gone", crate::support::RLIT));
     project.run("s").has_verdicts("a=FAIL");
 }
+
+#[cfg(unix)]
+#[test]
+fn not_checked_does_not_satisfy_the_internal_shells_not() {
+    let judge = format!("{} gpu judge", crate::support::RLIT);
+    let project = Project::native("cuda: {}")
+        .file("s/leak.trace", format!("{START}alloc device 1000 64 c0 cudaMalloc 1\nend\n"))
+        .test("a", "RUN: not %gpu_run -- true")
+        .test("b", format!("RUN: not {judge} gone 2>&1 | FileCheck %s\nCHECK: verdict"))
+        .test("c", format!("RUN: not {judge} %S/leak.trace"));
+    project.run("-v s").has_verdicts("a=FAIL b=FAIL c=PASS").says("rlit gpu: verdict: not checked");
+}
+
+#[test]
+fn a_run_that_reached_no_device_is_not_checked() {
+    let idle = "rlit-cuda-trace 1\nready\nerror 100 0 cuInit 1\nend\n";
+    let project = traced("").file("idle.trace", idle);
+    project.run("gpu judge idle.trace").exits(126).says("no process was seen to make a CUDA context");
+    // A launcher may only count the devices.
+    project.run("gpu judge idle.trace t.trace").exits(0);
+}
+
+#[test]
+fn an_error_that_ends_the_process_is_no_mere_note() {
+    for status in [810, 911] {
+        let project = traced(&format!("error {status} c0 cudaDeviceSynchronize 1\n"));
+        project.run("gpu judge t.trace").exits(1).says("failed: device-error");
+    }
+}
+
+#[test]
+fn the_runtimes_late_clean_up_is_no_error_of_the_programs() {
+    let judged = |api| traced(&format!("exiting\nerror 4 0 {api} 1\n")).run("gpu judge --expect api-error .");
+    judged("cuLibraryUnload").exits(1).says("found nothing");
+    judged("cudaStreamDestroy").exits(0);
+}

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use serde::Serialize;
-pub use verdict::Report;
+pub use verdict::{IN_TEST, Report};
 
 use super::finding::Process;
 use super::judge::judge;

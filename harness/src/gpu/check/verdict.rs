@@ -12,6 +12,9 @@ use crate::os;
 const PREFIX: &str = "rlit gpu:";
 /// "Could not be executed", which the program `not` refuses to take for the failure that it wants.
 const NOT_CHECKED: u8 = 126;
+/// Set for the tests of a CUDA suite. The internal shell's `not` takes any exit code for a failure,
+/// as lit's does, and refuses only a signal.
+pub const IN_TEST: &str = "RLIT_GPU_IN_TEST";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -45,6 +48,9 @@ impl Report {
                 .push(Process::not_checked(format!("the program crashed: {}", os::describe_crash(crash))));
         } else if processes.is_empty() {
             processes.push(Process::not_checked("no process started the CUDA driver with the checker in it"));
+        } else if processes.iter().all(|process| process.is_idle && process.not_checked.is_none()) {
+            // Nothing leaks on a dead or hidden device, and a CUPTI that is silent looks the same.
+            processes.push(Process::not_checked("no process was seen to make a CUDA context"));
         }
         let kinds = processes.iter().flat_map(|process| &process.findings).map(|finding| finding.kind);
         let found: BTreeSet<Kind> = kinds.filter(|kind| !kind.is_note() || expected.contains(kind)).collect();
@@ -57,9 +63,10 @@ impl Report {
         Self { version: 1, checker, verdict, expected, found, program_status: status, processes }
     }
 
-    /// A program that fails is never made to pass.
+    /// A program that fails is never made to pass. In a test, "not checked" ends the process here.
     pub fn exit_code(&self) -> u8 {
         match self.verdict {
+            Verdict::NotChecked if std::env::var_os(IN_TEST).is_some_and(|value| !value.is_empty()) => die(),
             Verdict::NotChecked => NOT_CHECKED,
             Verdict::Failed => 1,
             Verdict::Clean | Verdict::AsExpected => {
@@ -67,6 +74,16 @@ impl Report {
             }
         }
     }
+}
+
+/// SIGKILL cannot have been blocked, and leaves no core file.
+fn die() -> ! {
+    #[cfg(unix)]
+    // SAFETY: `raise` touches no memory.
+    unsafe {
+        libc::raise(libc::SIGKILL);
+    }
+    std::process::abort()
 }
 
 impl fmt::Display for Report {

@@ -62,6 +62,10 @@ impl Ledger {
         Self { is_strict, ..Self::default() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.births.is_empty() && self.allocations.is_empty()
+    }
+
     pub fn apply(&mut self, action: Action, call: Call<'_>) {
         self.time += 1;
         match action {
@@ -86,6 +90,8 @@ impl Ledger {
                     );
                 }
             }
+            // The runtime's own clean-up goes on after the driver has shut down.
+            Action::Error { status: DEINITIALIZED } if !call.api.starts_with("cuda") => {}
             Action::Error { status } => self.report_status(Kind::ApiError, status, call, "the call failed"),
             Action::InnerError { .. } => {}
         }

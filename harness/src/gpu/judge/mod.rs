@@ -29,8 +29,9 @@ pub fn judge(name: &str, trace: impl BufRead, is_strict: bool) -> Process {
         }
         Ok(()) => None,
     };
+    let is_idle = reading.ledger.is_empty();
     let tally = reading.ledger.close(not_checked.is_none());
-    Process { program: reading.program, not_checked, findings: tally.into_findings(&reading.sites) }
+    Process { program: reading.program, not_checked, findings: tally.into_findings(&reading.sites), is_idle }
 }
 
 #[derive(Default)]
