@@ -14,7 +14,7 @@ jobs:
     container: rust:bookworm
     steps:
       - uses: actions/checkout@v4
-      - run: apt-get update -qq && apt-get install -y -qq python3-venv procps
+      - run: apt-get update -qq && apt-get install -y -qq python3-venv python3-pip
       - run: rustup component add clippy rustfmt
       - run: .ci/run
 

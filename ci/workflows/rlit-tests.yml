@@ -62,8 +62,10 @@ jobs:
         shell: bash
       - uses: OWNER/rlit/ci/action@REF
         with:
+          # On main, a sample of the passes is run again with cold starts.
           tests: |
             build/test
+            --verify-warm=${{ github.event_name == 'push' && 100 || 0 }}
           platform: ${{ matrix.platform.name }}
           shard: ${{ matrix.shard }}
           shards: 2
