@@ -134,7 +134,7 @@ class Generator:
 def results(runner: str, suite: Path) -> dict[str, tuple[str, str]]:
     shutil.rmtree(suite / "Output", ignore_errors=True)
     command = [*shlex.split(runner), "-q", "--skip-test-time-recording", "-o", "report.json", "."]
-    subprocess.run(command, cwd=suite, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=False)
+    subprocess.run(command, cwd=suite, input=b"", stdout=subprocess.PIPE, check=False)
     tests = json.loads((suite / "report.json").read_text())["tests"]
     (suite / "report.json").unlink()
     return {test["name"].partition(" :: ")[2]: (test["code"], comparable(test)) for test in tests}

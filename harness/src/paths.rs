@@ -58,7 +58,7 @@ pub fn which(name: &str, search_path: &str) -> Option<PathBuf> {
             Path::new(&candidate).metadata().is_ok_and(|found| !found.is_dir()).then_some(candidate)
         })
     };
-    let found = if named.is_absolute() {
+    let found = if named.has_root() {
         if named.is_file() { Some(named.into_os_string()) } else { with_extension(&named) }
     } else {
         let search_path = if search_path.is_empty() { os::DEFAULT_PATH } else { search_path };

@@ -134,10 +134,14 @@ pub fn cause(error: &io::Error) -> String {
 
 /// A failed file operation in the words of lit's built-in commands, which tests match.
 pub fn errno_message(error: &io::Error, path: &str) -> String {
-    match error.raw_os_error() {
-        Some(number) => format!("[Errno {number}] {}: {}", cause(error), quoted(path)),
-        None => format!("{error}: {}", quoted(path)),
-    }
+    // Python gives these their POSIX numbers and words on Windows too.
+    let (number, words) = match error.kind() {
+        io::ErrorKind::NotFound => (Some(2), "No such file or directory".to_owned()),
+        io::ErrorKind::PermissionDenied if os::IS_WINDOWS => (Some(13), "Permission denied".to_owned()),
+        _ => (error.raw_os_error(), cause(error)),
+    };
+    let number = number.map_or_else(String::new, |number| format!("[Errno {number}] "));
+    format!("{number}{words}: {}", quoted(path))
 }
 
 /// Whether an editor saved the file as UTF-16, with or without a byte order mark.

@@ -82,10 +82,12 @@ fn open_file(redirect: &Redirect, folder: &Path, written: &mut Vec<(String, Path
     let [name] = names.as_slice() else {
         return Err(Stop::Refused("Unsupported: glob in redirect expanded to multiple files".to_owned()));
     };
-    let path = os::device_path(name).unwrap_or_else(|| text::join(folder, name));
+    let device = os::device_path(name);
+    let path = device.clone().unwrap_or_else(|| text::join(folder, name));
     let mut options = File::options();
     match redirect.operator {
         "<" => options.read(true),
+        _ if device.is_some() => options.write(true),
         ">>" => options.append(true).create(true),
         _ => options.write(true).create(true).truncate(true),
     };

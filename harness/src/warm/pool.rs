@@ -11,11 +11,13 @@ use crate::diagnostics::Diagnostics;
 use crate::os::{self, Child, Environment, HugeCopies, Launch, ProcessTree};
 use crate::scratch::Scratch;
 
-/// A server costs about two cold starts, so this many tests must have gone without one first.
+/// So many tests must have gone without a server before a tool gets one.
 const WORTHWHILE: usize = 3;
-const MAX_PER_TOOL: usize = 24;
-/// Each holds some 10 to 30 MB of its own.
-const MAX_SERVERS: usize = 128;
+const MAX_PER_TOOL: usize = 48;
+/// Each holds about 5 MB of its own.
+const MAX_SERVERS: usize = 256;
+/// Each also holds one of rlit's descriptors, most of which the tests need.
+const DESCRIPTORS_PER_SERVER: usize = 8;
 /// Differs from test to test, and is only ever read by tests' own scripts.
 const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 
@@ -26,6 +28,7 @@ pub struct Pool {
     tools: Mutex<HashMap<Identity, Arc<Mutex<Tool>>>>,
     copies: HugeCopies,
     started: AtomicUsize,
+    max_servers: usize,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -64,6 +67,7 @@ impl Pool {
             tools: Mutex::default(),
             copies: HugeCopies::default(),
             started: AtomicUsize::new(0),
+            max_servers: MAX_SERVERS.min(os::descriptor_limit() / DESCRIPTORS_PER_SERVER),
         };
         (!os::WARM_START_LIBRARY.is_empty()).then_some(pool)
     }
@@ -128,8 +132,10 @@ impl Pool {
             visits.unserved_by.push(Arc::clone(shared));
             tool.unserved += 1;
         }
-        let has_room = tool.servers.len() < MAX_PER_TOOL && self.started.load(Relaxed) < MAX_SERVERS;
-        if tool.is_refused || tool.unserved < WORTHWHILE || !has_room {
+        let has_room = tool.servers.len() < MAX_PER_TOOL && self.started.load(Relaxed) < self.max_servers;
+        // For a tool that has proved itself, starting a server costs little more than the cold start that it saves.
+        let is_wanted = tool.unserved >= WORTHWHILE || (busy.is_none() && !tool.servers.is_empty());
+        if tool.is_refused || !is_wanted || !has_room {
             return busy;
         }
         tool.unserved = 0;

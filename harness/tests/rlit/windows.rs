@@ -17,7 +17,7 @@ fn arguments_survive_the_command_line() {
 #[test]
 fn paths_have_both_spellings() {
     let project =
-        Project::native("").test("a", "RUN: echo %s > %t\nRUN: echo %/s %:s %{pathsep} %{fs-sep} >> %t");
+        Project::native("").test("a", "RUN: echo %s > %t\nRUN: echo %/s %:s '%{pathsep}' %{fs-sep} >> %t");
     project.run("s").exits(0);
     let slashed = project.path("s/a.test").to_str().unwrap().replace('\\', "/");
     assert_eq!(

@@ -83,6 +83,11 @@ pub fn prepare_to_spawn() {
     }
 }
 
+/// How many files rlit may have open.
+pub fn descriptor_limit() -> usize {
+    usize::MAX
+}
+
 /// Whether the machine, not the command, is why something could not be started or opened.
 pub fn is_exhaustion(error: &io::Error) -> bool {
     let code = error.raw_os_error().map(i32::cast_unsigned);
