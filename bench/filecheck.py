@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from random import Random
 MEGABYTE = 1_000_000
 # A program is not run again on a workload once it has used this many seconds.
 SECONDS_PER_WORKLOAD = 5.0
+# A run is ended after this long.
+TIME_LIMIT = 20
 
 FUNCTION = """\
 define i32 @f{n}(ptr %p, i32 %x) {{
@@ -64,6 +67,11 @@ def regex_scan(megabytes: int) -> Workload:
     return Workload("CHECK-NOT: {{(undef|poison|[0-9]+[.][0-9]+)}}\n", large(megabytes).text)
 
 
+def many_states() -> Workload:
+    """A pattern whose automaton has millions of states."""
+    return Workload("CHECK-NOT: {{[a-c].{20}[yz]}}\n", bytes(Random(1).choices(b"abcdefgh", k=MEGABYTE)))
+
+
 def ambiguous_back_reference() -> Workload:
     return Workload(
         "CHECK: <[[A:(0|00)+]]=[[A]]>\n", b"<" + b"0" * 33 + b"=" + b"0" * 44 + b">\n", exit_code=1
@@ -96,6 +104,7 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "100 MB input (6,000 directives)": lambda: large(100),
     "1 GB input (60,000 directives)": lambda: large(1000),
     "100 MB input, regex without a literal": lambda: regex_scan(100),
+    "1 MB input, regex with many states": many_states,
     "Ambiguous back-reference on 81 bytes": ambiguous_back_reference,
     "Three back-references on 81 bytes": three_back_references,
     "Near miss for a 2,000-character check": near_miss,
@@ -104,16 +113,26 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
 }
 
 
+class NoFigure(Exception):
+    """Says why, in place of the figure."""
+
+
 def run(command: list[str | Path], folder: Path, exit_code: int) -> float:
     """Runs `cat input | command`, and returns the seconds until the command ends."""
     with subprocess.Popen(["cat", folder / "input"], stdout=subprocess.PIPE) as cat:
         start = time.perf_counter()
-        done = subprocess.run(
-            [*command, folder / "checks"], stdin=cat.stdout, stderr=subprocess.DEVNULL, env={}, check=False
-        )
-        seconds = time.perf_counter() - start
-    if done.returncode != exit_code:
-        sys.exit(f"{command[-1]} exited with {done.returncode}, not {exit_code}")
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(
+            [*command, folder / "checks"], stdin=cat.stdout, stdout=quiet, stderr=quiet, env={}
+        ) as program:
+            # Waiting with a timeout would poll, and so blur the short runs.
+            timer = threading.Timer(TIME_LIMIT, program.kill)
+            timer.start()
+            status = program.wait()
+            seconds = time.perf_counter() - start
+            timer.cancel()
+    if status != exit_code:
+        raise NoFigure(f"over {TIME_LIMIT} s" if seconds >= TIME_LIMIT else f"exits {status}")
     return seconds
 
 
@@ -132,32 +151,49 @@ def measure(workload: Workload, programs: list[Path], runs: int, gnu_time: str) 
         folder = Path(scratch)
         (folder / "checks").write_text(workload.checks)
         (folder / "input").write_bytes(workload.text)
-        memory = [peak_memory(gnu_time, program, folder, workload.exit_code) for program in programs]
-        samples: list[list[float]] = [[] for _ in programs]
+        samples: dict[Path, list[float]] = {program: [] for program in programs}
+        cells: dict[Path, str] = {}
         for _ in range(runs):
-            for program, times in zip(programs, samples, strict=True):
-                if sum(times) < SECONDS_PER_WORKLOAD:
-                    times.append(run([program], folder, workload.exit_code))
-    theirs, ours = (statistics.median(times) for times in samples)
-    return [duration(theirs), duration(ours), f"{theirs / ours:.1f}x", *memory]
+            for program, times in samples.items():
+                try:
+                    if program not in cells and sum(times) < SECONDS_PER_WORKLOAD:
+                        times.append(run([program], folder, workload.exit_code))
+                except NoFigure as why:
+                    cells[program] = str(why)
+        medians = {
+            program: statistics.median(samples[program]) for program in programs if program not in cells
+        }
+        for program, seconds in medians.items():
+            cells[program] = (
+                f"{duration(seconds)}, {peak_memory(gnu_time, program, folder, workload.exit_code)}"
+            )
+    theirs, ours = (medians.get(program) for program in programs[:2])
+    return [*(cells[program] for program in programs), f"{theirs / ours:.1f}x" if theirs and ours else ""]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ours", type=Path, default=Path("target/release/FileCheck"))
     parser.add_argument("--reference", type=Path, default=Path("/usr/lib/llvm-22/bin/FileCheck"))
+    parser.add_argument(
+        "--litcheck", type=Path, help="a link named filecheck to the litcheck crate's program"
+    )
     parser.add_argument("--runs", type=int, default=21, help="at most this many runs of each workload")
     parser.add_argument(
         "--skip", action="append", default=[], metavar="TEXT", help="leave out rows with TEXT"
     )
     args = parser.parse_args()
-    programs = [args.reference.resolve(), args.ours.resolve()]
+    programs = [
+        args.reference.resolve(),
+        args.ours.resolve(),
+        *([args.litcheck.absolute()] if args.litcheck else []),
+    ]
     for program in programs:
         if not program.is_file():
             parser.error(f"{program} does not exist")
     gnu_time = shutil.which("gtime") or shutil.which("time") or sys.exit("GNU time is not installed")
-    print("| Workload | LLVM | rlit | Speed-up | LLVM's memory | rlit's memory |")
-    print("|---|--:|--:|--:|--:|--:|")
+    columns = [*["LLVM", "rlit", "litcheck"][: len(programs)], "rlit over LLVM"]
+    print("| Workload | " + " | ".join(columns) + " |\n|---|" + "--:|" * len(columns))
     for name, build in WORKLOADS.items():
         if not any(text in name for text in args.skip):
             print(

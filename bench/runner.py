@@ -3,8 +3,11 @@
 
 bench/runner.py suite PATH... [-- FLAGS]   the tests of any suite that pass under lit
 bench/runner.py tiny                       2,000 tests whose only tools are echo and FileCheck
+bench/runner.py static                     500 tests of a tool that is linked statically with LLVM
 bench/runner.py single                     one test, in a native and in a Python suite
 bench/runner.py scale                      10,000 and 100,000 tests at -j64
+
+lit, LLVM's FileCheck, llvm-config and ld.lld are taken from PATH.
 """
 
 from __future__ import annotations
@@ -20,6 +23,7 @@ import time
 from pathlib import Path
 
 TINY = "RUN: echo value {0} | FileCheck %s\nCHECK: value {{{{[0-9]+}}}}\n"
+STATIC = "; RUN: {0} < %s | FileCheck %s\n; CHECK: ${1}\ndefine i32 @f() {{ ret i32 {1} }}\n"
 PYTHON_CONFIG = "import lit.formats\nconfig.suffixes, config.test_format = ['.test'], lit.formats.ShTest()\n"
 
 
@@ -52,11 +56,24 @@ def make_suite(folder: Path, tests: list[str], is_native: bool) -> str:
     return str(folder)
 
 
+def build_static_tool(folder: Path) -> Path:
+    def llvm(*flags: str) -> list[str]:
+        return subprocess.check_output(["llvm-config", "--link-static", *flags], text=True).split()
+
+    tool, source = folder / "static-llc", Path(__file__).with_name("static_tool.c")
+    libraries = llvm("--ldflags", "--libs", "all-targets", "irreader")
+    system = ["-lstdc++", "-lm", "-l:libz.so.1", "-l:libzstd.so.1"]
+    subprocess.run(
+        ["cc", "-fuse-ld=lld", source, "-o", tool, *llvm("--cflags"), *libraries, *system], check=True
+    )
+    return tool
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("workload", choices=["suite", "tiny", "single", "scale"])
+    parser.add_argument("workload", choices=["suite", "tiny", "static", "single", "scale"])
     parser.add_argument("paths", nargs="*")
     parser.add_argument("--lit", default="lit")
     parser.add_argument("--rlit", default="target/release/rlit")
@@ -83,6 +100,13 @@ def main() -> None:
         elif args.workload == "tiny":
             suite = make_suite(folder, [TINY.format(n) for n in range(2000)], is_native=False)
             compare({"lit": [*lit, suite], "rlit": [*rlit, suite]}, args.runs)
+        elif args.workload == "static":
+            tool = build_static_tool(folder)
+            suite = make_suite(folder, [STATIC.format(tool, n + 1) for n in range(500)], is_native=False)
+            compare(
+                {"lit": [*lit, suite], "rlit --cold": [*rlit, "--cold", suite], "rlit": [*rlit, suite]},
+                args.runs,
+            )
         elif args.workload == "single":
             native, python = (
                 make_suite(folder / k, ["RUN: /bin/true"], k == "native") for k in ("native", "python")

@@ -134,17 +134,21 @@ class Generator:
 def results(runner: str, suite: Path) -> dict[str, tuple[str, str]]:
     shutil.rmtree(suite / "Output", ignore_errors=True)
     command = [*shlex.split(runner), "-q", "--skip-test-time-recording", "-o", "report.json", "."]
-    subprocess.run(command, cwd=suite, input=b"", stdout=subprocess.PIPE, check=False)
+    # Pipes, since Python under Wine cannot start with a file as a stream.
+    done = subprocess.run(command, cwd=suite, input=b"", capture_output=True, check=False)
+    if not (suite / "report.json").exists():
+        sys.exit(f"{runner} wrote no report:\n{done.stderr.decode(errors='replace')}")
     tests = json.loads((suite / "report.json").read_text())["tests"]
     (suite / "report.json").unlink()
     return {test["name"].partition(" :: ")[2]: (test["code"], comparable(test)) for test in tests}
 
 
 def comparable(test: dict[str, str]) -> str:
-    """Without what rlit words in its own way: why a test is UNRESOLVED, and notes on shell syntax."""
-    return (
+    """Without what rlit words in its own way: why a test is UNRESOLVED, notes, and Windows's file errors."""
+    output = (
         "" if test["code"] == "UNRESOLVED" else re.sub("# note: the internal shell.*\n", "", test["output"])
     )
+    return re.sub(r"(?<=' command failed, ).*:\\\\.*", "", output)
 
 
 def main() -> None:
@@ -163,14 +167,16 @@ def main() -> None:
         for name, text in tests.items():
             (suite / name).write_text(text, encoding="utf-8")
         theirs, ours = results(args.lit, suite), results(args.rlit, suite)
+    # Windows has no echo for lit to put in a pipeline.
+    tests = {name: text for name, text in tests.items() if "'echo': command not found" not in theirs[name][1]}
     verdicts = [name for name in tests if theirs[name][0] != ours[name][0]]
     transcripts = [name for name in tests if theirs[name] != ours[name]]
     for name in [*verdicts, *(name for name in transcripts if name not in verdicts)][:12]:
         lines = zip(*([side[name][0], *side[name][1].splitlines(), "(end)"] for side in (theirs, ours)))
         expected, actual = next(pair for pair in lines if pair[0] != pair[1])
         print(f"{name}\n{tests[name].split(chr(10), 2)[2]}  lit:  {expected}\n  rlit: {actual}\n")
-    agreeing = (args.count - len(verdicts), args.count - len(transcripts))
-    print(f"of {args.count} tests, {agreeing[0]} agree in verdict and {agreeing[1]} in transcript")
+    agreeing = (len(tests) - len(verdicts), len(tests) - len(transcripts))
+    print(f"of {len(tests)} tests, {agreeing[0]} agree in verdict and {agreeing[1]} in transcript")
     sys.exit(bool(transcripts))
 
 

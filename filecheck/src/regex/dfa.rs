@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::anchor::{Gap, Neighbour};
+use super::bits;
 use super::compile::Pc;
 use super::nfa::Nfa;
 use crate::limits::Interrupt;
@@ -17,9 +18,9 @@ const STOP: State = State::MAX - 1;
 /// The first states have no path alive, and differ in the byte before them. These bytes stand for each kind.
 const IDLE_AFTER: [u8; 3] = [b'\n', b'a', b' '];
 const FIRST_BUSY: State = (IDLE_AFTER.len() * ROW) as State;
-/// The words that rows and thread lists may fill. A regex that needs more is quicker on the NFA alone.
+/// The words that rows and thread lists may fill. A regex that needs more is quicker without the cache.
 const CAPACITY: usize = 1 << 20;
-const BYTES_PER_CANCEL_CHECK: usize = 1 << 16;
+pub(super) const BYTES_PER_CANCEL_CHECK: usize = 1 << 16;
 
 pub(super) enum Scan {
     NoMatchBefore(usize),
@@ -61,7 +62,9 @@ impl Dfa {
                 if next >= STOP {
                     nfa.cancel.check()?;
                     next = self.learn(nfa, state, byte);
-                    if next == STOP {
+                    if next == STOP && self.size > CAPACITY {
+                        return bits::scan(nfa, last_idle..window.end);
+                    } else if next == STOP {
                         return Ok(Scan::HandOver(last_idle));
                     }
                 }

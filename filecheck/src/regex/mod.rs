@@ -7,6 +7,7 @@
 
 mod anchor;
 mod backtrack;
+mod bits;
 mod bracket;
 mod compile;
 mod dfa;

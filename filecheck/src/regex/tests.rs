@@ -137,6 +137,19 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 100, ..crate::seeded() })]
 
     #[test]
+    fn the_bit_parallel_scan_passes_over_no_match(body in body(), text in "[abcxy \n]{0,30}") {
+        let pattern = format!("({body})[xy]");
+        let regex = compile(pattern.as_bytes()).unwrap();
+        let (mut scratch, flag) = (Scratch::default(), AtomicBool::new(false));
+        let nfa = Nfa::new(&regex.program, text.as_bytes(), &mut scratch, Cancel(&flag));
+        let (Scan::HandOver(skipped) | Scan::NoMatchBefore(skipped)) = bits::scan(&nfa, 0..usize::MAX).ok().unwrap();
+        let found = find(&pattern, text.as_bytes()).0;
+        prop_assert!(found.as_ref().is_none_or(|found| skipped <= found.start));
+        let is_exact = !body.contains(['^', '$', '<', '>']) && regex.program.len() < 128;
+        prop_assert!(!is_exact || found.is_some() || skipped > text.len());
+    }
+
+    #[test]
     fn a_long_way_in_changes_nothing(body in body(), filler in "[abc \n]{1,9}", tail in "[abcxy \n]{0,30}") {
         let pattern = format!("[ab]({body})[xy]");
         let text = filler.repeat(2 * NFA_PATIENCE / filler.len()) + "\n#\n" + &tail;

@@ -10,8 +10,9 @@ pub fn expand(word: &Word, folder: &Path) -> Vec<String> {
     if !word.is_glob {
         return vec![word.text.clone()];
     }
-    let mut found = vec![folder.to_owned()];
-    for component in text::to_path(&word.text).components() {
+    let named = text::to_path(&word.text);
+    let mut found = vec![if named.has_root() { PathBuf::new() } else { folder.to_owned() }];
+    for component in named.components() {
         let pattern = text::from_os(component);
         if matches!(component, Component::Normal(_)) && pattern.contains(['*', '?', '[']) {
             found = found.iter().flat_map(|parent| matching_entries(parent, &pattern)).collect();

@@ -108,9 +108,9 @@ impl Shell<'_> {
         let mut ran = match pipeline::run(commands, &mut self.state, self.context) {
             Ok(ran) => ran,
             Err((_, Stop::Fault(cause))) => return Err(cause),
-            Err((position, Stop::Refused(cause))) => {
-                self.refuse(&commands[position].words, &cause);
-                self.hint(&commands[position], true);
+            Err((words, Stop::Refused(cause))) => {
+                self.refuse(&words, &cause);
+                self.hint(&words, true);
                 return Ok(ControlFlow::Break(()));
             }
         };
@@ -119,7 +119,7 @@ impl Shell<'_> {
         for (command, executed) in commands.iter().zip(&ran.commands) {
             self.transcript.command(&command.words, executed, &ran.written, self.context);
             if executed.status != 0 {
-                self.hint(command, false);
+                self.hint(&command.words, false);
             }
             if executed.status != 0 || !self.context.pipefail {
                 self.status = executed.status;
@@ -130,8 +130,8 @@ impl Shell<'_> {
         Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
-    fn hint(&mut self, command: &Command, was_refused: bool) {
-        if let Some(hint) = hints::for_failed(&command.words, was_refused) {
+    fn hint(&mut self, words: &[Word], was_refused: bool) {
+        if let Some(hint) = hints::for_failed(words, was_refused) {
             self.transcript.note("note", hint);
         }
     }

@@ -5,6 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use super::lexer::Word;
 use super::parser::Command;
 use super::plan::{self, Peeled};
 use super::redirect::{self, ErrorStream};
@@ -21,14 +22,17 @@ pub struct Ran {
     pub written: Vec<(String, PathBuf)>,
 }
 
-/// An error comes with the position of its command.
-pub fn run(commands: &[Command], state: &mut State, context: &Context<'_>) -> Result<Ran, (usize, Stop)> {
+/// An error comes with the words to show for its command.
+pub fn run(commands: &[Command], state: &mut State, context: &Context<'_>) -> Result<Ran, (Vec<Word>, Stop)> {
+    let at = |position: usize| move |stop| (commands[position].words.clone(), stop);
     let mut peeled = Vec::new();
     for (position, command) in commands.iter().enumerate() {
-        let at = |stop| (position, stop);
-        let bare = plan::peel(&command.words, state).map_err(at)?;
+        let bare = plan::peel(&command.words, state).map_err(at(position))?;
         if builtins::is_builtin(bare.name()) && (bare.name() != Tool::Echo.name() || commands.len() == 1) {
-            let executed = run_builtin(&bare, command, commands.len(), state, context).map_err(at)?;
+            check_stands_alone(&bare, commands.len()).map_err(at(position))?;
+            // lit shows a built-in that refuses its arguments without the `not` before it.
+            let executed =
+                run_builtin(&bare, command, state, context).map_err(|stop| (bare.words.clone(), stop))?;
             return Ok(Ran { commands: vec![executed], ..Ran::default() });
         }
         peeled.push(bare);
@@ -40,7 +44,7 @@ pub fn run(commands: &[Command], state: &mut State, context: &Context<'_>) -> Re
     for (position, (bare, command)) in peeled.into_iter().zip(commands).enumerate() {
         let is_last = position + 1 == commands.len();
         let connected = connect(bare, command, is_last, &mut pipes, &mut ran, state, context);
-        stages.push(connected.map_err(|stop| (position, stop))?);
+        stages.push(connected.map_err(at(position))?);
     }
     let results = run_stages(stages, &pipes, context);
     for (position, (result, unread)) in results.into_iter().enumerate() {
@@ -48,27 +52,31 @@ pub fn run(commands: &[Command], state: &mut State, context: &Context<'_>) -> Re
         if let Some(writer) = ran.commands.last_mut() {
             writer.stdout = unread;
         }
-        ran.commands.push(result.map_err(|stop| (position, stop))?);
+        ran.commands.push(result.map_err(at(position))?);
     }
     Ok(ran)
+}
+
+fn check_stands_alone(builtin: &Peeled, pipeline_length: usize) -> Result<(), Stop> {
+    let name = builtin.name();
+    Err(Stop::Refused(if builtin.environment.is_some() {
+        format!("Error: 'env' cannot call '{name}'")
+    } else if builtin.expects_crash() {
+        format!("Error: 'not --crash' cannot call '{name}'")
+    } else if pipeline_length > 1 {
+        format!("Unsupported: '{name}' cannot be part of a pipeline")
+    } else {
+        return Ok(());
+    }))
 }
 
 fn run_builtin(
     bare: &Peeled,
     command: &Command,
-    length: usize,
     state: &mut State,
     context: &Context<'_>,
 ) -> Result<Executed, Stop> {
-    let name = bare.name();
-    if bare.environment.is_some() {
-        return Err(Stop::Refused(format!("Error: 'env' cannot call '{name}'")));
-    } else if bare.expects_crash() {
-        return Err(Stop::Refused(format!("Error: 'not --crash' cannot call '{name}'")));
-    } else if length > 1 {
-        return Err(Stop::Refused(format!("Unsupported: '{name}' cannot be part of a pipeline")));
-    }
-    let printed = builtins::run(name, &bare.words[1..], &command.redirects, state)?;
+    let printed = builtins::run(bare.name(), &bare.words[1..], &command.redirects, state)?;
     let mut executed = Executed::new(context);
     executed.status = bare.negation().apply((!printed.stderr.is_empty()).into());
     executed.stdout.push(&printed.stdout);

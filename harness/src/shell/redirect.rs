@@ -38,13 +38,8 @@ pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
     let mut routes = [Route::Input, Route::Output, Route::Error];
     for (position, redirect) in redirects.iter().enumerate() {
         let file = Route::File(position);
-        let Some(target) = &redirect.target else {
-            let cause = format!("a file name is missing after '{}'", redirect.operator);
-            return Err(Stop::Fault(
-                cause + "; the internal shell has no here-documents, so use split-file or echo",
-            ));
-        };
-        match (redirect.descriptor, redirect.operator, target.text.as_str()) {
+        let target = redirect.target.as_ref().map_or("", |target| &target.text);
+        match (redirect.descriptor, redirect.operator, target) {
             (None, "<", _) => routes[0] = file,
             (None, ">" | ">>", _) => routes[1] = file,
             // As in lit, `>&2` writes to a file named 2.
@@ -78,7 +73,13 @@ pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
 }
 
 fn open_file(redirect: &Redirect, folder: &Path, written: &mut Vec<(String, PathBuf)>) -> Result<File, Stop> {
-    let names = redirect.target.iter().flat_map(|target| glob::expand(target, folder)).collect::<Vec<_>>();
+    let Some(target) = &redirect.target else {
+        let cause = format!("a file name is missing after '{}'", redirect.operator);
+        return Err(Stop::Fault(
+            cause + "; the internal shell has no here-documents, so use split-file or echo",
+        ));
+    };
+    let names = glob::expand(target, folder);
     let [name] = names.as_slice() else {
         return Err(Stop::Refused("Unsupported: glob in redirect expanded to multiple files".to_owned()));
     };

@@ -17,7 +17,7 @@ pub fn mkdir(args: &[String], folder: &Path) -> Result<String, String> {
         if let Err(error) = made
             && !path.is_dir()
         {
-            complaints += &complaint("mkdir", &error, &path);
+            complaints += &(complaint("mkdir", &error, &path) + "\n");
         }
     }
     Ok(complaints)
@@ -61,5 +61,5 @@ fn parse<'a>(
 }
 
 fn complaint(tool: &str, error: &io::Error, path: &Path) -> String {
-    format!("Error: '{tool}' command failed, {}\n", text::errno_message(error, &text::from_os(path)))
+    format!("Error: '{tool}' command failed, {}", text::errno_message(error, &text::from_os(path)))
 }

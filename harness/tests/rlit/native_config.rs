@@ -47,7 +47,7 @@ fn parameters_and_variables_reach_the_tests() {
 fn a_missing_tool_is_a_missing_feature_with_its_hint() {
     let config = format!(
         "tools:\n  runner: {{names: [no-such-name, '{}']}}\n  absent: {{hint: install it}}",
-        crate::support::RLIT
+        std::path::absolute(crate::support::RLIT).unwrap().display()
     );
     let project = Project::native(&config)
         .test("found", "REQUIRES: runner\nRUN: %runner --version | FileCheck %s\nCHECK: rlit")

@@ -26,6 +26,12 @@ fn folder_and_environment_last_for_one_test() {
 }
 
 #[test]
+fn a_built_in_that_refuses_its_arguments_is_shown_as_lit_shows_it() {
+    let run = Project::native("").test("a", "RUN: not rm -r").run("-v s");
+    run.has_verdicts("a=FAIL").says("# executed command: rm -r\n");
+}
+
+#[test]
 fn a_bare_env_does_not_drop_its_pipeline() {
     Project::native("").test("a", format!("RUN: env | {FAILS}")).run("s").has_verdicts("a=FAIL");
 }

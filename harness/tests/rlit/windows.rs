@@ -8,8 +8,8 @@ fn with_runner() -> Project {
 
 #[test]
 fn arguments_survive_the_command_line() {
-    let project =
-        with_runner().test("a", r#"RUN: %rlit --builtin echo 'a b' 'q"r' '' 'end\' 'x y\' c:\dir [;] > %t"#);
+    let project = with_runner()
+        .test("a", r#"RUN: %rlit --builtin echo 'a b' 'q"r' '' 'end\' 'x y\' c:\dir '[;]' > %t"#);
     project.run("-v s").exits(0);
     assert_eq!(project.read("s/Output/a.test.tmp"), "a b q\"r  end\\ x y\\ c:\\dir [;]\n");
 }
