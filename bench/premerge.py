@@ -42,8 +42,8 @@ def failed(test: int, output: str) -> str:
 
 
 def mismatch(test: int) -> str:
-    dump = "".join(f"# | {line:5}: mov r{line}, /work/src/file.c\n" for line in range(60))
-    return failed(test, f"# | /work/test/{test}.ll:3:1: error: CHECK: not found in {test}\n{dump}")
+    dump = "".join(f"# | {line:5}: mov r{line}, /build/src/file.c\n" for line in range(60))
+    return failed(test, f"# | /build/test/{test}.ll:3:1: error: CHECK: not found in {test}\n{dump}")
 
 
 def run_of(number: int, count: int, lines: Iterable[str]) -> Iterator[str]:
