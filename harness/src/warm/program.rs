@@ -11,8 +11,9 @@ use memchr::memmem;
 use crate::os::FileStamp;
 
 const LLVM_LIBRARIES: [&str; 3] = ["\0libLLVM", "\0libclang-cpp", "\0libMLIR"];
-/// What `--version` prints, in every tool that is linked with LLVM's libraries statically.
-const LLVM_BANNER: &str = "LLVM (http://llvm.org/):";
+/// How a fatal error starts, in every tool that is linked with LLVM's libraries statically. The
+/// `--version` banner would not do: vendors change it.
+const LLVM_MARK: &str = "LLVM ERROR: ";
 /// These runtimes set themselves up for one process id, before `main`.
 const SANITIZERS: [&str; 6] =
     ["san_init\0", "san.so", "\0__sanitizer_", "\0__ubsan_", "\0libclang_rt.", "\0__llvm_profile"];
@@ -47,7 +48,7 @@ pub fn vet(path: &Path, is_invited: bool) -> Result<Kind, &'static str> {
         Err("it is not linked dynamically with this machine's glibc")
     } else if counters.is_some() || has(names, &SANITIZERS) {
         Err("it is built with a sanitizer or for profiling")
-    } else if has(names, &LLVM_LIBRARIES) || has(constants, &[LLVM_BANNER]) {
+    } else if has(names, &LLVM_LIBRARIES) || has(constants, &[LLVM_MARK]) {
         Ok(Kind::Llvm)
     } else {
         is_invited.then_some(Kind::Invited).ok_or("it is not one of LLVM's tools")

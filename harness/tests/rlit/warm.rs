@@ -115,6 +115,13 @@ fn a_rebuilt_tool_is_not_served_by_the_old_one() {
 }
 
 #[test]
+fn a_tool_with_llvm_linked_in_needs_no_invitation() {
+    let project = primed("");
+    project.compile("bin/tool", &format!("{TOOL}const char *fatal = \"LLVM ERROR: \";"), &["-pthread"]);
+    assert!(warm_starts(project.run(IN_ORDER).exits(0)) > 0);
+}
+
+#[test]
 fn doubtful_tools_start_cold() {
     let configs = ["", "warm_tools: ['*']\ncold_tools: [tool]"].map(str::to_owned);
     let variables = ["THREAD", "OPEN", "LD_BIND_NOT"]
