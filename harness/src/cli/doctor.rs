@@ -3,12 +3,17 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use clap::CommandFactory;
 
-use super::{options, raw_arguments};
+use super::{flags, options, raw_arguments};
 use crate::config::Loader;
 use crate::discovery::{self, Test};
 use crate::scratch::Scratch;
 use crate::{gpu, report, variants};
+
+pub fn command() -> clap::Command {
+    flags::Flags::command()
+}
 
 /// Takes a run's flags, so that it sees the suites as that run would.
 pub fn run(mut args: Vec<String>) -> Result<u8> {

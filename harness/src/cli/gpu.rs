@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
 
 use crate::diagnostics::say;
 use crate::gpu::check::{self, Checker, Outcome, Report};
@@ -53,6 +53,10 @@ struct Judging {
     /// Also write the findings as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<String>,
+}
+
+pub fn command() -> clap::Command {
+    Command::command()
 }
 
 pub fn run(args: Vec<String>) -> Result<u8> {

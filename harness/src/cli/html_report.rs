@@ -1,7 +1,7 @@
 //! `rlit report FILE...`
 
 use anyhow::{Result, anyhow};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use super::results_input::{self, InputFlags};
 use crate::diagnostics::say;
@@ -20,6 +20,10 @@ struct Flags {
     title: String,
     #[command(flatten)]
     input: InputFlags,
+}
+
+pub fn command() -> clap::Command {
+    Flags::command()
 }
 
 pub fn run(args: Vec<String>) -> Result<u8> {

@@ -1,7 +1,7 @@
 //! `rlit launcher`: CMake runs `LLVM_EXTERNAL_LIT` through Python, so that must be a Python file.
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::{report, text};
 
@@ -9,6 +9,10 @@ use crate::{report, text};
 #[derive(Parser)]
 #[command(bin_name = "rlit launcher")]
 struct Flags {}
+
+pub fn command() -> clap::Command {
+    Flags::command()
+}
 
 pub fn run(args: Vec<String>) -> Result<u8> {
     Flags::try_parse_from(args)?;

@@ -1,5 +1,6 @@
 //! Turns arguments into typed options, and errors into messages and exit codes.
 
+mod completions;
 mod doctor;
 mod flags;
 mod gpu;
@@ -26,6 +27,8 @@ const OUTPUT_CLOSED: u8 = 141;
 struct Subcommand {
     name: &'static str,
     about: &'static str,
+    /// Its flags, for completions.
+    command: fn() -> clap::Command,
     /// Takes the arguments from the subcommand's name on, and gives the exit code.
     run: fn(Vec<String>) -> anyhow::Result<u8>,
 }
@@ -33,22 +36,41 @@ struct Subcommand {
 /// Only the first argument can be one of these, so a folder of such a name is written `./name`.
 const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand {
+        name: "completions",
+        about: "Print a shell's tab completions for rlit",
+        command: completions::command,
+        run: completions::run,
+    },
+    Subcommand {
         name: "doctor",
         about: "Show the tools and features that a suite finds and lacks",
+        command: doctor::command,
         run: doctor::run,
     },
-    Subcommand { name: "gpu", about: "List CUDA devices, and check CUDA programs for leaks", run: gpu::run },
+    Subcommand {
+        name: "gpu",
+        about: "List CUDA devices, and check CUDA programs for leaks",
+        command: gpu::command,
+        run: gpu::run,
+    },
     Subcommand {
         name: "launcher",
         about: "Print a Python script that starts rlit, for CMake",
+        command: launcher::command,
         run: launcher::run,
     },
     Subcommand {
         name: "premerge",
         about: "Tell a pull request's author which failures are theirs",
+        command: premerge::command,
         run: premerge::run,
     },
-    Subcommand { name: "report", about: "Write results as an HTML page", run: html_report::run },
+    Subcommand {
+        name: "report",
+        about: "Write results as an HTML page",
+        command: html_report::command,
+        run: html_report::run,
+    },
 ];
 
 pub fn main(mut args: Vec<String>) -> u8 {

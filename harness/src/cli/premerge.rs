@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::{ArgMatches, Args, Parser, ValueEnum};
+use clap::{ArgMatches, Args, CommandFactory, Parser, ValueEnum};
 
 use super::TESTS_FAILED;
 use super::results_input::{self, FileFlags, InputFlags};
@@ -121,6 +121,10 @@ struct ServeFlags {
     /// Keep the latest N runs of each platform
     #[arg(long, value_name = "N", default_value_t = DEFAULT_KEEP, value_parser = clap::value_parser!(u32).range(1..))]
     keep: u32,
+}
+
+pub fn command() -> clap::Command {
+    Command::command()
 }
 
 pub fn run(args: Vec<String>) -> Result<u8> {
