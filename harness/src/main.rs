@@ -14,6 +14,7 @@ mod os;
 mod paths;
 mod premerge;
 mod pyregex;
+mod replace;
 mod report;
 mod run;
 mod scratch;

@@ -67,6 +67,11 @@ pub fn which(name: &str, search_path: &str) -> Option<PathBuf> {
     found.map(|program| absolute(Path::new(&program)))
 }
 
+/// Finds `name` as a program with that `environment` would.
+pub fn which_in(name: &str, environment: &os::Environment) -> Option<PathBuf> {
+    which(name, environment.get("PATH").map_or("", String::as_str))
+}
+
 /// Finds `name` on rlit's own `PATH`.
 pub fn which_on_own_path(name: &str) -> Option<PathBuf> {
     which(name, &text::from_os(std::env::var_os("PATH").unwrap_or_default()))

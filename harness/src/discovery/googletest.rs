@@ -84,8 +84,7 @@ pub(super) fn split(
 fn count_tests(command: &[String], config: &Config) -> Result<usize, String> {
     let args =
         [command, &["--gtest_list_tests".to_owned(), "--gtest_filter=-*DISABLED_*".to_owned()]].concat();
-    let search_path = config.environment.get("PATH").map_or("", String::as_str);
-    let program = paths::which(&args[0], search_path).unwrap_or_else(|| text::to_path(&args[0]));
+    let program = paths::which_in(&args[0], &config.environment).unwrap_or_else(|| text::to_path(&args[0]));
     let command = os::Command {
         program: &program,
         args: &args,

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::Suite;
+use crate::replace::replace_file;
 use crate::text;
 
 const FILE: &str = ".lit_test_times.txt";
@@ -43,7 +44,5 @@ pub fn record(suite: &Suite, new: impl IntoIterator<Item = (String, Timing)>) ->
         contents.extend(text::encode(path).iter().chain(b"\n"));
     }
     std::fs::create_dir_all(&suite.exec_root)?;
-    let draft = suite.exec_root.join(format!("{FILE}.{}", std::process::id()));
-    let saved = std::fs::write(&draft, contents).and_then(|()| std::fs::rename(&draft, file_of(suite)));
-    saved.inspect_err(|_| _ = std::fs::remove_file(&draft))
+    replace_file(&file_of(suite), &contents)
 }

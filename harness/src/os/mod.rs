@@ -87,6 +87,13 @@ pub enum Incident {
     StayedStopped,
 }
 
+impl Incident {
+    /// The command itself was ended, so its status says nothing about the test.
+    pub fn voids_verdict(self) -> bool {
+        self != Self::ChildHeldOutput
+    }
+}
+
 /// Runs a program to its end with no input, and collects both of its outputs.
 pub fn run_to_end(
     tree: &ProcessTree,

@@ -107,7 +107,6 @@ impl Findings {
     fn find_programs(&mut self, test: &Test, directives: &Directives) -> Option<()> {
         let test_paths = variants::paths_of(test, false);
         let lines = variants::run_lines(&test.config, directives, &test_paths)?;
-        let search_path = test.config.environment.get("PATH").map_or("", String::as_str);
         let mut is_ready = true;
         for command in lines.iter().flat_map(|line| variants::commands(&line.command)) {
             let word = &command.words_from_compiler()[0];
@@ -116,7 +115,7 @@ impl Findings {
                     .temp_base
                     .parent()
                     .is_some_and(|own| text::to_path(&word.text).starts_with(own));
-            match paths::which(&word.text, search_path) {
+            match paths::which_in(&word.text, &test.config.environment) {
                 _ if is_made_by_test || BUILT_IN.split_whitespace().any(|name| name == word.program()) => {}
                 Some(program) => _ = self.tools.insert((word.program().to_owned(), text::from_os(program))),
                 None => {

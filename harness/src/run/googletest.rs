@@ -115,8 +115,7 @@ fn run_shard(
         program.command.clone(),
     ]
     .concat();
-    let search_path = environment.get("PATH").map_or("", String::as_str);
-    let found = paths::which(&args[0], search_path).unwrap_or_else(|| text::to_path(&args[0]));
+    let found = paths::which_in(&args[0], &environment).unwrap_or_else(|| text::to_path(&args[0]));
 
     let (timeout, start) = (executor.timeout(test), SystemTime::now());
     worker.set_time_limit(timeout);

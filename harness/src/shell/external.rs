@@ -54,7 +54,7 @@ impl ExternalShell {
             .map_err(|error| fault(&format!("run {}", args[0]), error))?;
         let mut stderr = Transcript(stderr.text());
         ended.incident.inspect(|&incident| stderr.incident(incident));
-        let is_unresolved = ended.incident.is_some_and(|incident| incident != Incident::ChildHeldOutput);
+        let is_unresolved = ended.incident.is_some_and(Incident::voids_verdict);
         Ok(Finished { status: ended.status, stdout: stdout.text(), stderr: stderr.0, is_unresolved })
     }
 }

@@ -124,7 +124,7 @@ impl Shell<'_> {
             if executed.status != 0 || !self.context.pipefail {
                 self.status = executed.status;
             }
-            let was_ended = executed.incident.is_some_and(|incident| incident != Incident::ChildHeldOutput);
+            let was_ended = executed.incident.is_some_and(Incident::voids_verdict);
             self.is_unresolved |= was_ended || executed.breakdown.is_some();
         }
         Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

@@ -225,10 +225,9 @@ impl Layer<'_> {
             let mut names =
                 if tool.names.is_empty() { vec![key.clone()] } else { self.expand_all(&tool.names)? };
             names.retain(|name| !name.is_empty());
-            let search_path = self.config.environment.get("PATH").map_or("", String::as_str);
             let found = names.iter().find_map(|name| match name.contains(['/', '\\']) {
                 true => paths::which(&text::from_os(text::join(self.source.folder(), name)), ""),
-                false => paths::which(name, search_path),
+                false => paths::which_in(name, &self.config.environment),
             });
             let missing = with_hint(format!("{} was not found", names.join(" or ")), tool.hint.as_deref());
             if tool.required && found.is_none() {

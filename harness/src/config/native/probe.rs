@@ -25,7 +25,7 @@ impl Probe {
         let shown = self.args.iter().map(|arg| text::shell_word(arg)).collect::<Vec<_>>().join(" ");
         let beside_config = name.contains('/').then(|| text::join(&self.folder, name));
         let program = beside_config
-            .or_else(|| paths::which(name, self.environment.get("PATH").map_or("", String::as_str)))
+            .or_else(|| paths::which_in(name, &self.environment))
             .ok_or_else(|| format!("{} was not found", text::quoted(name)))?;
         let command = os::Command {
             program: &program,

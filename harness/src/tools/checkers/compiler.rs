@@ -38,7 +38,7 @@ impl<'a> Compiler<'a> {
     pub fn new(call: &'a Call<'_>, name: &str, arguments: &[String]) -> Result<Self, Failure> {
         let program = match name.contains(['/', '\\']) {
             true => paths::which(&text::from_os(call.path(name)), ""),
-            false => paths::which(name, call.environment.get("PATH").map_or("", String::as_str)),
+            false => paths::which_in(name, call.environment),
         };
         let program =
             program.ok_or_else(|| Failure::Trouble(format!("{} was not found", text::quoted(name))))?;
