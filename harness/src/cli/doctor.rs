@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use clap::CommandFactory;
+use clap::error::ErrorKind;
+use clap::{Arg, CommandFactory};
 
 use super::{flags, options, raw_arguments};
 use crate::config::Loader;
@@ -12,12 +13,21 @@ use crate::scratch::Scratch;
 use crate::{gpu, report, variants};
 
 pub fn command() -> clap::Command {
+    let matters = |arg: &Arg| arg.is_positional() || arg.get_help_heading() == Some("Configs");
     flags::Flags::command()
+        .about("Shows the tools and features that each suite finds and lacks, and runs no test")
+        .after_help("It also accepts a run's other flags.")
+        .mut_args(|arg| if matters(&arg) { arg } else { arg.hide(true) })
 }
 
 /// Takes a run's flags, so that it sees the suites as that run would.
 pub fn run(mut args: Vec<String>) -> Result<u8> {
     args[0] = "rlit doctor".to_owned();
+    if let Err(help) = command().try_get_matches_from(&args)
+        && help.kind() == ErrorKind::DisplayHelp
+    {
+        return Err(help.into());
+    }
     let options = options::parse(raw_arguments::expand(args)?)?;
     let diagnostics = Arc::new(options.diagnostics);
     let scratch = Arc::new(Scratch::new()?);

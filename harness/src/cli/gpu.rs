@@ -19,7 +19,8 @@ enum Command {
     List,
     /// Run a program, and judge its use of CUDA
     Run {
-        #[arg(long, value_enum, default_value = "tracer")]
+        /// What watches the program
+        #[arg(long, value_enum, value_name = "NAME", default_value = "tracer")]
         checker: Checker,
         /// Copy the traces, or compute-sanitizer's log, to this folder
         #[arg(long, value_name = "FOLDER")]

@@ -39,7 +39,7 @@ pub struct Options {
 
 pub fn parse(args: Vec<String>) -> Result<Options> {
     let subcommands =
-        super::SUBCOMMANDS.iter().map(|other| format!("\n  rlit {:10}{}", other.name, other.about));
+        super::SUBCOMMANDS.iter().map(|other| format!("\n  rlit {:13}{}", other.name, other.about));
     let after_help = format!("Other commands:{}", subcommands.collect::<String>());
     let matches = Flags::command().after_help(after_help).try_get_matches_from(args)?;
     let flags = Flags::from_arg_matches(&matches)?;

@@ -40,6 +40,7 @@ enum FailOn {
     Any,
     /// A failure that the history does not explain, or incomplete results
     New,
+    /// Nothing
     Never,
 }
 

@@ -61,8 +61,11 @@ fn script(shell: Shell) -> String {
         let name = part.get_name().to_owned();
         aot::generate(generator, &mut part, name, &mut generated);
     }
-    // PowerShell takes these only at the top, where the template has them.
-    let generated = text::decode(&generated).replace("\nusing namespace ", "\n# using namespace ");
+    let generated = text::decode(&generated)
+        // PowerShell takes these only at the top, where the template has them.
+        .replace("\nusing namespace ", "\n# using namespace ")
+        // With two colons, zsh offers no flag after the first path.
+        .replace("\n'*::", "\n'*:");
     template
         .replace("@SUBCOMMANDS@", &names(|_| true))
         .replace("@NESTED@", &names(|subcommand| subcommand.has_subcommands()))

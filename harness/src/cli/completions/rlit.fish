@@ -1,4 +1,6 @@
 @GENERATED@
+complete -c rlit_command -n '__fish_seen_subcommand_from completions' -f -a 'bash zsh fish powershell'
+
 function __rlit_complete
     set -l before (commandline -opc)[2..]
     set -l word (commandline -ct)
