@@ -1,6 +1,6 @@
-//! Checking a text in memory, for tests written in Rust.
+//! Checking a compiler's output in memory, for tests written in Rust.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::{fmt, io};
@@ -22,20 +22,48 @@ use crate::invocation::{Invocation, Outcome, run_with_checks};
 ///
 /// If the input does not match, the directives or flags are malformed, or a limit is reached.
 pub fn check(checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>, flags: &[&str]) -> Result<(), Failure> {
-    let args: Vec<OsString> = ["FileCheck", "<checks>"].iter().chain(flags).map(OsString::from).collect();
+    call("<checks>".as_ref(), Some(checks.as_ref()), input.as_ref(), flags)
+}
+
+/// Like [`check`], with the directives in a file, which is usually the source that was compiled.
+/// Diagnostics name that file and its lines.
+///
+/// ```
+/// let test = "examples/programs/folding.calc";
+/// filecheck::check_file(test, "push 14\nret\n", &[])?;
+///
+/// let failure = filecheck::check_file(test, "push 15\nret\n", &[]).unwrap_err();
+/// assert!(failure.report().starts_with("examples/programs/folding.calc:4:"));
+/// # Ok::<(), filecheck::Failure>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`check`], and if the file cannot be read. A file with no directive is an error too.
+pub fn check_file(file: impl AsRef<Path>, input: impl AsRef<[u8]>, flags: &[&str]) -> Result<(), Failure> {
+    let file = file.as_ref();
+    // On a command line, these would start a flag or name a response file.
+    let is_special = matches!(file.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
+    let file = if is_special { Path::new(".").join(file) } else { file.to_owned() };
+    call(file.as_os_str(), None, input.as_ref(), flags)
+}
+
+fn call(name: &OsStr, checks: Option<&[u8]>, mut input: &[u8], flags: &[&str]) -> Result<(), Failure> {
+    let mut args = vec![OsString::from("FileCheck"), name.to_owned()];
+    args.extend(flags.iter().map(OsString::from));
     let mut report = Vec::new();
     let invocation = Invocation {
         args: &args,
         cwd: Path::new(""),
         env_options: None,
-        stdin: &mut input.as_ref(),
+        stdin: &mut input,
         stdout: &mut io::sink(),
         stderr: &mut report,
         stderr_is_terminal: false,
         cancel: &AtomicBool::new(false),
         decline_unfamiliar: false,
     };
-    let verdict = run_with_checks(invocation, Some(checks.as_ref()));
+    let verdict = run_with_checks(invocation, checks);
     let report = match verdict {
         Ok(true) => return Ok(()),
         Err(Outcome::Exit(0)) => {
@@ -46,7 +74,7 @@ pub fn check(checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>, flags: &[&str]) 
     Err(Failure { is_mismatch: verdict.is_ok(), report })
 }
 
-/// Why [`check`] did not pass. `Debug` prints the report as it stands, so that `unwrap` is readable.
+/// Why [`check`] or [`check_file`] did not pass. `Debug` prints the report as it stands, so that `unwrap` is readable.
 #[derive(Clone)]
 pub struct Failure {
     is_mismatch: bool,

@@ -1,21 +1,4 @@
-//! LLVM's FileCheck as a library: the same language, flags, verdicts and diagnostics.
-//!
-//! [`check`] matches one text against directives, as a compiler's `cargo test` would:
-//!
-//! ```
-//! let checks = "
-//!     CHECK-LABEL: square:
-//!     CHECK:       mul [[RESULT:r[0-9]+]], r0, r0
-//!     CHECK-NEXT:  ret [[RESULT]]
-//! ";
-//! filecheck::check(checks, "square:\n  mul r4, r0, r0\n  ret r4\n", &[]).unwrap();
-//!
-//! let failure = filecheck::check(checks, "square:\n  mul r4, r0, r0\n  ret r0\n", &[]).unwrap_err();
-//! assert!(failure.is_mismatch());
-//! assert!(failure.report().contains("CHECK-NEXT: expected string not found in input"));
-//! ```
-//!
-//! [`run`] is the whole program, with its arguments, folder and streams passed in.
+#![doc = include_str!("../README.md")]
 
 mod check;
 mod distance;
@@ -31,7 +14,7 @@ mod regex;
 mod source;
 mod syntax;
 
-pub use check::{Failure, check};
+pub use check::{Failure, check, check_file};
 pub use invocation::{Invocation, Outcome, run};
 
 /// Property tests try the same cases on every run.

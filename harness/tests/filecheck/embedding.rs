@@ -66,6 +66,14 @@ fn asking_for_help_is_not_a_pass() {
     assert!(!filecheck::check("CHECK: a", "b", &["--help"]).unwrap_err().is_mismatch());
 }
 
+#[test]
+fn a_check_files_name_is_never_a_flag() {
+    for name in ["--version", "-", "@flags"] {
+        let failure = filecheck::check_file(name, "CHECK: a", &[]).unwrap_err();
+        assert!(failure.report().starts_with("Could not open check file"), "{failure}");
+    }
+}
+
 const PATTERN: &str = r"(\{\{|\}\}|\[\[|\]\]|\[\[#|\[\[V:\.\*\]\]|\[\[V\]\]|\{\{[.a^$][*+]?\}\}|@LINE|add\(|[-+*()|:,%.x$\\\[\]{1V aé]){0,5}";
 
 proptest! {
