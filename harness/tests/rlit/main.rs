@@ -10,6 +10,8 @@ mod directives;
 mod faults;
 #[cfg(unix)]
 mod formats;
+#[cfg(unix)]
+mod installing;
 mod native_config;
 #[cfg(unix)]
 mod processes;

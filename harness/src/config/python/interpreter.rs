@@ -19,14 +19,32 @@ pub fn find(config_file: &Path, settings: &Settings) -> Option<Interpreter> {
     let named = settings.llvm_lit.as_deref().map(|path| paths::absolute(&text::to_path(path)));
     let launcher =
         named.or_else(|| config_file.ancestors().chain(here.ancestors()).find_map(build_tree_launcher));
+    // Either of these brings its own packages.
+    let own_python = python_of_own_environment();
+    let has_python = settings.python.is_some() || own_python.is_some();
     let launcher = launcher.or_else(|| {
-        // A Python that the user names brings its own packages.
-        let installed = paths::which_on_own_path("lit").filter(|_| settings.python.is_none());
+        let installed = paths::which_on_own_path("lit").filter(|_| !has_python);
         installed.filter(|script| python_of(script).is_some())
     });
     let on_path = || ["python3", "python"].into_iter().find_map(paths::which_on_own_path);
-    let python = settings.python.clone().or_else(|| python_of(launcher.as_ref()?)).or_else(on_path)?;
-    Some(Interpreter { python, launcher })
+    let python = settings.python.clone().or_else(|| python_of(launcher.as_ref()?));
+    Some(Interpreter { python: python.or(own_python).or_else(on_path)?, launcher })
+}
+
+/// Where pip has put rlit into a virtual or a conda environment, whether or not that is activated.
+fn python_of_own_environment() -> Option<PathBuf> {
+    let rlit = paths::real(&std::env::current_exe().ok()?);
+    let scripts = rlit.parent()?;
+    let top = scripts.parent()?;
+    let has_any = |names: [&str; 2]| names.iter().any(|name| top.join(name).exists());
+    let program = |folder: &Path, name| paths::which(&text::from_os(folder.join(name)), "");
+    // pipx and `uv tool` make an environment for rlit alone, which says nothing of the suite's.
+    let is_for_rlit_alone =
+        has_any(["pipx_metadata.json", "uv-receipt.toml"]) && program(scripts, "lit").is_none();
+    if !has_any(["pyvenv.cfg", "conda-meta"]) || is_for_rlit_alone {
+        return None;
+    }
+    program(scripts, "python").or_else(|| program(top, "python"))
 }
 
 fn build_tree_launcher(folder: &Path) -> Option<PathBuf> {
