@@ -94,13 +94,20 @@ pub fn script(log: &str) -> Option<String> {
     rest.starts_with("--\n").then(|| kept.collect::<Vec<_>>().join(" "))
 }
 
-/// Where FileCheck says that a directive failed.
+/// What the commands printed, without the internal shell's own lines.
+fn printed_lines(step: &str) -> impl Iterator<Item = &str> {
+    let is_transcript = step.contains("\n# executed command: ");
+    step.lines().filter_map(move |line| if is_transcript { line.strip_prefix("# | ") } else { Some(line) })
+}
+
+/// Where FileCheck says that a directive failed, if that is in a file.
 pub fn failing_check(step: &str) -> Option<Location> {
     static CHECK: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r"^(?:# \| )?([^<].*?):([0-9]+):[0-9]+: error: (?:[A-Za-z0-9_-]+: |undefined variable)")
+        regex(r"^(?:# \| )?(.+?):([0-9]+):[0-9]+: error: (?:[A-Za-z0-9_-]+: |undefined variable)")
     });
-    let found =
-        step.lines().filter(|line| line.contains(": error: ")).find_map(|line| CHECK.captures(line))?;
+    let errors = printed_lines(step).filter(|line| line.contains(": error: "));
+    let is_file = |name: &str| !name.starts_with('<') && name != "command line";
+    let found = errors.filter_map(|line| CHECK.captures(line)).find(|found| is_file(&found[1]))?;
     Some(Location { file: found[1].to_owned(), line: found[2].parse().ok()? })
 }
 
@@ -109,11 +116,7 @@ pub fn cause(step: &str) -> Option<String> {
     const CRASHES: [&str; 5] =
         ["Assertion `", "Assertion failed", "UNREACHABLE executed", "LLVM ERROR: ", "SUMMARY: "];
     const ERRORS: [&str; 4] = ["error: ", "Error: ", "command not found", "panicked at "];
-    let step = prefix(step, 64 << 10);
-    let lines: Vec<&str> = match step.contains("\n# executed command: ") {
-        true => step.lines().filter_map(|line| line.strip_prefix("# | ")).collect(),
-        false => step.lines().collect(),
-    };
+    let lines: Vec<&str> = printed_lines(prefix(step, 64 << 10)).collect();
     let find = |marks: &[&'static str]| {
         lines
             .iter()

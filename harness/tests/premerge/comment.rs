@@ -73,6 +73,16 @@ fn thousands_of_failures_keep_their_counts_and_as_many_names_as_fit() {
 }
 
 #[test]
+fn an_error_that_is_in_no_file_is_annotated_on_its_run_line() {
+    let project = Project::native("")
+        .test("a", "\nRUN: echo one bad | FileCheck %s --implicit-check-not=bad\nCHECK: one\n")
+        .test("b", "\nRUN: echo '<stdin>:7:1: error: A: b' && cat no-such-file\n");
+    project.run("s --results r").exits(1);
+    let run = project.finish(project.command("premerge comment r").env("GITHUB_ACTIONS", "true"));
+    run.says("::error file=s/a.test,line=2,").says("::error file=s/b.test,line=2,");
+}
+
+#[test]
 fn a_step_gets_a_summary_and_ten_annotations_on_the_failing_checks() {
     let mut project =
         Project::native("").test("a,b", "RUN: echo one | FileCheck %s\nCHECK: one\nCHECK: 100%\n");
