@@ -34,7 +34,7 @@ impl<'a> Edits<'a> {
             return read;
         }
         // Other runners' reports name no file, but a test is named after its file or its module.
-        let mut words = failure.title.split(['/', '.', ':', ' ', '[']);
+        let mut words = failure.title.split(['/', '.', ':', ' ', '[']).filter(|word| !word.is_empty());
         named(&failure.title).next().or_else(|| words.find_map(|word| self.by_stem.get(word).copied()))
     }
 }

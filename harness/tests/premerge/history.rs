@@ -82,6 +82,16 @@ fn doubt_makes_a_failure_new() {
 }
 
 #[test]
+fn a_file_with_no_stem_is_no_tests_module() {
+    let junit =
+        r#"<testsuite><testcase classname="app" name="m::b"><failure>boom</failure></testcase></testsuite>"#;
+    let project = Project::empty().file("r.xml", junit).file("changed", ".gitignore\n");
+    project.run(&format!("premerge record --history h.db --commit {} r.xml", commit(1))).exits(0);
+    let advise = format!("premerge comment --fail-on new --history h.db --base {} r.xml", commit(1));
+    project.run(&format!("{advise} --changed-files changed")).exits(0).says("Already Failing");
+}
+
+#[test]
 fn later_commits_of_main_do_not_count() {
     advise(&main_with("p p f"), 2, failed("a", "boom"), "").exits(1).says("It passed at 0000000002");
 }
