@@ -54,7 +54,7 @@ impl Triple {
     pub fn with_itanium_abi(&self) -> String {
         match self.parts() {
             [arch, vendor, "windows", _] => format!("{arch}-{vendor}-windows-gnu"),
-            parts => parts.join("-"),
+            _ => self.to_string(),
         }
     }
 

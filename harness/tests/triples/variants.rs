@@ -48,7 +48,7 @@ fn a_variant_has_its_own_files_and_substitutions() {
     );
     assert_eq!(
         project.read("s/Output/aarch64-unknown-linux/a.test.tmp").trim(),
-        "a.test --for=aarch64-unknown-linux aarch64-unknown-linux-unknown i686-pc-windows-msvc"
+        "a.test --for=aarch64-unknown-linux aarch64-unknown-linux i686-pc-windows-msvc"
     );
 }
 
