@@ -30,7 +30,10 @@ def serve(home: str) -> None:
 
 def main() -> None:
     # This package's modules must not hide a suite's modules of the same names.
-    home = sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    if not getattr(sys.flags, "safe_path", False):
+        del sys.path[0]
+    home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    sys.path.insert(0, home)
     if len(sys.argv) > 1:
         from rlit_bridge.worker import run_saved
 

@@ -34,6 +34,14 @@ fn a_config_that_needs_lit_is_told_what_to_install() {
         .says("pip install lit");
 }
 
+#[test]
+fn a_safe_path_keeps_all_of_pythonpath() {
+    let project = Project::python("import mine").file("modules/mine.py", "").test("a", "RUN: :");
+    let mut rlit = project.command("s");
+    rlit.env("PYTHONSAFEPATH", "1").env("PYTHONPATH", project.path("modules"));
+    project.finish(&mut rlit).has_verdicts("a=PASS");
+}
+
 const SOURCE_CONFIG: &str =
     "import os\nconfig.test_source_root = os.path.dirname(__file__)\nconfig.test_exec_root = config.build";
 const SITE_CONFIG: &str = "import os\nconfig.build = os.path.dirname(__file__)\n\
