@@ -31,7 +31,7 @@ pub fn run(args: Vec<String>) -> Result<u8> {
     let platforms = input.read(&matches)?;
     let written = std::fs::write(text::to_path(&output), page::render(&platforms, &title));
     written.map_err(|error| anyhow!("cannot write {output}: {}", text::cause(&error)))?;
-    super::premerge::warn_of_problems(&platforms);
+    results_input::warn_of_problems(&platforms);
     say(format_args!("rlit: wrote {output}"));
     Ok(0)
 }

@@ -6,7 +6,7 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches};
 use crate::diagnostics::say;
 use crate::premerge::advice::{self, Change, Policy};
 use crate::premerge::git::Repository;
-use crate::premerge::history::{History, MAX_ANCESTORS};
+use crate::premerge::history::History;
 use crate::premerge::input::{self, Expectations, Source};
 use crate::premerge::model::{Platform, check_platform_name};
 use crate::text;
@@ -83,49 +83,32 @@ impl InputFlags {
         let base = self.base.as_ref().map(|base| {
             repository.resolve(base).with_context(|| format!("--base: git knows no commit {base:?}"))
         });
-        let changed = self.changed_files.as_ref().map(|file| {
-            let listed = std::fs::read(text::to_path(file))
-                .map_err(|error| anyhow!("{file}: {}", text::cause(&error)))?;
-            anyhow::Ok(
-                text::decode(&listed)
-                    .lines()
-                    .filter(|line| !line.is_empty())
-                    .map(str::to_owned)
-                    .collect::<Vec<_>>(),
-            )
-        });
-        let (base, changed) = (base.transpose()?, changed.transpose()?);
+        let (base, files) = (base.transpose()?, self.changed_files.as_deref().map(read_lines).transpose()?);
         let policy = Policy { max_distance: self.max_distance, flaky_days: self.flaky_days };
-
-        // A history that is down once is not waited for again.
-        let mut outage = None;
-        for platform in platforms.iter_mut().filter(|platform| platform.failures().next().is_some()) {
-            let tested_on = || match &platform.commit {
-                Some(commit) => repository.base_of(commit, &platform.parents),
-                None => repository
-                    .resolve("HEAD")
-                    .and_then(|head| repository.base_of(&head, &repository.parents(&head))),
-            };
-            let Some(base) = base.clone().or_else(tested_on) else {
-                platform.notes.push(
-                    "There is no advice, because the base commit is not known. Give --base.".to_owned(),
-                );
-                continue;
-            };
-            if outage.is_none() {
-                let files =
-                    changed.clone().or_else(|| repository.changed_files(&base, platform.commit.as_deref()));
-                let change = Change { ancestors: repository.first_parents(&base, MAX_ANCESTORS), files };
-                outage = advice::advise(platform, &history, change, policy).err();
-                outage.as_ref().inspect(|error| say(format_args!("rlit: warning: no advice: {error}")));
-            }
-            if outage.is_some() {
-                platform.notes.push(
-                    "There is no advice, because main's history could not be read. The job's log says why."
-                        .to_owned(),
-                );
-            }
+        if let Err(error) =
+            advice::advise_all(&mut platforms, &history, &Change { repository, base, files }, policy)
+        {
+            say_safely(&format!("warning: no advice: {error}"));
         }
         Ok(platforms)
+    }
+}
+
+fn read_lines(file: &str) -> Result<Vec<String>> {
+    let bytes =
+        std::fs::read(text::to_path(file)).map_err(|error| anyhow!("{file}: {}", text::cause(&error)))?;
+    Ok(text::decode(&bytes).lines().filter(|line| !line.is_empty()).map(str::to_owned).collect())
+}
+
+/// The text may be a stranger's, and must not start a line or hold a workflow command.
+pub fn say_safely(message: &str) {
+    say(format_args!("rlit: {}", message.replace(char::is_control, " ").replace("##[", "##\\[")));
+}
+
+pub fn warn_of_problems(platforms: &[Platform]) {
+    for platform in platforms {
+        for problem in &platform.problems {
+            say_safely(&format!("warning: {}: {problem}", platform.name));
+        }
     }
 }

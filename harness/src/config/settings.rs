@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::os::{self, Environment};
-use crate::text;
 use crate::triple::Triple;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -62,14 +61,14 @@ impl Settings {
     /// The environment of a test before any config has changed it.
     pub(super) fn base_environment(&self) -> Environment {
         let mut path = self.path.clone();
-        path.extend(own_variable("PATH"));
+        path.extend(os::variable("PATH"));
         let mut environment = Environment::from([
             ("PATH".to_owned(), path.join(&os::PATH_SEPARATOR.to_string())),
             ("LLVM_DISABLE_CRASH_REPORT".to_owned(), "1".to_owned()),
         ]);
         let on_windows = if os::IS_WINDOWS { PASSED_ON_WINDOWS } else { "" };
         let passed = PASSED.split_whitespace().chain(on_windows.split_whitespace());
-        environment.extend(passed.filter_map(|name| Some((name.to_owned(), own_variable(name)?))));
+        environment.extend(passed.filter_map(|name| Some((name.to_owned(), os::variable(name)?))));
         environment
     }
 
@@ -77,9 +76,4 @@ impl Settings {
     pub fn is_set(&self, param: &str) -> bool {
         self.params.get(param).is_some_and(|value| !value.is_empty())
     }
-}
-
-/// A variable of rlit's own environment, unless it is empty.
-pub(super) fn own_variable(name: &str) -> Option<String> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(text::from_os)
 }

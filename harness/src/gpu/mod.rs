@@ -3,6 +3,7 @@
 //! Nothing here needs CUDA to build or to start. `docs/gpu.md` is the manual.
 
 pub mod check;
+mod compiler;
 mod demand;
 pub mod devices;
 mod features;

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::compiler::{Compiler, word};
 use super::devices::{self, VISIBLE};
 use super::toolkit::CUPTI;
 use super::{Toolkit, check, features};
@@ -13,7 +14,7 @@ use crate::discovery::Test;
 use crate::os::Environment;
 use crate::pyregex::{Pattern, Replacement};
 use crate::scratch::Scratch;
-use crate::{paths, text};
+use crate::text;
 
 /// For a test with no device: the oldest that CUDA 13 compiles for.
 const DEFAULT_ARCH: &str = "sm_75";
@@ -63,8 +64,8 @@ fn add_tools(config: &mut Config, options: &CudaOptions, source_root: &Path, scr
     config.features.set("compute-sanitizer", Toolkit::sanitizer(&toolkit).map(drop));
 
     let name = options.compiler.as_deref().filter(|name| !name.is_empty()).unwrap_or("nvcc");
-    let search_path = config.environment.get("PATH").map_or("", String::as_str);
-    let compiler = toolkit.clone().and_then(|toolkit| Compiler::find(name, search_path, &toolkit, scratch));
+    let compiler =
+        toolkit.clone().and_then(|toolkit| Compiler::find(name, &config.environment, &toolkit, scratch));
     let is = |wanted: Option<bool>| match &compiler {
         Ok(compiler) if wanted.is_none_or(|is_clang| is_clang == compiler.is_clang) => Ok(()),
         Ok(_) => Err(format!("the suite's CUDA compiler is {name}")),
@@ -86,50 +87,6 @@ fn add_tools(config: &mut Config, options: &CudaOptions, source_root: &Path, scr
         substitute(config, "%cuda_home", word(&toolkit.root));
         config.environment.insert("CUDA_HOME".to_owned(), text::from_os(toolkit.root));
     }
-}
-
-struct Compiler {
-    is_clang: bool,
-    /// The command that compiles and links.
-    build: String,
-    ptx: String,
-}
-
-impl Compiler {
-    fn find(name: &str, search_path: &str, toolkit: &Toolkit, scratch: &Scratch) -> Result<Self, String> {
-        let program = match name {
-            "nvcc" => toolkit.program(name)?,
-            _ => paths::which(name, search_path).ok_or_else(|| format!("{name} was not found"))?,
-        };
-        let is_clang = text::from_os(program.file_name().unwrap_or_default()).contains("clang");
-        let program = word(&paths::absolute(&program));
-        if !is_clang {
-            let build = format!("{program} -arch=%cuda_arch");
-            return Ok(Self { is_clang, ptx: format!("{build} -ptx"), build });
-        }
-        // clang includes this header whatever the program does, and a toolkit without cuRAND lacks it.
-        let filler =
-            scratch.unpack("cuda/curand_mtgp32_kernel.h", b"").map_err(|error| text::cause(&error))?;
-        let common = format!(
-            "{program} --driver-mode=g++ --cuda-path={} --offload-arch=%cuda_arch -Wno-unknown-cuda-version -idirafter {}",
-            word(&toolkit.root),
-            word(filler.parent().unwrap_or(&filler)),
-        );
-        let libraries = word(&toolkit.root.join("lib64"));
-        let runtime = format!(
-            "-Wl,--whole-archive -L{libraries} -lcudart_static -Wl,--no-whole-archive -ldl -lrt -pthread"
-        );
-        Ok(Self {
-            is_clang,
-            build: format!("{common} --no-offload-new-driver -Qunused-arguments {runtime}"),
-            ptx: format!("{common} --cuda-device-only -S -O2"),
-        })
-    }
-}
-
-/// The substitutions for paths come later, and would read a `%` in this one.
-fn word(path: &Path) -> String {
-    text::shell_word(&text::from_os(path)).replace('%', "%%")
 }
 
 /// Goes after the config's own, which can therefore use it, or in the place of its namesake.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{paths, text};
+use crate::{os, paths, text};
 
 /// Names the CUPTI library, for rlit and for the tracer.
 pub const CUPTI: &str = "RLIT_CUPTI";
@@ -16,7 +16,7 @@ pub struct Toolkit {
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+    os::variable(variable).map(|value| text::to_path(&value))
 }
 
 impl Toolkit {

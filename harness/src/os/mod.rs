@@ -131,6 +131,11 @@ pub fn own_environment() -> Environment {
     std::env::vars_os().map(|(name, value)| (text::from_os(name), text::from_os(value))).collect()
 }
 
+/// A variable of rlit's own environment, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(text::from_os)
+}
+
 /// A pipe that is already at its end, which is what lit gives a command to read.
 pub fn empty_input() -> io::Result<File> {
     Ok(pipe()?.0)

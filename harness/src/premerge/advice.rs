@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Result;
 use super::edits::Edits;
-use super::history::{History, Query, Record};
+use super::git::Repository;
+use super::history::{History, MAX_ANCESTORS, Query, Record};
 use super::model::{Failure, Outcome, Platform};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,23 +64,68 @@ impl Symptom {
     }
 }
 
-/// What a pull request was tested on, and what it changes.
+/// What a pull request was tested on, and what it edits. git is asked for what is not given.
 pub struct Change {
-    /// The base, its first parent, and so on.
-    pub ancestors: Vec<String>,
+    pub repository: Repository,
+    pub base: Option<String>,
     pub files: Option<Vec<String>>,
 }
 
-/// Gives each of the platform's failures its advice.
-pub fn advise(platform: &mut Platform, history: &History, change: Change, policy: Policy) -> Result<()> {
+impl Change {
+    fn base_for(&self, platform: &Platform) -> Option<String> {
+        let repository = &self.repository;
+        self.base.clone().or_else(|| match &platform.commit {
+            Some(commit) => repository.base_of(commit, &platform.parents),
+            None => {
+                let head = repository.resolve("HEAD")?;
+                repository.base_of(&head, &repository.parents(&head))
+            }
+        })
+    }
+}
+
+/// Gives each failure its advice, or its platform a note that says why there is none.
+pub fn advise_all(
+    platforms: &mut [Platform],
+    history: &History,
+    change: &Change,
+    policy: Policy,
+) -> Result<()> {
+    const NO_BASE: &str = "There is no advice, because the base commit is not known. Give --base.";
+    const NO_HISTORY: &str =
+        "There is no advice, because main's history could not be read. The job's log says why.";
+    let mut outcome = Ok(());
+    for platform in platforms.iter_mut().filter(|platform| platform.failures().next().is_some()) {
+        let Some(base) = change.base_for(platform) else {
+            platform.notes.push(NO_BASE.to_owned());
+            continue;
+        };
+        // A history that is down once is not waited for again.
+        outcome = outcome.and_then(|()| advise(platform, history, change, &base, policy));
+        if outcome.is_err() {
+            platform.notes.push(NO_HISTORY.to_owned());
+        }
+    }
+    outcome
+}
+
+fn advise(
+    platform: &mut Platform,
+    history: &History,
+    change: &Change,
+    base: &str,
+    policy: Policy,
+) -> Result<()> {
+    let Change { repository, files, .. } = change;
     let failures = platform.failures().map(|(name, failure)| Symptom::of(name, failure)).collect();
     let all_advice = history.advise(&Query {
         platform: platform.name.clone(),
-        ancestors: change.ancestors,
+        ancestors: repository.first_parents(base, MAX_ANCESTORS),
         policy,
         failures,
     })?;
-    let edits = change.files.as_deref().map(Edits::new);
+    let files = files.clone().or_else(|| repository.changed_files(base, platform.commit.as_deref()));
+    let edits = files.as_deref().map(Edits::new);
     let mut may_be_edited = false;
     for (failure, mut advice) in platform.failures_mut().zip(all_advice) {
         match edits.as_ref().map(|edits| edits.of(failure)) {

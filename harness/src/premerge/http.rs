@@ -116,16 +116,17 @@ type Builder = ureq::config::ConfigBuilder<ureq::typestate::AgentScope>;
 #[cfg(feature = "tls")]
 fn with_tls(config: Builder) -> Result<Builder> {
     use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+
+    use crate::{os, text};
     #[allow(deprecated, reason = "the other provider has post-quantum ciphers, and takes minutes to build")]
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
     // GitHub Enterprise often has a company's own authority.
-    let Some(file) = std::env::var_os("SSL_CERT_FILE").filter(|file| !file.is_empty()) else {
+    let Some(file) = os::variable("SSL_CERT_FILE") else {
         return Ok(config);
     };
-    let pem = std::fs::read(&file).map_err(|error| {
-        Error(format!("SSL_CERT_FILE: {}: {}", file.display(), crate::text::cause(&error)))
-    })?;
+    let pem = std::fs::read(text::to_path(&file))
+        .map_err(|error| Error(format!("SSL_CERT_FILE: {file}: {}", text::cause(&error))))?;
     let certificate = |item| match item {
         Ok(PemItem::Certificate(certificate)) => Some(certificate),
         _ => None,

@@ -6,7 +6,7 @@
 pub mod actions;
 pub mod advice;
 pub mod comment;
-pub mod edits;
+mod edits;
 pub mod git;
 pub mod github;
 pub mod history;

@@ -14,7 +14,6 @@ use schema::{File, Shell};
 pub use scope::Scope;
 use source::Source;
 
-use super::settings::own_variable;
 use super::{Config, ConfigError, Features, Format, Group, Origin, Settings, ShellFormat, Substitution};
 use crate::pyregex::{self, Pattern, Replacement};
 use crate::triple::Triple;
@@ -207,7 +206,7 @@ impl Layer<'_> {
 
     fn read_environment(&mut self, file: &File) -> Result<(), ConfigError> {
         let passed =
-            file.pass_environment.iter().filter_map(|name| Some((name.clone(), own_variable(name)?)));
+            file.pass_environment.iter().filter_map(|name| Some((name.clone(), os::variable(name)?)));
         self.config.environment.extend(passed);
         for (name, value) in &file.environment.0 {
             match value.as_deref().map(|value| self.expand(value)).transpose()? {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::config::settings::own_variable;
+use crate::os;
 
 #[derive(Debug, Clone, Default)]
 pub struct Scope(BTreeMap<String, String>);
@@ -38,7 +38,7 @@ impl Scope {
 
     fn value(&self, name: &str) -> Result<String, UnknownVariable> {
         if let Some(variable) = name.strip_prefix("env.") {
-            return Ok(own_variable(variable).unwrap_or_default());
+            return Ok(os::variable(variable).unwrap_or_default());
         }
         self.0.get(name).cloned().ok_or_else(|| {
             let known: Vec<&str> = self.0.keys().map(String::as_str).collect();

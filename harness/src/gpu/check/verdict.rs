@@ -66,7 +66,7 @@ impl Report {
     /// A program that fails is never made to pass. In a test, "not checked" ends the process here.
     pub fn exit_code(&self) -> u8 {
         match self.verdict {
-            Verdict::NotChecked if std::env::var_os(IN_TEST).is_some_and(|value| !value.is_empty()) => die(),
+            Verdict::NotChecked if os::variable(IN_TEST).is_some() => os::crash(),
             Verdict::NotChecked => NOT_CHECKED,
             Verdict::Failed => 1,
             Verdict::Clean | Verdict::AsExpected => {
@@ -74,16 +74,6 @@ impl Report {
             }
         }
     }
-}
-
-/// SIGKILL cannot have been blocked, and leaves no core file.
-fn die() -> ! {
-    #[cfg(unix)]
-    // SAFETY: `raise` touches no memory.
-    unsafe {
-        libc::raise(libc::SIGKILL);
-    }
-    std::process::abort()
 }
 
 impl fmt::Display for Report {

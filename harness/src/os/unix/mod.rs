@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 #[cfg(target_os = "linux")]
 pub(super) use command::command;
 pub use command::run_in_foreground;
-pub use signals::{catch_interrupts, describe_crash, interrupt};
+pub use signals::{catch_interrupts, crash, describe_crash, interrupt};
 pub use tree::{Child, ProcessTree};
 
 pub const IS_WINDOWS: bool = false;

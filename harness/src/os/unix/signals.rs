@@ -30,6 +30,13 @@ pub fn interrupt() -> Option<u8> {
     }
 }
 
+/// Ends rlit by a signal. SIGKILL cannot have been blocked, and leaves no core file.
+pub fn crash() -> ! {
+    // SAFETY: `raise` touches no memory.
+    unsafe { libc::raise(libc::SIGKILL) };
+    std::process::abort()
+}
+
 /// "Segmentation fault", for a negative status.
 pub fn describe_crash(status: i32) -> String {
     // SAFETY: the result is null or a C string that lives until this thread's next call.

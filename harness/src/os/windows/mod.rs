@@ -111,6 +111,11 @@ pub fn interrupt() -> Option<u8> {
     IS_INTERRUPTED.load(Relaxed).then_some(130)
 }
 
+/// Ends rlit with an exception code.
+pub fn crash() -> ! {
+    std::process::abort()
+}
+
 pub fn describe_crash(status: i32) -> String {
     format!("Exception Code: {status:#010X}")
 }

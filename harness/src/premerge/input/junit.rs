@@ -6,7 +6,8 @@ use std::io::{self, BufRead};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{Part, command, lit_command};
+use super::Part;
+use super::reproduce::{command, lit_command};
 use crate::premerge::model::{Case, Failure, Location, Outcome};
 use crate::premerge::signature::Places;
 

@@ -4,7 +4,8 @@ use std::io::{self, BufRead};
 
 use serde::Deserialize;
 
-use super::{Part, lit_command};
+use super::Part;
+use super::reproduce::lit_command;
 use crate::premerge::model::{Case, Failure, Outcome};
 use crate::premerge::signature::Places;
 

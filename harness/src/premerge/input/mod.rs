@@ -5,19 +5,21 @@
 
 mod junit;
 mod lit_json;
+mod merge;
 mod native;
 mod ninja;
+mod reproduce;
 mod shards;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::model::{Case, Outcome, Platform, host_platform};
-use super::{Error, Result, counted};
+use super::model::{Case, Platform, host_platform};
+use super::{Error, Result};
 use crate::report::results::{Header, ShardPlan};
 use crate::text;
 
@@ -84,7 +86,7 @@ pub fn read(sources: &[Source], expectations: &Expectations) -> Result<Vec<Platf
         by_platform.insert(default, Vec::new());
     }
     let mut platforms: Vec<Platform> =
-        by_platform.into_iter().map(|(name, parts)| merge(name, parts)).collect();
+        by_platform.into_iter().map(|(name, parts)| merge::merge(name, parts)).collect();
     if expectations.exit_code != 0 && platforms.iter().all(Platform::is_green) {
         let problem = format!(
             "No test failed, but another part of the build did (exit code {}).",
@@ -143,87 +145,5 @@ fn next_line(reader: &mut dyn BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
     match reader.take(MAX_LINE).read_until(b'\n', line)? as u64 {
         MAX_LINE => Err(io::Error::other(format!("a line is over the limit of {} MiB", MAX_LINE >> 20))),
         length => Ok(length > 0),
-    }
-}
-
-fn merge(name: String, parts: Vec<Part>) -> Platform {
-    let mut platform = Platform { name, ..Platform::default() };
-    platform.problems = shards::problems(parts.iter().filter_map(|part| part.shard));
-    let failed_runs =
-        parts.iter().filter(|part| part.cases.iter().any(|case| case.failure().is_some())).count();
-    let (mut cases, mut test_steps) = (Vec::new(), Vec::new());
-    let has_files = !parts.is_empty();
-    for mut part in parts {
-        if let Some(header) = part.header {
-            part.cases
-                .iter_mut()
-                .flat_map(|case| &mut case.slot)
-                .for_each(|slot| slot.run = platform.starts.len());
-            platform.starts.push(header.started);
-            if platform.commit.is_none() {
-                (platform.commit, platform.parents) = (header.commit, header.parents);
-            } else if header.commit.is_some() && header.commit != platform.commit {
-                platform.has_several_commits = true;
-                part.problems.push("The result files are of different commits.".to_owned());
-            }
-        }
-        cases.append(&mut part.cases);
-        test_steps.append(&mut part.test_steps);
-        platform.build_errors.append(&mut part.build_errors);
-        platform.problems.append(&mut part.problems);
-    }
-    // `check-llvm` fails because its tests did, which is no second failure.
-    if test_steps.len() > failed_runs {
-        platform.build_errors.append(&mut test_steps);
-    }
-    platform.cases = without_repeats(cases);
-    platform.problems.dedup();
-    let counts = platform.counts();
-    if counts.passed + counts.failed == 0 {
-        platform.problems.push(match (has_files, counts.skipped) {
-            (false, _) => "No results arrived from this platform.".to_owned(),
-            (_, 0) if !platform.build_errors.is_empty() => {
-                "The build failed before running any tests.".to_owned()
-            }
-            (_, 0) => "No tests ran.".to_owned(),
-            (_, skipped) => format!("No tests ran: {} skipped.", counted(skipped, "test")),
-        });
-    }
-    platform
-}
-
-/// A test that is reported twice counts once, by its worse outcome. No way of failing is dropped.
-fn without_repeats(cases: Vec<Case>) -> Vec<Case> {
-    let rank = |case: &Case| match case.outcome {
-        Outcome::Skipped => 0,
-        Outcome::Passed => 1,
-        Outcome::PassedOnRetry => 2,
-        Outcome::Failed(_) => 3,
-    };
-    let mut worst = HashMap::<&str, usize>::with_capacity(cases.len());
-    let mut failures = HashSet::new();
-    let mut is_kept = vec![false; cases.len()];
-    for (at, case) in cases.iter().enumerate() {
-        let kept = worst.entry(&case.name).or_insert(at);
-        if rank(case) > rank(&cases[*kept]) {
-            *kept = at;
-        }
-        is_kept[at] = case.failure().is_some_and(|failure| failures.insert((&case.name, &failure.signature)));
-    }
-    worst.into_values().for_each(|at| is_kept[at] = true);
-    cases.into_iter().zip(is_kept).filter_map(|(case, is_kept)| is_kept.then_some(case)).collect()
-}
-
-/// A command that a shell takes word for word.
-fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    words.into_iter().map(text::shell_word).collect::<Vec<_>>().join(" ")
-}
-
-/// For a test of lit's: by its file, if the failing command names that.
-fn lit_command(files: &[String], file_name: &str) -> String {
-    let file_name = file_name.split(" [").next().unwrap_or(file_name);
-    match files.iter().find(|file| file.strip_suffix(file_name).is_some_and(|folder| folder.ends_with('/'))) {
-        Some(file) => command(["llvm-lit", "-v", file]),
-        None => command(["llvm-lit", "-v", "--filter", &format!("{}$", regex::escape(file_name)), "."]),
     }
 }

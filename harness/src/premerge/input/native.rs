@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead};
 
-use super::{Part, command, next_line};
+use super::reproduce::command;
+use super::{Part, next_line};
 use crate::premerge::model::{Case, Failure, Location, Outcome, Slot, check_platform_name};
 use crate::premerge::signature::Places;
 use crate::premerge::{counted, git, log};

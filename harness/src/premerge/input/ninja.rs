@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, Write};
 
-use super::{Part, command, next_line};
+use super::reproduce::command;
+use super::{Part, next_line};
 use crate::capture::Capture;
 use crate::premerge::log;
 use crate::premerge::model::{Case, Failure, Outcome};

@@ -1,5 +1,7 @@
 //! Serves a history over HTTP: the routes of LLVM's advisor, and those of rlit's own client.
 
+mod advisor;
+
 use std::io::Read;
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -7,14 +9,11 @@ use std::time::Duration;
 
 use oxhttp::model::{Body, HeaderValue, Request, Response, StatusCode, header};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::advice::{Policy, Symptom};
-use super::history::{Database, Query, Record, TOKEN_VARIABLE};
+use super::history::{Database, Record, TOKEN_VARIABLE};
 use super::http::Token;
-use super::model::{Failure, check_platform_name};
-use super::signature::Places;
+use super::model::check_platform_name;
 use super::{Error, Result};
 use crate::text;
 
@@ -38,49 +37,6 @@ struct Refusal(StatusCode, String);
 impl From<Error> for Refusal {
     fn from(Error(message): Error) -> Self {
         Self(StatusCode::INTERNAL_SERVER_ERROR, message)
-    }
-}
-
-/// The body of `/upload` and `/explain`.
-#[derive(Deserialize)]
-struct Upstream {
-    source_type: Option<String>,
-    source_id: Option<Value>,
-    base_commit_sha: String,
-    platform: String,
-    failures: Vec<UpstreamFailure>,
-    /// Ours, and optional: the first parents of `base_commit_sha`.
-    #[serde(default)]
-    ancestors: Vec<String>,
-    /// Ours, and optional.
-    #[serde(default)]
-    passed: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct UpstreamFailure {
-    name: String,
-    message: Option<String>,
-}
-
-impl Upstream {
-    fn lineage(&self) -> Vec<String> {
-        std::iter::once(&self.base_commit_sha).chain(&self.ancestors).cloned().collect()
-    }
-
-    fn symptoms(&self) -> Vec<Symptom> {
-        let symptom = |UpstreamFailure { name, message }: &UpstreamFailure| {
-            Symptom::of(
-                name,
-                &Failure::new(
-                    name,
-                    "FAIL",
-                    message.as_deref().unwrap_or_default().trim_end(),
-                    &Places::default(),
-                ),
-            )
-        };
-        self.failures.iter().map(symptom).collect()
     }
 }
 
@@ -127,25 +83,17 @@ impl Service {
                 self.authorize(request)?;
                 self.record(&parse(&body)?)
             }
-            ("POST", "/v1/advice") => Ok(to_json(database()?.advise(&parse(&body)?)?)),
+            ("POST", "/v1/advice") => Ok(json!(database()?.advise(&parse(&body)?)?)),
             ("POST", "/upload") => {
                 self.authorize(request)?;
-                self.upload(parse(&body)?).map(|()| Value::Null)
+                let record = parse::<advisor::Run>(&body)?.into_record().map_err(bad_request)?;
+                record.map(|record| self.record(&record)).transpose().map(|_| Value::Null)
             }
             ("GET" | "POST", "/explain") => {
-                let asked: Upstream = parse(&body)?;
-                let query = Query {
-                    ancestors: asked.lineage(),
-                    failures: asked.symptoms(),
-                    platform: asked.platform,
-                    policy: Policy::DEFAULT,
-                };
-                let answers = query.failures.iter().zip(database()?.advise(&query)?).map(|(symptom, advice)| {
-                    json!({ "name": symptom.name, "explained": !advice.is_new(), "reason": (!advice.is_new()).then_some(advice.reason) })
-                });
-                Ok(answers.collect())
+                let query = parse::<advisor::Run>(&body)?.into_query();
+                Ok(advisor::explanations(&query, database()?.advise(&query)?))
             }
-            ("GET", "/flaky_tests") => Ok(to_json(database()?.flaky_tests()?)),
+            ("GET", "/flaky_tests") => Ok(json!(database()?.flaky_tests()?)),
             (_, "/v1/record" | "/v1/advice" | "/upload" | "/explain" | "/flaky_tests") => Err(Refusal(
                 StatusCode::METHOD_NOT_ALLOWED,
                 "this route does not take that method".to_owned(),
@@ -163,9 +111,7 @@ impl Service {
             return Err(too_large);
         }
         let mut bytes = Vec::new();
-        body.take(limit + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|error| Refusal(StatusCode::BAD_REQUEST, text::cause(&error)))?;
+        body.take(limit + 1).read_to_end(&mut bytes).map_err(|error| bad_request(text::cause(&error)))?;
         if bytes.len() as u64 > limit { Err(too_large) } else { Ok(bytes) }
     }
 
@@ -184,44 +130,20 @@ impl Service {
     }
 
     fn record(&self, record: &Record) -> std::result::Result<Value, Refusal> {
-        let bad = |message| Refusal(StatusCode::BAD_REQUEST, message);
-        check_platform_name(&record.platform).map_err(bad)?;
+        check_platform_name(&record.platform).map_err(bad_request)?;
         let is_id =
             |id: &String| (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if record.ancestors.is_empty() || !record.ancestors.iter().all(is_id) {
-            return Err(bad("a run needs the id of its commit".to_owned()));
+            return Err(bad_request("a run needs the id of its commit"));
         }
-        Ok(to_json(Database::open(&self.options.database)?.record(record, self.options.keep)?))
-    }
-
-    fn upload(&self, upload: Upstream) -> std::result::Result<(), Refusal> {
-        match upload.source_type.as_deref() {
-            // A pull request's failures say nothing of main.
-            Some("pull_request") => Ok(()),
-            Some("postcommit") => {
-                let (ancestors, failures) = (upload.lineage(), upload.symptoms());
-                let run = upload.source_id.unwrap_or_default().to_string();
-                let record = Record {
-                    platform: upload.platform,
-                    ancestors,
-                    run,
-                    passed: upload.passed,
-                    passed_on_retry: Vec::new(),
-                    failures,
-                };
-                self.record(&record).map(drop)
-            }
-            _ => {
-                Err(Refusal(StatusCode::BAD_REQUEST, "source_type is postcommit or pull_request".to_owned()))
-            }
-        }
+        Ok(json!(Database::open(&self.options.database)?.record(record, self.options.keep)?))
     }
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> std::result::Result<T, Refusal> {
-    serde_json::from_slice(body).map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.to_string()))
+    serde_json::from_slice(body).map_err(bad_request)
 }
 
-fn to_json(value: impl Serialize) -> Value {
-    json!(value)
+fn bad_request(cause: impl ToString) -> Refusal {
+    Refusal(StatusCode::BAD_REQUEST, cause.to_string())
 }

@@ -1,0 +1,37 @@
+//! `rlit premerge comment | post | record | serve`
+
+mod comment;
+mod history;
+mod post;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use super::results_input;
+
+/// Tells a pull request's author, per platform, which failures are theirs.
+#[derive(Debug, Parser)]
+#[command(name = "rlit premerge", bin_name = "rlit premerge", max_term_width = 110)]
+enum Command {
+    /// Print the Markdown of the comment; in GitHub Actions, also write the summary and annotations
+    Comment(comment::Flags),
+    /// Keep the comments of a pull request up to date. The token is in GITHUB_TOKEN
+    Post(post::Flags),
+    /// Add a run of main to the history
+    Record(history::RecordFlags),
+    /// Serve a history over HTTP. Writes need the token in RLIT_HISTORY_TOKEN
+    Serve(history::ServeFlags),
+}
+
+pub fn command() -> clap::Command {
+    Command::command()
+}
+
+pub fn run(args: Vec<String>) -> Result<u8> {
+    match results_input::parse(args)? {
+        (Command::Comment(flags), matches) => comment::run(&flags, &matches),
+        (Command::Post(flags), matches) => post::run(flags, &matches),
+        (Command::Record(flags), matches) => history::record(&flags, &matches),
+        (Command::Serve(flags), _) => history::serve(&flags),
+    }
+}
