@@ -18,13 +18,21 @@ pub enum Level {
 pub struct Diagnostics {
     pub level: Level,
     pub debug: bool,
+    /// Standard output is a script, so what configs print goes to standard error.
+    pub reserves_stdout: bool,
     warnings: AtomicUsize,
     errors: AtomicUsize,
 }
 
 impl Diagnostics {
     pub fn new(level: Level, debug: bool) -> Self {
-        Self { level, debug, warnings: AtomicUsize::new(0), errors: AtomicUsize::new(0) }
+        Self {
+            level,
+            debug,
+            reserves_stdout: false,
+            warnings: AtomicUsize::new(0),
+            errors: AtomicUsize::new(0),
+        }
     }
 
     pub fn debug(&self, message: impl Display) {
@@ -44,6 +52,15 @@ impl Diagnostics {
         if self.level >= Level::Warning {
             say(format_args!("rlit: warning: {message}"));
         }
+    }
+
+    /// Passes on what a config has written to standard output.
+    pub fn relay(&self, printed: &[u8]) {
+        _ = if self.reserves_stdout {
+            io::stderr().write_all(printed)
+        } else {
+            io::stdout().write_all(printed)
+        };
     }
 
     /// Counts messages that a Python config has printed itself.

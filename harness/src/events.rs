@@ -113,6 +113,14 @@ pub struct Record {
     pub result: TestResult,
 }
 
+impl Record {
+    /// A GoogleTest shard's tests, or else this one.
+    pub fn parts(&self) -> &[Self] {
+        let parts = self.result.extras.as_ref().and_then(|extras| extras.parts.as_deref());
+        parts.unwrap_or(std::slice::from_ref(self))
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct TestResult {
     pub code: Code,

@@ -27,6 +27,7 @@ mod tools;
 mod triple;
 mod variants;
 mod warm;
+mod watch;
 
 fn main() {
     let args: Vec<String> = std::env::args_os().map(text::from_os).collect();

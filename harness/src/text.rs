@@ -126,6 +126,11 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     }
 }
 
+/// "1 test", "2 tests".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// What went wrong, without Rust's "(os error N)".
 pub fn cause(error: &io::Error) -> String {
     let message = error.to_string();

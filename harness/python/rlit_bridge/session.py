@@ -27,6 +27,7 @@ class Session:
         self._tests: list[Any] = []
         self._counted = (0, 0)
         self._triple: str | None = None
+        self._files_read: set[str] = set()
 
     def answer(self, method: str, arguments: dict[str, Any]) -> dict[str, Any]:
         reply: dict[str, Any]
@@ -62,6 +63,7 @@ class Session:
         self._lit_config = lit_package.make_lit_config(self._lit, settings, level, debug, params)
         self._stock_code = lit_package.runner_code(self._lit)
         self._triple = triple
+        self._note_configs()
         if triple:
             target.pin(self._lit, triple)
         return True
@@ -108,6 +110,12 @@ class Session:
             "bash": self._lit_config.bashPath or None,
         }
 
+    def files_read(self) -> list[str]:
+        modules = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        installed = tuple(os.path.join(top, "") for top in (self._home, os.path.dirname(os.__file__)))
+        own = {file for file in modules if isinstance(file, str) and not file.startswith(installed)}
+        return sorted(os.path.abspath(file) for file in own | self._files_read)
+
     def group_of(self, config: int, path: str) -> tuple[str | None]:
         test = self._lit.Test.Test(self._suite(config), _components(path), self._configs[config][0])
         return (_group(test),)
@@ -140,6 +148,17 @@ class Session:
 
         worker.save(self._tests[job["test"]], self._lit_config, job)
         return 0
+
+    def _note_configs(self) -> None:
+        """A config may load others, as a site config does."""
+        config_class = self._lit.TestingConfig.TestingConfig
+        load = config_class.load_from_path
+
+        def load_from_path(config: Any, path: str, lit_config: Any) -> Any:
+            self._files_read.add(os.path.abspath(path))
+            return load(config, path, lit_config)
+
+        config_class.load_from_path = load_from_path
 
     def _register(self, config: Any, root: Any, folder: str) -> dict[str, Any]:
         self._configs.append((config, root, folder))

@@ -27,6 +27,8 @@ pub struct Flags {
     #[command(flatten)]
     pub execution: ExecutionFlags,
     #[command(flatten)]
+    pub workflow: WorkflowFlags,
+    #[command(flatten)]
     pub output: OutputFlags,
     #[command(flatten)]
     pub reports: ReportFlags,
@@ -175,6 +177,26 @@ pub struct ExecutionFlags {
     /// Leave .lit_test_times.txt alone
     #[arg(long, conflicts_with = "time_tests")]
     pub skip_test_time_recording: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Working on tests")]
+pub struct WorkflowFlags {
+    /// Run the tests, then rerun those that a saved file or a rebuilt tool affects
+    #[arg(long, conflicts_with_all = [
+        "repeat", "print_script", "results", "num_shards", "max_tests", "use_unique_output_file_name",
+        "show_suites", "show_tests", "show_used_features",
+    ])]
+    pub watch: bool,
+    /// Run each test N times under load, with no retries, and say how often it failed
+    #[arg(long, value_name = "N", conflicts_with_all = ["print_script", "update_tests"])]
+    pub repeat: Option<NonZeroUsize>,
+    /// Print the tests' commands as a bash script, and run nothing
+    #[arg(long)]
+    pub print_script: bool,
+    /// List the UNSUPPORTED tests by what ruled them out
+    #[arg(long)]
+    pub explain_unsupported: bool,
 }
 
 /// The first eleven override each other from left to right, which `options` works out from their positions.

@@ -1,17 +1,21 @@
 //! Turns arguments into typed options, and errors into messages and exit codes.
 
+mod abbreviations;
 mod completions;
 mod doctor;
 mod flags;
 mod gpu;
 mod html_report;
+mod init;
 mod launcher;
 mod options;
 mod premerge;
 mod raw_arguments;
+mod repeat;
 mod results_input;
 mod results_output;
 mod run_tests;
+mod watch;
 
 use std::io;
 
@@ -52,6 +56,12 @@ const SUBCOMMANDS: &[Subcommand] = &[
         about: "List CUDA devices, and check CUDA programs for leaks",
         command: gpu::command,
         run: gpu::run,
+    },
+    Subcommand {
+        name: "init",
+        about: "Start a suite, with an example test",
+        command: init::command,
+        run: init::run,
     },
     Subcommand {
         name: "launcher",

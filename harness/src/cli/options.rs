@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
-use super::flags::{Flags, ListingFlags, OutputFlags, ReportFlags, SelectionFlags};
+use super::flags::{Flags, ListingFlags, OutputFlags, ReportFlags, SelectionFlags, WorkflowFlags};
 use super::results_output::ResultsFlags;
 use crate::config::{Settings, Valgrind};
 use crate::diagnostics::{Diagnostics, Level};
@@ -24,6 +24,7 @@ pub struct Options {
     pub diagnostics: Diagnostics,
     pub settings: Settings,
     pub listing: ListingFlags,
+    pub workflow: WorkflowFlags,
     pub selection: Selection,
     pub run: RunOptions,
     pub terminal: TerminalOptions,
@@ -41,11 +42,14 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
     let subcommands =
         super::SUBCOMMANDS.iter().map(|other| format!("\n  rlit {:13}{}", other.name, other.about));
     let after_help = format!("Other commands:{}", subcommands.collect::<String>());
-    let matches = Flags::command().after_help(after_help).try_get_matches_from(args)?;
+    let command = Flags::command().after_help(after_help);
+    let args = super::abbreviations::spell_out(args, &command);
+    let matches = command.try_get_matches_from(args)?;
     let flags = Flags::from_arg_matches(&matches)?;
     let selection = selection(&flags.selection)?;
     let (terminal, level) = terminal(&flags.output, &matches)?;
-    let diagnostics = Diagnostics::new(level, flags.config.debug);
+    let mut diagnostics = Diagnostics::new(level, flags.config.debug);
+    diagnostics.reserves_stdout = flags.workflow.print_script;
     if flags.selection.incremental {
         diagnostics.note("--incremental is deprecated. Failing tests now always run first.");
     }
@@ -67,8 +71,10 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         ignore_fail: flags.execution.ignore_fail,
         requires_gpu: flags.execution.require_gpu,
         tests_per_device: flags.execution.tests_per_device,
-        records_times: !flags.execution.skip_test_time_recording,
+        // A run of nothing would wipe out the record of what fails.
+        records_times: !flags.execution.skip_test_time_recording && !flags.execution.no_execute,
         listing: flags.listing,
+        workflow: flags.workflow,
         results: flags.results,
     })
 }

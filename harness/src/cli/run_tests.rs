@@ -1,7 +1,7 @@
 //! `rlit PATH...`: takes a run through its stages, and chooses the exit code.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,6 +9,7 @@ use anyhow::{Result, anyhow};
 
 use super::flags::ListingFlags;
 use super::options::Options;
+use super::repeat::{Repetition, SummaryOnly};
 use super::results_output::ResultsOutput;
 use super::{TESTS_FAILED, TROUBLE};
 use crate::config::Loader;
@@ -17,13 +18,16 @@ use crate::discovery::times::{self, Timing};
 use crate::discovery::{self, Selection, Test};
 use crate::events::{Code, Event, Record, TestResult};
 use crate::gpu;
-use crate::report::{self, ReportFile, Reporter, Terminal, listing};
-use crate::run::{self, Cut, Executor};
+use crate::report::{self, ReportFile, Reporter, Terminal, UnsupportedReasons, listing};
+use crate::run::{self, BashScript, Cut, Executor};
 use crate::scratch::Scratch;
 use crate::text;
 use crate::variants;
 
 pub fn run(options: Options) -> Result<u8> {
+    if options.workflow.watch {
+        return super::watch::run(&options);
+    }
     let scratch = Arc::new(Scratch::new()?);
     let exit_code = run_in(&scratch, options);
     scratch.remove();
@@ -57,8 +61,24 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
         Choice::Nothing { exit_code } => return Ok(results.report_no_tests().map(|()| exit_code)?),
     };
     let tests: Vec<Arc<Test>> = tests.into_iter().map(Arc::new).collect();
-    let mut reporters: Vec<Box<dyn Reporter>> =
-        vec![Box::new(results), Box::new(Terminal::new(options.terminal))];
+    let selected: Vec<_> = chosen.iter().map(|&position| Arc::clone(&tests[position])).collect();
+    let run_wide = loader.run_wide()?;
+    let executor = |run| {
+        let (settings, run_wide) = (options.settings.clone(), run_wide.clone());
+        Ok(Executor::new(run, settings, run_wide, Arc::clone(scratch), Arc::clone(&diagnostics))?)
+    };
+    if options.workflow.print_script {
+        return print_script(&selected, &executor(options.run.clone())?);
+    }
+    let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(results)];
+    if options.workflow.explain_unsupported {
+        reporters.push(Box::new(UnsupportedReasons));
+    }
+    let terminal = Terminal::new(options.terminal.clone());
+    reporters.push(match options.workflow.repeat {
+        Some(_) => Box::new(SummaryOnly(terminal)),
+        None => Box::new(terminal),
+    });
     for (format, path) in &options.reports {
         reporters.push(Box::new(ReportFile::create(*format, path, options.report_options)?));
     }
@@ -67,16 +87,18 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
         reporters.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and)
     };
 
-    let executor = Executor::new(
-        options.run,
-        options.settings,
-        loader.run_wide()?,
-        Arc::clone(scratch),
-        Arc::clone(&diagnostics),
-    )?;
     let started = Instant::now();
-    let selected = chosen.iter().map(|&position| Arc::clone(&tests[position])).collect();
-    let (ran, cut) = run::run(selected, tests.len(), executor, &mut report);
+    let (ran, cut) = match options.workflow.repeat {
+        Some(times) => {
+            let (times, terminal) = (times.get(), &options.terminal);
+            Repetition { times, options: &options.run, terminal, executor: &executor }.run(
+                &selected,
+                tests.len(),
+                &mut report,
+            )?
+        }
+        None => run::run(selected, tests.len(), executor(options.run.clone())?, &mut report),
+    };
     let seconds = started.elapsed().as_secs_f64();
     match cut {
         Some(Cut::Interrupted(_)) => say("  interrupted by user, skipping remaining tests"),
@@ -113,6 +135,16 @@ fn list(tests: &mut [Test], flags: &ListingFlags) -> Result<Option<String>> {
         .transpose()
 }
 
+fn print_script(tests: &[Arc<Test>], executor: &Executor) -> Result<u8> {
+    let mut tests: Vec<&Test> = tests.iter().map(|test| &**test).collect();
+    tests.sort_by(|a, b| a.listing_order(b));
+    let script = BashScript::of(&tests, executor);
+    // The very bytes, which need not be UTF-8.
+    io::stdout().write_all(&text::encode(&script.text))?;
+    script.problems.iter().for_each(say);
+    Ok(if script.problems.is_empty() { 0 } else { TROUBLE })
+}
+
 enum Choice {
     Tests(Vec<usize>),
     Nothing { exit_code: u8 },
@@ -131,6 +163,9 @@ fn choose(
             false => ("Use '--allow-empty-runs' to suppress this error.", TROUBLE),
         };
         say(format_args!("error: filter did not match any tests (of {} discovered).  {advice}", tests.len()));
+        if selection.only_failed {
+            say(format_args!("rlit: note: --filter-failed: {}", Selection::why_no_failures(tests)));
+        }
         return Ok(Choice::Nothing { exit_code });
     }
     if let Some(shard) = selection.shard {
@@ -144,7 +179,7 @@ fn choose(
     Ok(Choice::Tests(chosen))
 }
 
-fn record_times(ran: &[Record], diagnostics: &Diagnostics) {
+pub fn record_times(ran: &[Record], diagnostics: &Diagnostics) {
     let mut by_suite = BTreeMap::<usize, Vec<&Record>>::new();
     for record in ran.iter().filter(|record| record.result.span.is_some()) {
         by_suite.entry(record.test.suite.id).or_default().push(record);

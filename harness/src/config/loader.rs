@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::python::Bridge;
-use super::{Config, ConfigError, Origin, Settings, native};
+use super::{Config, ConfigError, Origin, Settings, Trail, native};
 use crate::diagnostics::Diagnostics;
 use crate::scratch::Scratch;
 use crate::triple::Triple;
@@ -33,11 +33,19 @@ pub struct Loader {
     /// Started by the first Python config. Each triple has its own, since configs keep state in modules.
     bridges: BTreeMap<Option<Triple>, Arc<Bridge>>,
     native_groups: BTreeMap<String, usize>,
+    trail: Trail,
 }
 
 impl Loader {
     pub fn new(settings: Settings, diagnostics: Arc<Diagnostics>, scratch: Arc<Scratch>) -> Self {
-        Self { settings, diagnostics, scratch, bridges: BTreeMap::new(), native_groups: BTreeMap::new() }
+        Self {
+            settings,
+            diagnostics,
+            scratch,
+            bridges: BTreeMap::new(),
+            native_groups: BTreeMap::new(),
+            trail: Trail::default(),
+        }
     }
 
     /// The file that makes `folder` the top of a suite.
@@ -60,6 +68,7 @@ impl Loader {
     pub fn load_suite(&mut self, file: &Path, triple: Option<&Triple>) -> Result<Config, ConfigError> {
         self.diagnostics.debug(format_args!("loading suite config {}", text::quoted(&text::from_os(file))));
         let folder = file.parent().unwrap_or(file);
+        self.trail.files.insert(file.to_owned());
         let mut config = if file.ends_with(native::SUITE_FILE) {
             if self.settings.update_tests && triple.is_none() {
                 let file = file.display();
@@ -84,13 +93,15 @@ impl Loader {
         for root in [&mut config.source_root, &mut config.exec_root] {
             *root = Some(paths::identity(root.as_deref().unwrap_or(folder)));
         }
-        Ok(config)
+        Ok(config.made_by(file, None))
     }
 
     /// The config of `folder`, if the folder changes its parent's.
     pub fn load_local(&mut self, parent: &Config, folder: &Path) -> Result<Option<Config>, ConfigError> {
         let native_file = Some(folder.join(native::LOCAL_FILE)).filter(|file| file.exists());
         let python_file = self.python_file(folder, "local.cfg");
+        self.trail.folders.insert(folder.to_owned());
+        self.trail.files.extend(native_file.iter().chain(&python_file).cloned());
         let loading = |file: &Path| {
             self.diagnostics
                 .debug(format_args!("loading local config {}", text::quoted(&text::from_os(file))));
@@ -98,11 +109,12 @@ impl Loader {
         match (&parent.origin, native_file, python_file) {
             (Origin::Native(scope), Some(file), _) => {
                 loading(&file);
-                native::load_local(&file, parent, scope, &self.settings, &mut self.native_groups).map(Some)
+                native::load_local(&file, parent, scope, &self.settings, &mut self.native_groups)
+                    .map(|config| Some(config.made_by(&file, Some(parent))))
             }
             (Origin::Python(hooks), _, Some(file)) => {
                 loading(&file);
-                hooks.load_local(&file).map(Some)
+                hooks.load_local(&file).map(|config| Some(config.made_by(&file, Some(parent))))
             }
             (Origin::Native(_), None, Some(file)) => Err(ConfigError::Invalid(format!(
                 "{}: a suite with {} cannot apply a Python config; write {} beside it",
@@ -117,9 +129,15 @@ impl Loader {
     /// What later configs have made of `config`, which came from `file`, if they have changed it.
     pub fn revised(&self, config: &Config, file: &Path) -> Result<Option<Config>, ConfigError> {
         match &config.origin {
-            Origin::Python(hooks) => hooks.revised(file),
+            Origin::Python(hooks) => Ok(hooks.revised(file)?.map(|config| config.made_by(file, None))),
             Origin::Native(_) => Ok(None),
         }
+    }
+
+    pub fn trail(&self) -> Trail {
+        let read = self.bridges.values().flat_map(|bridge| bridge.files_read().unwrap_or_default());
+        let helpers = read.map(|file| text::to_path(&file)).filter(|file| !self.trail.files.contains(file));
+        Trail { helpers: helpers.collect(), ..self.trail.clone() }
     }
 
     /// To be asked once every config is loaded.

@@ -6,6 +6,7 @@ mod loader;
 mod native;
 mod python;
 mod settings;
+mod trail;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ pub use features::Features;
 pub use loader::{Loader, RunWide};
 pub use python::{CodeDefinition, CustomResult, CustomTest, Hooks, Marks};
 pub use settings::{Settings, Valgrind};
+pub use trail::{Sources, Trail};
 
 use crate::os::Environment;
 use crate::pyregex::{Pattern, Replacement};
@@ -67,6 +69,7 @@ pub struct Config {
     pub cuda: Option<CudaOptions>,
     /// A fault that, as under lit, matters only to the tests that get as far as running.
     pub defect: Option<String>,
+    pub sources: Sources,
     origin: Origin,
 }
 

@@ -35,6 +35,11 @@ impl Suite {
         &self.config.name
     }
 
+    /// The labels of the tests that failed when they last ran.
+    pub fn last_failures(&self) -> impl Iterator<Item = &str> {
+        self.times.iter().filter(|(_, timing)| timing.failed).map(|(label, _)| label.as_str())
+    }
+
     pub fn source_path(&self, path: &str) -> PathBuf {
         below(&self.source_root, path)
     }
@@ -62,6 +67,8 @@ pub struct Test {
     pub triple: Option<Triple>,
     /// The test under each triple's config, until `variants::expand` has chosen what runs.
     pub variants: Vec<Test>,
+    /// Under `--repeat`: runs with different numbers may overlap, and have different temporary files.
+    pub copy: Option<usize>,
 }
 
 #[derive(Debug, Clone)]

@@ -1,6 +1,7 @@
 //! Orders, filters and shards the tests that were found.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Test;
 use crate::pyregex::{Pattern, PatternError};
@@ -59,6 +60,32 @@ impl Selection {
             }
         }
         Ok(kept)
+    }
+
+    /// Why `--filter-failed` has left nothing of `tests`.
+    pub fn why_no_failures(tests: &[Test]) -> String {
+        let suites: BTreeMap<_, _> = tests.iter().map(|test| (test.suite.id, &test.suite)).collect();
+        let paths: HashSet<_> = tests.iter().map(|test| (test.suite.id, test.path.as_str())).collect();
+        let mut triples = BTreeSet::new();
+        for suite in suites.values() {
+            for label in suite.last_failures() {
+                let variant = label.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
+                let (path, triple) = variant.map_or((label, None), |(path, triple)| (path, Some(triple)));
+                triples.extend(paths.contains(&(suite.id, path)).then_some(triple));
+            }
+        }
+        let spell =
+            |triple: Option<&str>| triple.map_or("no --triple".to_owned(), |it| format!("--triple {it}"));
+        if tests.iter().any(|test| test.previous().is_some_and(|previous| previous.failed)) {
+            "the other filters leave none of the tests that failed last time".to_owned()
+        } else if !triples.is_empty() {
+            let flags: Vec<_> = triples.into_iter().map(spell).collect();
+            format!("the last failures were with {}", flags.join(", and with "))
+        } else if tests.iter().all(|test| test.previous().is_none()) {
+            "no run of these tests is on record".to_owned()
+        } else {
+            "none of these tests failed when it last ran".to_owned()
+        }
     }
 }
 

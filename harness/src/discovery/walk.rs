@@ -246,6 +246,7 @@ impl Walker<'_> {
                 group: found.group,
                 triple: None,
                 variants: Vec::new(),
+                copy: None,
             });
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 pub mod doctor;
 mod file;
+pub mod flakes;
 mod histogram;
 mod json;
 mod junit;
@@ -9,15 +10,18 @@ pub mod listing;
 mod progress;
 mod resultdb;
 pub mod results;
+pub mod rounds;
 mod summary;
 mod terminal;
 mod time_trace;
 mod triple_table;
+mod unsupported;
 
 use std::io;
 
 pub use file::{FileFormat, FileOptions, ReportFile};
 pub use terminal::{OutputLevel, Terminal, TerminalOptions, print};
+pub use unsupported::UnsupportedReasons;
 
 use crate::events::Event;
 

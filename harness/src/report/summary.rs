@@ -57,7 +57,7 @@ fn missing_features(unsupported: &[&Record]) -> String {
     }
     let mut section = if counts.is_empty() { String::new() } else { "\nMissing features:\n".to_owned() };
     for ((feature, why), count) in counts {
-        _ = writeln!(section, "  {feature} ({count} test{}): {why}", if count == 1 { "" } else { "s" });
+        _ = writeln!(section, "  {feature} ({}): {why}", text::counted(count, "test"));
     }
     section
 }

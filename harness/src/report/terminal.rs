@@ -30,7 +30,7 @@ impl OutputLevel {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct TerminalOptions {
     /// Which tests get a result line.
     pub results: OutputLevel,

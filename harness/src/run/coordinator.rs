@@ -32,13 +32,25 @@ pub fn run(
     executor: Executor,
     report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>,
 ) -> (Vec<Record>, Option<Cut>) {
+    run_until(tests, discovered, executor, report, &mut || false)
+}
+
+/// Once `gives_way` says so, the tests that have started finish, and the others are SKIPPED.
+pub fn run_until(
+    tests: Vec<Arc<Test>>,
+    discovered: usize,
+    executor: Executor,
+    report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>,
+    gives_way: &mut dyn FnMut() -> bool,
+) -> (Vec<Record>, Option<Cut>) {
     os::prepare_to_spawn();
     os::catch_interrupts();
     let queue = Queue::new(&tests, &executor.run_wide.groups, executor.options.max_failures);
     executor.warm_sample.plan(executor.options.verify_warm, tests.len());
     let shared = Arc::new(Shared { tests, queue, executor });
     let mut run = Run { shared: &shared, workers: Vec::new(), records: vec![None; shared.tests.len()] };
-    let mut cut = run.until_over(discovered, report).unwrap_or_else(|error| Some(Cut::Failed(error)));
+    let mut cut =
+        run.until_over(discovered, report, gives_way).unwrap_or_else(|error| Some(Cut::Failed(error)));
     if cut.is_some() {
         run.end_the_rest();
     }
@@ -69,6 +81,7 @@ impl Run<'_> {
         &mut self,
         discovered: usize,
         report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>,
+        gives_way: &mut dyn FnMut() -> bool,
     ) -> io::Result<Option<Cut>> {
         let Shared { tests, queue, executor } = &**self.shared;
         let options = &executor.options;
@@ -80,13 +93,15 @@ impl Run<'_> {
         }
         let started = Instant::now();
         let (mut last_tick, mut finished, mut failures) = (started, 0, 0);
-        while finished < tests.len() {
+        let mut expected = tests.len();
+        while finished < expected {
             if let Ok((position, result)) = results.recv_timeout(TICK) {
                 let mut record = Record { test: Arc::clone(&tests[position]), result };
                 let reported = report(&Event::TestFinished(&record));
                 finished += 1;
                 failures += usize::from(record.result.code.is_failure());
-                if !options.keeps_all_output && !record.result.code.is_failure() {
+                let code = &record.result.code;
+                if !options.keeps_all_output && !code.is_failure() && *code != Code::Unsupported {
                     record.result.output = String::new();
                 }
                 self.records[position] = Some(record);
@@ -100,6 +115,9 @@ impl Run<'_> {
                 continue;
             } else if options.max_time.is_some_and(|limit| started.elapsed() >= limit) {
                 return Ok(Some(Cut::MaxTime));
+            }
+            if gives_way() {
+                expected -= queue.close();
             }
             last_tick = Instant::now();
             for worker in &mut self.workers {

@@ -1,20 +1,25 @@
 //! Runs tests on worker threads, within their time limits and parallelism groups.
 
+mod bash_script;
 mod coordinator;
 mod custom;
 mod executor;
+mod footprint;
 mod googletest;
 mod queue;
+pub mod repeat;
 mod shell_test;
 mod warm_policy;
 mod worker;
 
 use std::time::Duration;
 
-pub use coordinator::{Cut, run};
+pub use bash_script::BashScript;
+pub use coordinator::{Cut, run, run_until};
 pub use executor::Executor;
+pub use footprint::Footprint;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct RunOptions {
     pub workers: usize,
     pub max_failures: Option<usize>,
@@ -31,7 +36,7 @@ pub struct RunOptions {
 }
 
 /// Tests that the command line names, by path or full name.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Overrides {
     pub xfail: Vec<String>,
     pub xfail_not: Vec<String>,

@@ -15,7 +15,8 @@ struct State {
     lanes: Vec<Lane>,
     /// By test.
     group_of: Vec<usize>,
-    /// By test: the first variant of the same file. Variants share a working folder, so they take turns.
+    /// By test: the first variant or repeat of the same file. These share a working folder, so they take
+    /// turns, unless they are different copies.
     file_of: Vec<usize>,
     running_files: BTreeSet<usize>,
     /// By group.
@@ -49,9 +50,9 @@ impl Queue {
         let lanes =
             by_need.into_iter().map(|((group, demand), waiting)| Lane { waiting, group, demand }).collect();
         let mut first_variants = BTreeMap::new();
-        let file_of = tests.iter().enumerate().map(|(position, test)| match test.triple {
-            Some(_) => *first_variants.entry((test.suite.id, &test.path)).or_insert(position),
-            None => position,
+        let file_of = tests.iter().enumerate().map(|(position, test)| match (&test.triple, test.copy) {
+            (None, None) => position,
+            _ => *first_variants.entry((test.suite.id, &test.path, test.copy)).or_insert(position),
         });
         let state = State {
             lanes,
@@ -95,9 +96,11 @@ impl Queue {
         }
     }
 
-    pub fn close(&self) {
-        self.state().lanes.iter_mut().for_each(|lane| lane.waiting.clear());
+    /// Gives how many tests were still waiting.
+    pub fn close(&self) -> usize {
+        let dropped = self.state().lanes.iter_mut().map(|lane| std::mem::take(&mut lane.waiting).len()).sum();
         self.changed.notify_all();
+        dropped
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

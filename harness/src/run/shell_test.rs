@@ -106,6 +106,11 @@ impl ShellTest<'_> {
             executor.supply_utilities(&mut environment);
         }
         let retries = directives.retries.or(config.retries).or(executor.settings.max_retries).unwrap_or(0);
+        // A repeated test gets one attempt, from a clean start.
+        let retries = if self.test.copy.is_some() { 0 } else { retries };
+        if self.test.copy.is_some() {
+            warm_policy::remove_temporary_files(self.paths);
+        }
         Ok(warm_policy::judge(executor, self.test, self.paths, is_xfail, |starter| {
             let context = shell::Context {
                 tree: &self.worker.tree,
@@ -153,7 +158,7 @@ impl ShellTest<'_> {
 }
 
 /// The conditions whose value is `wanted`.
-fn holding<'a>(
+pub(super) fn holding<'a>(
     conditions: &'a [Condition],
     features: &Features,
     wanted: bool,
@@ -164,7 +169,11 @@ fn holding<'a>(
     conditions.iter().filter_map(keep).collect()
 }
 
-fn unsupported(directives: &Directives, config: &Config, marks: Marks) -> Result<Option<TestResult>, String> {
+pub(super) fn unsupported(
+    directives: &Directives,
+    config: &Config,
+    marks: Marks,
+) -> Result<Option<TestResult>, String> {
     let sources = |conditions: &[&Condition]| {
         conditions.iter().map(|condition| condition.source.clone()).collect::<Vec<_>>()
     };
@@ -202,7 +211,7 @@ fn unsupported(directives: &Directives, config: &Config, marks: Marks) -> Result
 }
 
 /// LLVM's own tests of these programs must run the programs.
-fn tests_the_utilities(test: &Test, source: &Path) -> bool {
+pub(super) fn tests_the_utilities(test: &Test, source: &Path) -> bool {
     const FOLDERS: [&str; 4] = ["FileCheck", "tools/not", "tools/count", "tools/split-file"];
     let is_llvms = |folder: &Path| {
         folder.ends_with("utils/lit/tests")
@@ -215,7 +224,7 @@ fn tests_the_utilities(test: &Test, source: &Path) -> bool {
         || source.ancestors().any(is_llvms)
 }
 
-fn add_coverage(lines: &mut [RunLine], path: &str) {
+pub(super) fn add_coverage(lines: &mut [RunLine], path: &str) {
     for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| !line.command.is_empty()) {
         let profile = format!("LLVM_PROFILE_FILE={}-%p-%m{index}.profraw", path.replace('/', "_"));
         line.command = format!("export {}; {}", text::shell_word(&profile), line.command);

@@ -51,7 +51,7 @@ pub fn judge(
 }
 
 /// Everything that is named `%t` and more.
-fn remove_temporary_files(paths: &TestPaths) {
+pub fn remove_temporary_files(paths: &TestPaths) {
     let (Some(folder), Some(name)) = (paths.temp_base.parent(), paths.temp_base.file_name()) else { return };
     let start = text::from_os(name) + ".tmp";
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

@@ -80,7 +80,7 @@ fn bash_script(lines: &[RunLine], context: &Context<'_>) -> String {
 }
 
 /// `$(cat FILE)` cannot fail, so a check that the file exists follows the command.
-fn with_file_contents(mut rest: &str) -> String {
+pub(super) fn with_file_contents(mut rest: &str) -> String {
     let (mut command, mut checks) = (String::new(), String::new());
     while let Some((before, after)) = rest.split_once("%{readfile:")
         && let Some((name, after)) = after.split_once('}')

@@ -1,5 +1,6 @@
 //! Runs a test's expanded RUN lines, in lit's internal shell or in the system's.
 
+mod bash;
 mod builtins;
 mod external;
 mod glob;
@@ -16,6 +17,7 @@ mod transcript;
 
 use std::path::PathBuf;
 
+pub use bash::BashWriter;
 pub use external::ExternalShell;
 pub use internal::run_internal;
 pub use lookup::UTILITIES;

@@ -18,6 +18,8 @@ pub struct Command {
     pub words: Vec<Word>,
     /// The file after `<`.
     pub input: Option<String>,
+    /// The files and descriptors after `>` and its kin.
+    pub outputs: Vec<Word>,
     pub follows_pipe: bool,
 }
 
@@ -69,7 +71,7 @@ pub fn commands(line: &str) -> Vec<Command> {
             match redirect.take() {
                 None => command.words.push(word),
                 Some("<") => command.input = Some(word.text),
-                Some(_) => {}
+                Some(_) => command.outputs.push(word),
             }
         }
     }

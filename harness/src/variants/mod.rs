@@ -5,7 +5,7 @@ mod retarget;
 
 use std::sync::Arc;
 
-pub use commands::commands;
+pub use commands::{Command, Word, commands};
 pub use retarget::Survey;
 
 use crate::config::{Config, Format, Loader};
@@ -102,6 +102,10 @@ pub fn paths_of(test: &Test, forward_slashes: bool) -> TestPaths {
     let exec_path = test.suite.exec_path(&test.path);
     let folder = exec_path.parent().unwrap_or(&exec_path);
     let mut temp_base = folder.join("Output");
+    if let Some(copy @ 1..) = test.copy {
+        // Tests may match the `Output/` in a path.
+        temp_base.extend([&format!("copy-{copy}"), "Output"]);
+    }
     temp_base.extend(test.triple.as_ref().map(|triple| triple.as_str()));
     temp_base.push(exec_path.file_name().unwrap_or_default());
     TestPaths { source: test.source_path(), folder: folder.to_owned(), temp_base, forward_slashes }

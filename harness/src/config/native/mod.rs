@@ -109,6 +109,7 @@ fn defaults(folder: &Path, settings: &Settings) -> Config {
         cold_tools: Vec::new(),
         cuda: None,
         defect: None,
+        sources: super::Sources::default(),
         origin: Origin::Native(Scope::default()),
     }
 }

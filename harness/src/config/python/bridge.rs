@@ -133,7 +133,7 @@ impl Bridge {
         }
         let reply: Reply<Answer> = serde_json::from_str(&line)
             .map_err(|error| failure(format!("unusable value in the config: {error}")))?;
-        _ = io::stdout().write_all(&text::encode(&reply.printed));
+        self.diagnostics.relay(&text::encode(&reply.printed));
         self.diagnostics.count(reply.warnings, reply.errors);
         match reply {
             Reply { exit: Some(code), .. } => Err(ConfigError::Exit(code)),
@@ -152,7 +152,7 @@ impl Bridge {
         if replies.read_line(&mut last_words).is_ok()
             && let Ok(reply) = serde_json::from_str::<Reply<bool>>(&last_words)
         {
-            _ = io::stdout().write_all(&text::encode(&reply.printed));
+            self.diagnostics.relay(&text::encode(&reply.printed));
         }
         _ = child.kill();
         _ = child.wait();

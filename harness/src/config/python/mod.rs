@@ -54,6 +54,11 @@ impl Bridge {
         Ok(described.into_config(self, file))
     }
 
+    /// The configs and modules that Python has read, other than its own.
+    pub fn files_read(&self) -> Result<Vec<String>, ConfigError> {
+        self.ask("files_read", Path::new("lit_config"), json!({}))
+    }
+
     pub fn run_wide(&self) -> Result<RunWide, ConfigError> {
         self.ask("run_wide", Path::new("lit_config"), json!({}))
     }
@@ -153,6 +158,7 @@ impl Described {
             cold_tools: self.cold_tools,
             cuda: self.cuda,
             defect: defects.first().map(|defect| format!("{}: error: {defect}", file.display())),
+            sources: super::Sources::default(),
             origin: Origin::Python(hooks),
         }
     }

@@ -11,7 +11,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 #[cfg(target_os = "linux")]
@@ -41,6 +41,36 @@ pub fn device_path(_name: &str) -> Option<PathBuf> {
 
 pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     fs::canonicalize(path)
+}
+
+pub fn file_number(file: &fs::Metadata) -> u64 {
+    file.ino()
+}
+
+pub fn is_executable(_path: &Path, file: &fs::Metadata) -> bool {
+    file.is_file() && file.mode() & 0o111 != 0
+}
+
+/// Whether some process has the file open for writing. Only Linux tells, and only of the user's own files.
+#[cfg(target_os = "linux")]
+pub fn is_being_written(path: &Path) -> bool {
+    const F_SETSIG: libc::c_int = 10;
+    let Ok(file) = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) else { return false };
+    // SAFETY: the descriptor is open, and the lease ends with it. A writer that comes meanwhile raises
+    // SIGURG, which is ignored, in place of SIGIO.
+    let leased = unsafe {
+        checked(libc::fcntl(file.as_raw_fd(), F_SETSIG, libc::SIGURG))
+            .and_then(|_| checked(libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK)))
+    };
+    // NFS refuses in the same way for reasons of its own, so a file that has long been still does not count.
+    let age = file.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+    leased.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+        && age.is_some_and(|age| age.as_secs() < 120)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_being_written(_: &Path) -> bool {
+    false
 }
 
 pub fn make_private(folder: &mut tempfile::Builder<'_, '_>) {

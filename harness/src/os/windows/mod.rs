@@ -7,6 +7,7 @@ mod tree;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::OwnedHandle;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -15,8 +16,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub use command::run_in_foreground;
 pub use tree::{Child, ProcessTree};
 use windows_sys::Win32::Foundation::{
-    ERROR_NO_SYSTEM_RESOURCES, ERROR_NOT_ENOUGH_MEMORY, ERROR_TOO_MANY_OPEN_FILES, HANDLE_FLAG_INHERIT,
-    SetHandleInformation,
+    ERROR_NO_SYSTEM_RESOURCES, ERROR_NOT_ENOUGH_MEMORY, ERROR_SHARING_VIOLATION, ERROR_TOO_MANY_OPEN_FILES,
+    HANDLE_FLAG_INHERIT, SetHandleInformation,
 };
 use windows_sys::Win32::System::Console::{
     GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetConsoleCtrlHandler,
@@ -56,6 +57,22 @@ pub fn device_path(name: &str) -> Option<PathBuf> {
 pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     let real = fs::canonicalize(path)?.to_string_lossy().into_owned();
     Ok(real.replacen(r"\\?\UNC\", r"\\", 1).replacen(r"\\?\", "", 1).into())
+}
+
+/// The time of creation stands in for a number, which would take opening the file.
+pub fn file_number(file: &fs::Metadata) -> u64 {
+    file.creation_time()
+}
+
+pub fn is_executable(path: &Path, file: &fs::Metadata) -> bool {
+    file.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("exe"))
+}
+
+/// Whether some process has the file open for writing.
+pub fn is_being_written(path: &Path) -> bool {
+    const SHARE_READ_AND_DELETE: u32 = 1 | 4;
+    let opened = File::options().read(true).share_mode(SHARE_READ_AND_DELETE).open(path);
+    opened.is_err_and(|error| error.raw_os_error().map(i32::cast_unsigned) == Some(ERROR_SHARING_VIOLATION))
 }
 
 /// A user's temporary folder is private already.
