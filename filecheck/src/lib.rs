@@ -4,6 +4,8 @@ mod check;
 mod distance;
 mod dump;
 mod files;
+#[doc(hidden)]
+pub mod internals;
 mod invocation;
 mod limits;
 mod matching;

@@ -36,7 +36,7 @@ pub(crate) struct Options {
     pub(crate) check_file: Vec<u8>,
     pub(crate) input_file: Option<Vec<u8>>,
     pub(crate) check_prefixes: Vec<Vec<u8>>,
-    comment_prefixes: Vec<Vec<u8>>,
+    pub(crate) comment_prefixes: Vec<Vec<u8>>,
     pub(crate) implicit_nots: Vec<Vec<u8>>,
     pub(crate) defines: Vec<Vec<u8>>,
     pub(crate) allow_empty: bool,

@@ -71,6 +71,13 @@ pub(crate) fn count_groups(regex: &[u8]) -> Result<usize, RegexError> {
     Ok(parse::parse(regex, &[], false)?.groups.len() - 1)
 }
 
+/// The length of the bracket expression that `regex` starts with, if it is well formed.
+pub(crate) fn bracket_length(regex: &[u8]) -> Option<usize> {
+    let mut rest = regex.strip_prefix(b"[")?;
+    bracket::parse(&mut rest, false).ok()?;
+    Some(regex.len() - rest.len())
+}
+
 pub(crate) struct Regex {
     /// Has a copy of the group in place of each back-reference, so it finds every match and maybe more.
     program: Program,

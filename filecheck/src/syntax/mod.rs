@@ -15,7 +15,7 @@ use std::ops::Range;
 pub(crate) use defines::{Define, Defines};
 pub(crate) use expression::{Expression, Operator, Step};
 pub(crate) use pattern::{Body, Filler, Pattern, Template};
-pub(crate) use scan::{Kind, Scan, scan};
+pub(crate) use scan::{Head, Kind, Scan, scan};
 pub(crate) use symbols::{NumberId, StringId, Symbols, Variable};
 
 use crate::limits::Limit;
@@ -131,6 +131,13 @@ pub(crate) fn parse_implicit<'a>(
     )
 }
 
+/// Parses one directive's pattern apart from the others. After an error, it holds what came before.
+pub(crate) fn parse_alone(text: &[u8], head: &Head, options: &Options) -> Pattern {
+    let Head { kind, literal, line, .. } = *head;
+    let (prefix, symbols) = (&text[head.prefix.clone()], &mut Symbols::new());
+    PatternParser { text, prefix, kind, literal, line: Some(line), options, symbols }.parse(head.pattern.clone()).0
+}
+
 /// Parses the directives that `scan` found in `source`. A last one, for the end of the input, is added if
 /// there is anything left to check there.
 pub(crate) fn parse_directives<'a>(
@@ -143,7 +150,7 @@ pub(crate) fn parse_directives<'a>(
     let mut directives: Vec<Directive<'a>> = Vec::with_capacity(scan.heads.len() + 1);
     let mut has_anchor = false;
     for head in scan.heads {
-        let scan::Head { kind, literal, count, line, .. } = head;
+        let Head { kind, literal, count, line, .. } = head;
         let prefix = &text[head.prefix.clone()];
         let parser = PatternParser { text, prefix, kind, literal, line: Some(line), options, symbols };
         let (pattern, error) = parser.parse(head.pattern);

@@ -28,6 +28,8 @@ pub(crate) struct Template {
     pub(crate) holes: Vec<Hole>,
     /// The variables that a match defines, each with the group of its last definition.
     pub(crate) captures: Vec<(Variable, usize)>,
+    /// Where the source has a regex with a backslash in it.
+    pub(crate) escaped_regexes: Vec<Span>,
 }
 
 pub(crate) struct Hole {
@@ -161,6 +163,9 @@ impl<'a> Builder<'a, '_> {
             RegexError::Syntax(problem) => SyntaxError::plain(offset, format!("invalid regex: {problem}")),
             RegexError::Limit(limit) => SyntaxError::limit(offset, limit),
         })?;
+        if regex.contains(&b'\\') {
+            self.template.escaped_regexes.push(offset..offset + regex.len());
+        }
         self.template.regex.extend_from_slice(regex);
         Ok(())
     }

@@ -22,7 +22,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    const SUFFIXED: [Self; 6] = [Self::Next, Self::Same, Self::Empty, Self::Not, Self::Dag, Self::Label];
+    pub(crate) const SUFFIXED: [Self; 6] = [Self::Next, Self::Same, Self::Empty, Self::Not, Self::Dag, Self::Label];
 
     pub(crate) fn suffix(self) -> &'static str {
         match self {

@@ -79,7 +79,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
     })
 }
 
-fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settings {
+pub fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settings {
     let param = |given: &String| {
         let (name, value) = given.split_once('=').unwrap_or((given, ""));
         (name.to_owned(), value.to_owned())

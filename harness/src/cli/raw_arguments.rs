@@ -10,6 +10,10 @@ pub fn expand(mut args: Vec<String>) -> Result<Vec<String>> {
     // As in lit, the variable comes last, and so wins.
     let from_environment = text::from_os(std::env::var_os("LIT_OPTS").unwrap_or_default());
     args.extend(shlex::split(&from_environment).context("LIT_OPTS has a quote that is never closed")?);
+    expand_files(args)
+}
+
+pub fn expand_files(args: Vec<String>) -> Result<Vec<String>> {
     let mut expanded = Vec::new();
     args.into_iter().try_for_each(|arg| add(arg, &mut expanded, 0))?;
     Ok(expanded)

@@ -18,10 +18,18 @@ pub fn add_to_summary(path: &Path, render: impl FnOnce(usize) -> String) -> io::
     file.write_all(render(room).as_bytes())
 }
 
+/// Escapes the message of a workflow command.
+pub fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+/// Escapes a workflow command's `file`, `title` or the like.
+pub fn property(text: &str) -> String {
+    data(log::prefix(text, 500)).replace(':', "%3A").replace(',', "%2C")
+}
+
 /// A workflow command for each of the first new failures, on the line of its failing check.
 pub fn annotations(platforms: &[Platform], workspace: &str) -> Vec<String> {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let property = |text: &str| data(log::prefix(text, 500)).replace(':', "%3A").replace(',', "%2C");
     let workspace = workspace.replace('\\', "/") + "/";
     let failures = platforms
         .iter()

@@ -41,6 +41,11 @@ impl Condition {
         self.root.holds(features)
     }
 
+    /// The value, supposing that of its `terms` only those that `is_true` accepts hold.
+    pub fn holds_supposing(&self, is_true: &dyn Fn(&str) -> bool) -> bool {
+        self.root.holds_supposing(is_true)
+    }
+
     /// The features and patterns that the expression names.
     pub fn terms(&self) -> Vec<&str> {
         let mut terms = Vec::new();
@@ -57,6 +62,15 @@ impl Condition {
 }
 
 impl Node {
+    fn holds_supposing(&self, is_true: &dyn Fn(&str) -> bool) -> bool {
+        match self {
+            Self::Any(parts) => parts.iter().any(|part| part.holds_supposing(is_true)),
+            Self::All(parts) => parts.iter().all(|part| part.holds_supposing(is_true)),
+            Self::Not(inner) => !inner.holds_supposing(is_true),
+            Self::Feature(term) | Self::Matching(term, _) => term == "true" || is_true(term),
+        }
+    }
+
     fn holds(&self, features: &Features) -> Result<bool, String> {
         let finds = |parts: &[Self], wanted: bool| {
             let mut values = parts.iter().map(|part| part.holds(features));

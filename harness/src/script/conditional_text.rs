@@ -1,15 +1,17 @@
 //! `%if CONDITION %{ ... %} %else %{ ... %}` in a RUN line.
 
 use super::{Condition, MAX_NESTING};
-use crate::config::Features;
 use crate::text;
 
-pub fn resolve(mut line: &str, features: &Features) -> Result<String, String> {
-    block(&mut line, features, 0)
+/// Says whether the condition of an `%if` holds.
+pub type Judge<'a> = &'a dyn Fn(&Condition) -> Result<bool, String>;
+
+pub fn resolve(mut line: &str, judge: Judge<'_>) -> Result<String, String> {
+    block(&mut line, judge, 0)
 }
 
 /// Reads up to the `%}` that closes this depth, or at depth 0 to the end.
-fn block(rest: &mut &str, features: &Features, depth: usize) -> Result<String, String> {
+fn block(rest: &mut &str, judge: Judge<'_>, depth: usize) -> Result<String, String> {
     if depth > MAX_NESTING {
         return Err(format!("%if is over the nesting limit of {MAX_NESTING}"));
     }
@@ -23,22 +25,22 @@ fn block(rest: &mut &str, features: &Features, depth: usize) -> Result<String, S
         let Some(after_if) = rest.strip_prefix("%if ") else { return Ok(resolved) };
         let (condition, body) = after_if.split_once("%{").ok_or("'%{' is missing for %if substitution")?;
         *rest = body;
-        let chosen = branch(rest, features, depth, "%if")?;
+        let chosen = branch(rest, judge, depth, "%if")?;
         let otherwise = match text::trim_start(rest).strip_prefix("%else") {
             Some(after_else) => {
                 *rest = text::trim_start(after_else)
                     .strip_prefix("%{")
                     .ok_or("'%{' is missing for %else substitution")?;
-                branch(rest, features, depth, "%else")?
+                branch(rest, judge, depth, "%else")?
             }
             None => String::new(),
         };
-        resolved += if Condition::parse(condition)?.holds(features)? { &chosen } else { &otherwise };
+        resolved += if judge(&Condition::parse(condition)?)? { &chosen } else { &otherwise };
     }
 }
 
-fn branch(rest: &mut &str, features: &Features, depth: usize, keyword: &str) -> Result<String, String> {
-    let resolved = block(rest, features, depth + 1)?;
+fn branch(rest: &mut &str, judge: Judge<'_>, depth: usize, keyword: &str) -> Result<String, String> {
+    let resolved = block(rest, judge, depth + 1)?;
     *rest = rest.strip_prefix("%}").ok_or_else(|| format!("'%}}' is missing for {keyword} substitution"))?;
     Ok(resolved)
 }
@@ -64,12 +66,12 @@ mod tests {
 
         #[test]
         fn the_branch_that_holds_is_kept((source, expected) in line()) {
-            prop_assert_eq!(resolve(&source, &Features::default()), Ok(expected));
+            prop_assert_eq!(resolve(&source, &|condition| condition.holds(&Default::default())), Ok(expected));
         }
 
         #[test]
         fn stray_marks_never_lengthen_a_line(source in r"(%if|%if |%else|%\{|%\}|a| |é){0,9}") {
-            prop_assert!(resolve(&source, &Features::default()).unwrap_or_default().len() <= source.len());
+            prop_assert!(resolve(&source, &|condition| condition.holds(&Default::default())).unwrap_or_default().len() <= source.len());
         }
     }
 }

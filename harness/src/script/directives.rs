@@ -1,5 +1,6 @@
 //! Finds RUN, REQUIRES and the other directives in a test file.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -8,7 +9,7 @@ use super::{Condition, ScriptError};
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Keyword {
+pub enum Keyword {
     Run,
     Define,
     Redefine,
@@ -20,7 +21,7 @@ pub(super) enum Keyword {
 }
 
 impl Keyword {
-    const ALL: [Self; 8] = [
+    pub const ALL: [Self; 8] = [
         Self::Run,
         Self::Define,
         Self::Redefine,
@@ -31,7 +32,7 @@ impl Keyword {
         Self::End,
     ];
 
-    pub(super) fn spelling(self) -> &'static str {
+    pub fn spelling(self) -> &'static str {
         match self {
             Self::Run => "RUN:",
             Self::Define => "DEFINE:",
@@ -102,18 +103,37 @@ impl Step {
     }
 }
 
-pub fn parse(contents: &[u8], needs_run_line: bool) -> Result<Directives, ScriptError> {
-    let mut reader = Reader::default();
+/// One line of a directive.
+#[derive(Debug, Clone)]
+pub struct Occurrence {
+    pub keyword: Keyword,
+    pub line: usize,
+    /// From after the keyword to the line's end.
+    pub rest: Range<usize>,
+}
+
+impl Occurrence {
+    pub fn ends_script(&self, contents: &[u8]) -> bool {
+        self.keyword == Keyword::End && text::trim(&text::decode(&contents[self.rest.clone()])).is_empty()
+    }
+}
+
+/// The first keyword of each line that has one, even after `END.`.
+pub fn occurrences(contents: &[u8]) -> impl Iterator<Item = Occurrence> {
     let (mut at, mut line) = (0, 1);
-    while let Some(found) = KEYWORDS.find(&contents[at..]) {
+    std::iter::from_fn(move || {
+        let found = KEYWORDS.find(&contents[at..])?;
         line += memchr::memchr_iter(b'\n', &contents[at..at + found.start()]).count();
         let start = at + found.end();
         at = memchr::memchr(b'\n', &contents[start..]).map_or(contents.len(), |length| start + length);
-        let keyword = Keyword::ALL[found.pattern().as_usize()];
-        let rest = text::decode(&contents[start..at]);
-        if keyword == Keyword::End && text::trim(&rest).is_empty() {
-            break;
-        }
+        Some(Occurrence { keyword: Keyword::ALL[found.pattern().as_usize()], line, rest: start..at })
+    })
+}
+
+pub fn parse(contents: &[u8], needs_run_line: bool) -> Result<Directives, ScriptError> {
+    let mut reader = Reader::default();
+    for Occurrence { keyword, line, rest } in occurrences(contents).take_while(|found| !found.ends_script(contents)) {
+        let rest = text::decode(&contents[rest]);
         reader.read(keyword, line, text::trim_end(&rest)).map_err(|cause| {
             ScriptError::at(line, format!("{cause}\nin {} directive on test line {line}", keyword.spelling()))
         })?;

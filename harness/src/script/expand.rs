@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::directives::{Keyword, Step};
 use super::path_substitutions::{self, PathSubstitution};
-use super::{Directives, ScriptError, TestPaths, conditional_text};
+use super::{Condition, Directives, Judge, ScriptError, TestPaths, conditional_text};
 use crate::config::{Config, ShellFormat, Substitution, TempDir};
 use crate::text;
 
@@ -42,6 +42,7 @@ pub struct Expansion<'a> {
     format: &'a ShellFormat,
     paths: &'a TestPaths,
     rules: Vec<Rule<'a>>,
+    judge: Option<Judge<'a>>,
 }
 
 impl<'a> Expansion<'a> {
@@ -49,7 +50,12 @@ impl<'a> Expansion<'a> {
         let configured = format.extra_substitutions.iter().chain(&config.substitutions);
         let mut rules: Vec<_> = configured.map(|substitution| Rule::Configured(substitution)).collect();
         rules.extend(path_substitutions::all(config.temp_dir == TempDir::Expands).map(Rule::Path));
-        Self { config, format, paths, rules }
+        Self { config, format, paths, rules, judge: None }
+    }
+
+    /// Lets `judge` choose the arms of each `%if`, in place of the config's features.
+    pub fn judged_by(self, judge: Judge<'a>) -> Self {
+        Self { judge: Some(judge), ..self }
     }
 
     pub fn run_lines(mut self, directives: &'a Directives) -> Result<Vec<RunLine>, ScriptError> {
@@ -98,7 +104,8 @@ impl<'a> Expansion<'a> {
     }
 
     fn expand_once(&self, line: &str) -> Result<String, String> {
-        let mut line = conditional_text::resolve(&line.replace("%%", HIDDEN_PERCENT), &self.config.features)?;
+        let by_features = |condition: &Condition| condition.holds(&self.config.features);
+        let mut line = conditional_text::resolve(&line.replace("%%", HIDDEN_PERCENT), self.judge.unwrap_or(&by_features))?;
         for rule in &self.rules {
             let replaced = match rule {
                 Rule::Configured(Substitution { pattern, replacement, .. }) => {

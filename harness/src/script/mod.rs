@@ -7,7 +7,8 @@ mod expand;
 mod path_substitutions;
 
 pub use condition::Condition;
-pub use directives::{Directives, parse};
+pub use conditional_text::Judge;
+pub use directives::{Directives, Keyword, Occurrence, occurrences, parse};
 pub use expand::{Expansion, RunLine};
 pub use path_substitutions::TestPaths;
 

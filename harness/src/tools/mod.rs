@@ -9,7 +9,7 @@ mod files;
 pub mod not;
 mod options;
 mod program;
-mod split_file;
+pub mod split_file;
 
 use std::fmt::Display;
 use std::fs::File;

@@ -64,25 +64,32 @@ fn split(call: &mut Call<'_>, input: &str, output: &str, keeps_line_numbers: boo
     Ok(())
 }
 
+fn without_line_end(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r\n").or_else(|| line.strip_suffix(b"\n")).unwrap_or(line)
+}
+
+/// The name of the part that `line` starts, if it is a separator.
+pub fn part_name(line: &[u8]) -> Option<String> {
+    let leader = if line.starts_with(b"//") { 2 } else { 1 };
+    without_line_end(line).get(leader..)?.strip_prefix(b"--- ").map(text::decode)
+}
+
 fn read_parts(contents: &[u8], input: &str) -> Result<IndexMap<String, Part>, String> {
     let mut parts = IndexMap::<String, Part>::new();
     let mut errors = Vec::new();
     for (line, whole) in (1..).zip(contents.split_inclusive(|&byte| byte == b'\n')) {
-        let leader = if whole.starts_with(b"//") { 2 } else { 1 };
-        if !whole.get(leader..).is_some_and(|rest| rest.starts_with(b"--- ")) {
+        let Some(name) = part_name(whole) else {
             if let Some((_, part)) = parts.last_mut() {
                 part.contents.extend_from_slice(whole);
             }
             continue;
-        }
-        let bare = whole.strip_suffix(b"\r\n").or_else(|| whole.strip_suffix(b"\n")).unwrap_or(whole);
-        let name = text::decode(&bare[leader + 4..]);
+        };
         let cause = if name.is_empty() {
             "empty part name".to_owned()
         } else if name.trim_ascii() != name {
             "part name cannot have leading or trailing space".to_owned()
         } else if parts.contains_key(&name) {
-            format!("'{}' occurs more than once", text::decode(bare))
+            format!("'{}' occurs more than once", text::decode(without_line_end(whole)))
         } else {
             parts.insert(name, Part { line, contents: Vec::new() });
             continue;

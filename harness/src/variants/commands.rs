@@ -21,6 +21,8 @@ pub struct Command {
     /// The files and descriptors after `>` and its kin.
     pub outputs: Vec<Word>,
     pub follows_pipe: bool,
+    /// It is behind `not` or `!`.
+    pub is_negated: bool,
 }
 
 impl Command {
@@ -77,7 +79,8 @@ pub fn commands(line: &str) -> Vec<Command> {
     }
     commands.push(command);
     for command in &mut commands {
-        command.words.drain(..prefix_length(&command.words));
+        let mut prefixes = command.words.drain(..prefix_length(&command.words));
+        command.is_negated = prefixes.any(|word| ["not", "!"].contains(&word.program()));
     }
     commands.retain(|command| !command.words.is_empty());
     commands
