@@ -10,6 +10,7 @@ mod diagnostics;
 mod discovery;
 mod events;
 mod gpu;
+mod lint;
 mod os;
 mod paths;
 mod premerge;

@@ -54,7 +54,7 @@ impl Call {
         (command_line.request == Request::Check).then_some(Self(command_line.options))
     }
 
-    /// A call with one check prefix, which is not empty.
+    /// A call with one check prefix, which is not empty. No comment prefixes means the default ones.
     pub fn with_prefix(prefix: &[u8], comment_prefixes: &[&[u8]]) -> Self {
         let mut options = Options::default();
         options.check_prefixes = vec![prefix.to_vec()];
@@ -78,8 +78,9 @@ impl Call {
         self.0.comment_prefixes()
     }
 
-    /// Unlike FileCheck, this goes on after a malformed directive.
-    pub fn directives(&self, text: &[u8]) -> Vec<Directive> {
+    /// Those in `part` of the text. Unlike FileCheck, this goes on after a malformed directive.
+    pub fn directives(&self, text: &[u8], part: Range<usize>) -> Vec<Directive> {
+        let text = &text[..part.end];
         let mut directives = Vec::new();
         let mut read = |part: Range<usize>| {
             let (base, part) = (part.start, &text[part]);
@@ -88,7 +89,7 @@ impl Call {
             scan.error.map(|error| end_of_line(text, base + error.messages[0].0))
         };
         // A scan looks ahead for every prefix, so starting one over the whole rest after each error is quadratic.
-        let mut start = read(0..text.len()).unwrap_or(text.len());
+        let mut start = read(part).unwrap_or(text.len());
         while start < text.len() {
             let end = end_of_line(text, start + 1);
             read(start..text.len().min(end + 1));

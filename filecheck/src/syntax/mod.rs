@@ -135,7 +135,9 @@ pub(crate) fn parse_implicit<'a>(
 pub(crate) fn parse_alone(text: &[u8], head: &Head, options: &Options) -> Pattern {
     let Head { kind, literal, line, .. } = *head;
     let (prefix, symbols) = (&text[head.prefix.clone()], &mut Symbols::new());
-    PatternParser { text, prefix, kind, literal, line: Some(line), options, symbols }.parse(head.pattern.clone()).0
+    PatternParser { text, prefix, kind, literal, line: Some(line), options, symbols }
+        .parse(head.pattern.clone())
+        .0
 }
 
 /// Parses the directives that `scan` found in `source`. A last one, for the end of the input, is added if

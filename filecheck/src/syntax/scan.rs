@@ -22,7 +22,8 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(crate) const SUFFIXED: [Self; 6] = [Self::Next, Self::Same, Self::Empty, Self::Not, Self::Dag, Self::Label];
+    pub(crate) const SUFFIXED: [Self; 6] =
+        [Self::Next, Self::Same, Self::Empty, Self::Not, Self::Dag, Self::Label];
 
     pub(crate) fn suffix(self) -> &'static str {
         match self {

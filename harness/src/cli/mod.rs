@@ -8,6 +8,7 @@ mod gpu;
 mod html_report;
 mod init;
 mod launcher;
+mod lint;
 mod options;
 mod premerge;
 mod raw_arguments;
@@ -68,6 +69,12 @@ const SUBCOMMANDS: &[Subcommand] = &[
         about: "Print a Python script that starts rlit, for CMake",
         command: launcher::command,
         run: launcher::run,
+    },
+    Subcommand {
+        name: "lint",
+        about: "Find checks that can never fail",
+        command: lint::command,
+        run: lint::run,
     },
     Subcommand {
         name: "premerge",

@@ -21,7 +21,7 @@ pub enum Keyword {
 }
 
 impl Keyword {
-    pub const ALL: [Self; 8] = [
+    const ALL: [Self; 8] = [
         Self::Run,
         Self::Define,
         Self::Redefine,
@@ -31,6 +31,10 @@ impl Keyword {
         Self::AllowRetries,
         Self::End,
     ];
+
+    pub fn is_condition(self) -> bool {
+        matches!(self, Self::Xfail | Self::Requires | Self::Unsupported)
+    }
 
     pub fn spelling(self) -> &'static str {
         match self {
@@ -132,7 +136,9 @@ pub fn occurrences(contents: &[u8]) -> impl Iterator<Item = Occurrence> {
 
 pub fn parse(contents: &[u8], needs_run_line: bool) -> Result<Directives, ScriptError> {
     let mut reader = Reader::default();
-    for Occurrence { keyword, line, rest } in occurrences(contents).take_while(|found| !found.ends_script(contents)) {
+    for Occurrence { keyword, line, rest } in
+        occurrences(contents).take_while(|found| !found.ends_script(contents))
+    {
         let rest = text::decode(&contents[rest]);
         reader.read(keyword, line, text::trim_end(&rest)).map_err(|cause| {
             ScriptError::at(line, format!("{cause}\nin {} directive on test line {line}", keyword.spelling()))

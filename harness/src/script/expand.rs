@@ -105,7 +105,10 @@ impl<'a> Expansion<'a> {
 
     fn expand_once(&self, line: &str) -> Result<String, String> {
         let by_features = |condition: &Condition| condition.holds(&self.config.features);
-        let mut line = conditional_text::resolve(&line.replace("%%", HIDDEN_PERCENT), self.judge.unwrap_or(&by_features))?;
+        let mut line = conditional_text::resolve(
+            &line.replace("%%", HIDDEN_PERCENT),
+            self.judge.unwrap_or(&by_features),
+        )?;
         for rule in &self.rules {
             let replaced = match rule {
                 Rule::Configured(Substitution { pattern, replacement, .. }) => {

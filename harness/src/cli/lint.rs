@@ -1,0 +1,123 @@
+//! `rlit lint PATH...`: finds checks that can never fail.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use clap::{CommandFactory, Parser, ValueEnum};
+
+use super::flags::{self, ConfigFlags};
+use super::{TROUBLE, options, raw_arguments};
+use crate::config::{Loader, Settings};
+use crate::diagnostics::{Diagnostics, Level, say};
+use crate::discovery::{self, Order, Test};
+use crate::lint::{self, Outcome, Rule, output};
+use crate::scratch::Scratch;
+use crate::{gpu, paths, report, text};
+
+const HAS_FINDINGS: u8 = 1;
+
+/// Finds checks that can never fail, and lines that lit or FileCheck silently ignores.
+#[derive(Debug, Parser)]
+#[command(name = "rlit lint", bin_name = "rlit lint", max_term_width = 110)]
+struct Flags {
+    /// Tests, or folders of tests. @FILE adds the arguments in FILE, one a line
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<String>,
+    /// Mend in place what can have only one meaning
+    #[arg(long)]
+    fix: bool,
+    /// How to print the findings
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Turn these rules off
+    #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
+    disable: Vec<Rule>,
+    #[command(flatten)]
+    config: ConfigFlags,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Github,
+}
+
+pub fn command() -> clap::Command {
+    Flags::command()
+}
+
+pub fn run(args: Vec<String>) -> Result<u8> {
+    let Flags { paths, fix, format, disable, config } =
+        Flags::try_parse_from(raw_arguments::expand_files(args)?)?;
+    let diagnostics = Arc::new(Diagnostics::new(Level::Note, config.debug));
+    let scratch = Arc::new(Scratch::new()?);
+    let mut loader = Loader::new(settings(config)?, Arc::clone(&diagnostics), Arc::clone(&scratch));
+    let paths: Vec<PathBuf> = paths.iter().map(|path| text::to_path(path)).collect();
+    let found = discovery::find_tests(&mut loader, &paths)?;
+    ensure!(diagnostics.errors() == 0, "the configs reported errors");
+    ensure!(!found.is_empty(), "did not discover any tests for provided path(s)");
+    let (mut tests, others): (Vec<Test>, Vec<Test>) = found.into_iter().partition(lint::can_lint);
+    ensure!(!tests.is_empty(), "none of these tests is a plain ShTest, so there is nothing to lint");
+    if !others.is_empty() {
+        diagnostics.note(format_args!(
+            "{} tests are in formats other than ShTest, and are not linted",
+            others.len()
+        ));
+    }
+    // A triple's config may have substitutions and features of its own.
+    let variants: Vec<Test> = tests.iter_mut().flat_map(|test| std::mem::take(&mut test.variants)).collect();
+    tests.extend(variants);
+    gpu::equip(&mut tests, None, &scratch);
+
+    let outcome = if fix { lint::lint_and_fix(&tests, &disable) } else { lint::lint(&tests, &disable) };
+    outcome.warnings.iter().for_each(|warning| diagnostics.warning(output::harmless(warning)));
+    outcome.errors.iter().for_each(|error| say(format_args!("rlit: error: {}", output::harmless(error))));
+    report::print(&render(&outcome, format))?;
+    Ok(match (outcome.errors.is_empty(), outcome.findings.is_empty()) {
+        (false, _) => TROUBLE,
+        (true, false) => HAS_FINDINGS,
+        (true, true) => 0,
+    })
+}
+
+/// `LIT_OPTS` holds a run's flags. Those about configs apply here too, and win as they do in a run.
+fn settings(given: ConfigFlags) -> Result<Settings> {
+    let mut run =
+        flags::Flags::try_parse_from(raw_arguments::expand(vec!["rlit".to_owned(), ".".to_owned()])?)?;
+    let later = run.config;
+    run.config = ConfigFlags {
+        params: [given.params, later.params].concat(),
+        triples: [given.triples, later.triples].concat(),
+        path: [given.path, later.path].concat(),
+        config_prefix: later.config_prefix.or(given.config_prefix),
+        // These have variables of their own, which must not beat a flag.
+        python: given.python.or(later.python),
+        lit_package: given.lit_package.or(later.lit_package),
+        llvm_lit: given.llvm_lit.or(later.llvm_lit),
+        debug: given.debug,
+    };
+    Ok(options::settings(&run, Order::Lexical))
+}
+
+fn render(outcome: &Outcome, format: Format) -> String {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let here = paths::real(".".as_ref());
+    match format {
+        Format::Text => {
+            let is_dumb = variable("TERM").is_some_and(|name| name == "dumb");
+            output::plain(
+                outcome,
+                &here,
+                io::stdout().is_terminal() && !is_dumb && variable("NO_COLOR").is_none(),
+            )
+        }
+        Format::Json => output::json(outcome, &here),
+        Format::Github => output::github(
+            outcome,
+            &variable("GITHUB_WORKSPACE").map_or(here, |top| paths::real(top.as_ref())),
+        ),
+    }
+}
