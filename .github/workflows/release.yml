@@ -60,8 +60,12 @@ jobs:
       - name: Install the wheel, and run tests with it
         run: |
           python -m pip install --no-index wheels/*.whl
-          rlit -sv suites/
-          FileCheck --version
+          mkdir "$RUNNER_TEMP/suite" && cd "$RUNNER_TEMP/suite"
+          printf '%s\n' 'import lit.formats' 'config.suffixes, config.test_format = [".test"], lit.formats.ShTest()' > lit.cfg.py
+          printf '%s\n' 'RUN: git --version | FileCheck %s' 'CHECK: git version' > a.test
+          rlit -v .
+          python "$(dirname "$(command -v rlit)")/rlit-launcher.py" -v .
+          git --version | FileCheck a.test
       - name: Put the wheel's programs in an archive
         run: |
           mkdir dist "$ARCHIVE"
