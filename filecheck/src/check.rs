@@ -63,7 +63,7 @@ fn call(name: &OsStr, checks: Option<&[u8]>, mut input: &[u8], flags: &[&str]) -
         cancel: &AtomicBool::new(false),
         decline_unfamiliar: false,
     };
-    let verdict = run_with_checks(invocation, checks);
+    let verdict = run_with_checks(invocation, checks, None);
     let report = match verdict {
         Ok(true) => return Ok(()),
         Err(Outcome::Exit(0)) => {

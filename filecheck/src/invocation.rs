@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use crate::dump;
 use crate::files::{self, Files};
 use crate::limits::Cancel;
-use crate::matching::{self, Fault, Stopped, Variables};
+use crate::matching::{self, Fault, Finding, Stopped, Variables};
 use crate::options::{self, DumpInput, Options, Request};
 use crate::printer::{Printer, bytes};
 use crate::source::Source;
@@ -56,17 +56,27 @@ const BROKEN_TEST: Outcome = Outcome::Exit(2);
 
 /// Does what the `FileCheck` program does.
 pub fn run(invocation: Invocation<'_>) -> Outcome {
-    match run_with_checks(invocation, None) {
+    match run_with_checks(invocation, None, None) {
         Ok(matched) => Outcome::Exit(u8::from(!matched)),
         Err(outcome) => outcome,
     }
 }
 
+/// Is shown every match up to the first failure, in place of a dump.
+pub(crate) type Observer<'a> = &'a mut dyn FnMut(&Options, &Source, &[Finding<'_>]);
+
 /// Whether the input matches, or why it was never judged. `checks` stands in for the check file's content.
-pub(crate) fn run_with_checks(invocation: Invocation<'_>, checks: Option<&[u8]>) -> Result<bool, Outcome> {
+pub(crate) fn run_with_checks(
+    invocation: Invocation<'_>,
+    checks: Option<&[u8]>,
+    observer: Option<Observer<'_>>,
+) -> Result<bool, Outcome> {
     let Invocation { args, cwd, env_options, stdin, stdout, stderr, .. } = invocation;
     let mut files = Files::new(cwd, stdin);
-    let command_line = options::parse(args, env_options, cwd);
+    let mut command_line = options::parse(args, env_options, cwd);
+    if observer.is_some() {
+        command_line.options.observe();
+    }
     if invocation.decline_unfamiliar && command_line.is_unfamiliar() {
         return Err(Outcome::Unfamiliar);
     }
@@ -80,7 +90,7 @@ pub(crate) fn run_with_checks(invocation: Invocation<'_>, checks: Option<&[u8]>)
             let decline = invocation.decline_unfamiliar;
             let mut call =
                 Call { args, options: &command_line.options, printer: &mut printer, cancel, decline };
-            return call.check(&mut files, checks);
+            return call.check(&mut files, checks, observer);
         }
         Request::Help => stdout.write(options::HELP),
         Request::DumpHelp => dump::explain(&mut stdout),
@@ -101,7 +111,12 @@ struct Call<'a, 'w> {
 }
 
 impl Call<'_, '_> {
-    fn check(&mut self, files: &mut Files<'_>, checks: Option<&[u8]>) -> Result<bool, Outcome> {
+    fn check(
+        &mut self,
+        files: &mut Files<'_>,
+        checks: Option<&[u8]>,
+        observer: Option<Observer<'_>>,
+    ) -> Result<bool, Outcome> {
         let options = self.options;
         let text = match checks {
             Some(text) => text.to_vec(),
@@ -139,7 +154,10 @@ impl Call<'_, '_> {
                     Stopped::Cancelled => Outcome::Cancelled,
                 },
             )?;
-        if options.dump_input() == DumpInput::Always || (!matched && options.dump_input() == DumpInput::Fail)
+        if let Some(observe) = observer {
+            observe(options, &input, &findings);
+        } else if options.dump_input() == DumpInput::Always
+            || (!matched && options.dump_input() == DumpInput::Fail)
         {
             dump::print(&input, &findings, options, self.printer, self.cancel)
                 .map_err(|_| Outcome::Cancelled)?;

@@ -1,6 +1,7 @@
 //! What a run tells its reporters.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -154,6 +155,39 @@ pub struct Extras {
     pub updates: Vec<Option<String>>,
     /// The tests of a GoogleTest shard, which take its place in the summary and the reports.
     pub parts: Option<Vec<Record>>,
+    pub cause: Option<Cause>,
+    pub repair: Option<Repair>,
+}
+
+/// Where and why a shell test failed.
+#[derive(Debug, Clone)]
+pub struct Cause {
+    /// The failing RUN line's number, and its text as it is written.
+    pub run_line: Option<(usize, String)>,
+    pub culprits: Vec<Culprit>,
+}
+
+/// A command that failed, in the pipeline that ended a test.
+#[derive(Debug, Clone)]
+pub enum Culprit {
+    Command { words: String, status: i32, output: String },
+    Check { file: PathBuf, mismatch: filecheck::internals::Mismatch },
+}
+
+/// What came of updating a test's CHECK lines.
+#[derive(Debug, Clone)]
+pub enum Repair {
+    Made(Vec<FileEdit>),
+    Proposed(Vec<FileEdit>),
+    /// With the place and the reason.
+    Refused(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct FileEdit {
+    pub file: PathBuf,
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
 }
 
 impl TestResult {
@@ -172,6 +206,10 @@ impl TestResult {
 
     pub fn seconds(&self) -> f64 {
         self.span.map_or(0.0, |span| span.seconds)
+    }
+
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
     }
 
     pub fn metrics(&self) -> impl Iterator<Item = (&String, &(String, serde_json::Value))> {

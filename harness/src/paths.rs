@@ -47,6 +47,13 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
     up.chain(path.components().skip(shared)).collect()
 }
 
+/// How a message names a file: from the current folder, if it is below that.
+pub fn shown(path: &Path) -> String {
+    let here = std::env::current_dir().map(|here| identity(&here)).unwrap_or_default();
+    let path = normalize(path);
+    text::from_os(path.strip_prefix(here).ok().filter(|rest| *rest != Path::new("")).unwrap_or(&path))
+}
+
 /// Finds `name` in the folders of `search_path`. As in lit, any file will do: one that is not
 /// executable is an error later, not a reason to look further.
 pub fn which(name: &str, search_path: &str) -> Option<PathBuf> {

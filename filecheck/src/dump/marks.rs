@@ -138,8 +138,12 @@ fn add_items<'a>(input: &Source, finding: &'a Finding<'a>, items: &mut Vec<Item<
         }
     });
     items.extend(finding.notes.iter().map(|note| item(at(finding.start()), BLANK, note)));
-    items
-        .extend(finding.captures.iter().map(|(span, note)| item(Place::Text(span.clone()), underline, note)));
+    items.extend(
+        finding
+            .captures
+            .iter()
+            .map(|capture| item(Place::Text(capture.span.clone()), underline, &capture.note)),
+    );
     if let Some(offset) = finding.near_miss {
         items.push(Item {
             style: Some(style::MAGENTA),

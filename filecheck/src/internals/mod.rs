@@ -1,3 +1,13 @@
-//! What rlit needs to see of FileCheck's workings. It is for rlit alone, and may change in any release.
+//! What rlit's linter, failure view and test updater need. It is for rlit alone, and may change in any release.
 
+mod align;
+mod candidates;
+mod mismatch;
 pub mod outline;
+mod pieces;
+mod repair;
+mod trace;
+
+pub use mismatch::{InputLine, Mismatch, Role, explain};
+pub use repair::{Refusal, repair};
+pub use trace::Case;

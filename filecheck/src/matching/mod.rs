@@ -9,7 +9,7 @@ mod variables;
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub(crate) use report::{Finding, Verdict};
+pub(crate) use report::{Capture, Finding, Verdict};
 pub(crate) use variables::{Fault, Variables};
 
 use crate::limits::{Cancel, Interrupt};
@@ -76,7 +76,9 @@ impl<'a> Verifier<'a, '_, '_> {
             if index > 0 && self.options.scope_variables {
                 self.searcher.variables.forget_locals(self.program.symbols);
             }
-            matched &= self.block(block, start..end)?.is_some();
+            if matched || !self.options.is_observed {
+                matched &= self.block(block, start..end)?.is_some();
+            }
             start = end;
         }
         Ok(matched)

@@ -36,14 +36,24 @@ pub(crate) struct Finding<'a> {
     pub(crate) found: Option<Range<usize>>,
     /// Remarks that have no place of their own in the input.
     pub(crate) notes: Vec<Vec<u8>>,
-    pub(crate) captures: Vec<(Range<usize>, Vec<u8>)>,
+    /// The value in each of the pattern's holes, where it has one.
+    pub(crate) values: Vec<Option<Vec<u8>>>,
+    pub(crate) captures: Vec<Capture<'a>>,
     pub(crate) near_miss: Option<usize>,
+}
+
+/// A variable that a match has defined.
+pub(crate) struct Capture<'a> {
+    pub(crate) span: Range<usize>,
+    pub(crate) name: &'a [u8],
+    pub(crate) note: Vec<u8>,
 }
 
 impl<'a> Finding<'a> {
     fn new(attempt: &Attempt<'a>, verdict: Verdict, found: Option<Range<usize>>) -> Self {
         let (directive, searched) = (attempt.directive, attempt.range.clone());
-        Self { directive, verdict, searched, found, notes: Vec::new(), captures: Vec::new(), near_miss: None }
+        let (notes, values, captures) = Default::default();
+        Self { directive, verdict, searched, found, notes, values, captures, near_miss: None }
     }
 
     pub(crate) fn is_error(&self) -> bool {
@@ -170,17 +180,21 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     fn report(&mut self, attempt: &Attempt<'a>, mut finding: Finding<'a>, searcher: &Searcher<'a>) {
         let directive = attempt.directive;
         let first_substitution = finding.notes.len();
-        finding.notes.extend(substitutions(directive, searcher));
+        finding.values = values(directive, searcher);
+        finding.notes.extend(substitutions(directive, &finding.values));
         let mut captures: Vec<_> = searcher.captures.iter().collect();
         captures.sort_by_key(|&&(variable, ref span)| {
             (span.start, matches!(variable, Variable::Number(_)), self.symbols.name(variable))
         });
         for (variable, span) in captures {
-            finding
-                .captures
-                .push((span.clone(), bytes!("captured var \"", self.symbols.name(*variable), "\"")));
+            let name = self.symbols.name(*variable);
+            finding.captures.push(Capture {
+                span: span.clone(),
+                name,
+                note: bytes!("captured var \"", name, "\""),
+            });
         }
-        if finding.found.is_none() && directive.kind != Kind::Not {
+        if finding.found.is_none() && directive.kind != Kind::Not && !self.options.is_observed {
             let offset = near_miss::find(directive, &self.input.text[attempt.range.clone()]);
             finding.near_miss = offset.map(|offset| attempt.range.start + offset);
         }
@@ -191,7 +205,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
             for note in &finding.notes[first_substitution..] {
                 self.printer.note(self.input, finding.start(), note);
             }
-            for (span, note) in &finding.captures {
+            for Capture { span, note, .. } in &finding.captures {
                 self.printer.diagnostic(self.input, span.clone(), Severity::Note, note);
             }
             if let Some(offset) = finding.near_miss {
@@ -221,20 +235,23 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     }
 }
 
-/// A note for each of the directive's substitutions that has a value.
-fn substitutions(directive: &Directive<'_>, searcher: &Searcher<'_>) -> Vec<Vec<u8>> {
-    let holes = directive.pattern.template().into_iter().flat_map(|template| &template.holes);
-    let notes = holes.filter_map(|hole| {
-        let value = match &hole.filler {
-            Filler::BackReference(_) => return None,
-            Filler::String(id) => quote(searcher.variables.string(*id)?),
-            Filler::Number(expression, format) => {
-                quote(searcher.variables.format(expression, *format).ok()?.as_bytes())
-            }
-        };
-        Some(bytes!("with \"", escape(&directive.source.text[hole.span.clone()]), "\" equal to ", value))
+fn values(directive: &Directive<'_>, searcher: &Searcher<'_>) -> Vec<Option<Vec<u8>>> {
+    let values = directive.pattern.holes().iter().map(|hole| match &hole.filler {
+        Filler::BackReference(_) => None,
+        Filler::String(id) => searcher.variables.string(*id).map(<[u8]>::to_vec),
+        Filler::Number(expression, format) => {
+            searcher.variables.format(expression, *format).ok().map(String::into_bytes)
+        }
     });
-    notes.collect()
+    values.collect()
+}
+
+/// A note for each of the directive's substitutions that has a value.
+fn substitutions(directive: &Directive<'_>, values: &[Option<Vec<u8>>]) -> impl Iterator<Item = Vec<u8>> {
+    directive.pattern.holes().iter().zip(values).filter_map(|(hole, value)| {
+        let name = escape(&directive.source.text[hole.span.clone()]);
+        Some(bytes!("with \"", name, "\" equal to ", quote(value.as_ref()?)))
+    })
 }
 
 /// Backslashes alone, as in Windows paths, are left as they are.

@@ -53,6 +53,8 @@ pub(crate) struct Options {
     dump_filter: Option<DumpFilter>,
     dump_context: Option<usize>,
     pub(crate) dump_label_width: usize,
+    /// No flag sets it: nobody reads the diagnostics, and only the first failure matters.
+    pub(crate) is_observed: bool,
 }
 
 impl Options {
@@ -67,6 +69,12 @@ impl Options {
     /// Whether blanks at either end of a pattern are part of it.
     pub(crate) fn keeps_pattern_blanks(&self) -> bool {
         self.strict_whitespace && self.match_full_lines
+    }
+
+    /// Keeps a finding for each match, whatever the flags say.
+    pub(crate) fn observe(&mut self) {
+        (self.verbose, self.very_verbose, self.is_observed) = (true, false, true);
+        self.dump_input = Some(DumpInput::Always);
     }
 
     pub(crate) fn verbose(&self) -> bool {

@@ -97,6 +97,19 @@ impl Regex {
         Ok(Self { prefilter: Prefilter::new(&program), program, exact })
     }
 
+    /// Where a match from `start` can end, ascending. With back-references, some of these may be false.
+    pub(crate) fn ends_from(
+        &self,
+        haystack: &[u8],
+        start: usize,
+        scratch: &mut Scratch,
+        cancel: Cancel<'_>,
+    ) -> Result<Vec<usize>, Interrupt> {
+        let mut ends = Vec::new();
+        let mut nfa = Nfa::new(&self.program, haystack, scratch, cancel);
+        nfa.ends(0..self.program.len(), start..haystack.len(), &mut ends).map(|()| ends)
+    }
+
     /// Finds the leftmost match, and of those the longest.
     ///
     /// If `slots` is given, group `n` is then `slots[2 * n]..slots[2 * n + 1]`. That holds for the groups

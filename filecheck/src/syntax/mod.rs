@@ -14,8 +14,8 @@ use std::ops::Range;
 
 pub(crate) use defines::{Define, Defines};
 pub(crate) use expression::{Expression, Operator, Step};
-pub(crate) use pattern::{Body, Filler, Pattern, Template};
 pub(crate) use scan::{Head, Kind, Scan, scan};
+pub(crate) use pattern::{Body, Filler, Part, Pattern, Template, parts};
 pub(crate) use symbols::{NumberId, StringId, Symbols, Variable};
 
 use crate::limits::Limit;
@@ -76,6 +76,8 @@ pub(crate) enum Origin {
 pub(crate) struct Directive<'a> {
     pub(crate) source: &'a Source,
     pub(crate) origin: Origin,
+    /// The offset of the prefix in `source`.
+    pub(crate) start: usize,
     pub(crate) prefix: &'a [u8],
     pub(crate) kind: Kind,
     pub(crate) literal: bool,
@@ -121,6 +123,7 @@ pub(crate) fn parse_implicit<'a>(
         Directive {
             source,
             origin: Origin::Implicit(number),
+            start: 0,
             prefix,
             kind,
             literal: false,
@@ -169,6 +172,7 @@ pub(crate) fn parse_directives<'a>(
         directives.push(Directive {
             source,
             origin: Origin::Line(line),
+            start: head.prefix.start,
             prefix,
             kind,
             literal,
@@ -181,6 +185,7 @@ pub(crate) fn parse_directives<'a>(
         directives.push(Directive {
             source,
             origin: Origin::Line(source.line_number(scan.end)),
+            start: scan.end,
             prefix: b"",
             kind: Kind::EndOfInput,
             literal: false,

@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::expression::{BlockParser, NumericBlock};
-use super::{ErrorClass, Expression, Kind, Span, StringId, Symbols, SyntaxError, Variable};
+use super::{Directive, ErrorClass, Expression, Kind, Span, StringId, Symbols, SyntaxError, Variable};
 use crate::number::Format;
 use crate::options::Options;
 use crate::printer::bytes;
@@ -53,6 +53,10 @@ impl Pattern {
             Body::Template(template) => Some(template),
             Body::Fixed | Body::EndOfInput => None,
         }
+    }
+
+    pub(crate) fn holes(&self) -> &[Hole] {
+        self.template().map_or(&[], |template| &template.holes)
     }
 
     pub(crate) fn has_variables(&self) -> bool {
@@ -112,6 +116,47 @@ fn find_block(text: &[u8]) -> Option<usize> {
     memchr::memchr2_iter(b'{', b'[', text).find(|&offset| text.get(offset + 1) == Some(&text[offset]))
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Text,
+    /// `{{...}}`
+    Regex,
+    /// `[[...]]`
+    Variable,
+}
+
+/// The next part of a pattern, without its brackets.
+fn take_part<'a>(rest: &mut Cursor<'a>) -> Result<(Part, Cursor<'a>), SyntaxError> {
+    let start = rest.start;
+    let (part, length) = if rest.eat("{{") {
+        let unclosed = || SyntaxError::plain(start, "found start of regex string with no end '}}'");
+        (Part::Regex, rest.rest().windows(2).position(|pair| pair == b"}}").ok_or_else(unclosed)?)
+    } else if !rest.starts_with("[[[") && rest.eat("[[") {
+        let unclosed = || SyntaxError::plain(start, "Invalid substitution block, no ]] found");
+        (Part::Variable, block_length(*rest)?.ok_or_else(unclosed)?)
+    } else {
+        let length = find_block(&rest.rest()[1..]).map_or(rest.rest().len(), |offset| offset + 1);
+        return Ok((Part::Text, rest.take(length)));
+    };
+    let inner = rest.take(length);
+    rest.take(2);
+    Ok((part, inner))
+}
+
+/// The parts of a directive's pattern, each with its span, brackets included.
+pub(crate) fn parts(directive: &Directive<'_>) -> Vec<(Span, Part)> {
+    let mut rest = Cursor::new(&directive.source.text, directive.pattern.span.clone());
+    if directive.literal {
+        return vec![(rest.span(), Part::Text)];
+    }
+    let next = || {
+        let start = (!rest.is_empty()).then_some(rest.start)?;
+        let (part, _) = take_part(&mut rest).ok()?;
+        Some((start..rest.start, part))
+    };
+    std::iter::from_fn(next).collect()
+}
+
 type Built = Result<(), SyntaxError>;
 
 struct Builder<'a, 'p> {
@@ -133,26 +178,13 @@ impl<'a> Builder<'a, '_> {
         // LLVM puts a regex in a group if a bar comes anywhere later, which shows in the numbers of groups.
         let last_bar = memchr::memrchr(b'|', rest.rest()).map(|offset| rest.start + offset);
         while !rest.is_empty() {
-            let start = rest.start;
-            if rest.eat("{{") {
-                let Some(length) = rest.rest().windows(2).position(|pair| pair == b"}}") else {
-                    return Err(SyntaxError::plain(start, "found start of regex string with no end '}}'"));
-                };
-                let regex = rest.take(length);
-                rest.take(2);
-                match last_bar > Some(start) {
-                    true => self.group(|this| this.regex(regex.rest(), regex.start))?,
-                    false => self.regex(regex.rest(), regex.start)?,
+            match take_part(&mut rest)? {
+                (Part::Regex, regex) if last_bar >= Some(regex.start) => {
+                    self.group(|this| this.regex(regex.rest(), regex.start))?
                 }
-            } else if !rest.starts_with("[[[") && rest.eat("[[") {
-                let Some(length) = block_length(rest)? else {
-                    return Err(SyntaxError::plain(start, "Invalid substitution block, no ]] found"));
-                };
-                self.variable_block(rest.take(length))?;
-                rest.take(2);
-            } else {
-                let length = find_block(&rest.rest()[1..]).map_or(rest.rest().len(), |offset| offset + 1);
-                regex::escape_into(&mut self.template.regex, rest.take(length).rest());
+                (Part::Regex, regex) => self.regex(regex.rest(), regex.start)?,
+                (Part::Variable, block) => self.variable_block(block)?,
+                (Part::Text, text) => regex::escape_into(&mut self.template.regex, text.rest()),
             }
         }
         Ok(())

@@ -56,10 +56,6 @@ class Session:
             __import__("lit")
         params = {**(lit_package.read_launcher(launcher) if launcher else {}), **settings["params"]}
         self._lit = lit_package.import_lit(os.path.join(self._home, "stand_in"))
-        if settings["update_tests"] and self._lit.__file__.startswith(self._home):
-            sys.exit(
-                "rlit: error: --update-tests needs the lit package; install it, or name it with --lit-package"
-            )
         self._lit_config = lit_package.make_lit_config(self._lit, settings, level, debug, params)
         self._stock_code = lit_package.runner_code(self._lit)
         self._triple = triple
@@ -97,6 +93,12 @@ class Session:
         # From here on, rlit handles Ctrl-C, and then ends this process itself.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         groups = self._lit_config.parallelism_groups
+        has_updaters = bool(self._lit_config.update_tests and getattr(self._lit_config, "test_updaters", []))
+        if has_updaters and self._lit.__file__.startswith(self._home):
+            sys.exit(
+                "rlit: error: the config's test updaters need the lit package; "
+                "install it, or name it with --lit-package"
+            )
         return {
             "groups": {str(name): size for name, size in groups.items() if size is not None},
             "timeout": describe.seconds(self._lit_config.maxIndividualTestTime),
@@ -107,6 +109,7 @@ class Session:
                 if name in ("output_limit", "use_normalized_slashes")
             },
             "per_test_coverage": self._lit_config.per_test_coverage,
+            "has_updaters": has_updaters,
             "bash": self._lit_config.bashPath or None,
         }
 
@@ -165,10 +168,7 @@ class Session:
         return self._describe(len(self._configs) - 1)
 
     def _describe(self, config: int) -> dict[str, Any]:
-        # lit's updaters take lit's own objects, so they need its own runner too.
-        is_stock = (
-            not self._lit_config.update_tests and lit_package.runner_code(self._lit) == self._stock_code
-        )
+        is_stock = lit_package.runner_code(self._lit) == self._stock_code
         return {"id": config, **describe.config(self._lit, self._configs[config][0], is_stock)}
 
     def _suite(self, config: int) -> Any:

@@ -153,9 +153,12 @@ pub struct ExecutionFlags {
     /// How many tests may share a CUDA device, whatever the configs say
     #[arg(long, value_name = "N")]
     pub tests_per_device: Option<NonZeroUsize>,
-    /// Have the config's test updaters repair failing tests
+    /// Repair failing tests: with the config's updaters, else by editing CHECK lines
     #[arg(long)]
     pub update_tests: bool,
+    /// Show the edits to CHECK lines that --update-tests would make, and change no file
+    #[arg(long, conflicts_with = "update_tests")]
+    pub propose_updates: bool,
     /// Give each RUN line an LLVM_PROFILE_FILE of its own
     #[arg(long)]
     pub per_test_coverage: bool,
@@ -236,6 +239,12 @@ pub struct OutputFlags {
     /// Show no progress bar
     #[arg(long)]
     pub no_progress_bar: bool,
+    /// Show each failure as lit's transcript, on a terminal too
+    #[arg(long, overrides_with = "glance")]
+    pub transcript: bool,
+    /// Show each failure as its RUN line and a diff, even when the output is not a terminal
+    #[arg(long, overrides_with = "transcript")]
+    pub glance: bool,
     /// Redraw the progress bar at most this often, up to a second
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
     pub min_output_interval: f64,

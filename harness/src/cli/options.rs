@@ -15,8 +15,8 @@ use crate::diagnostics::{Diagnostics, Level};
 use crate::discovery::{Order, Selection, Shard};
 use crate::events::Code;
 use crate::pyregex::Pattern;
-use crate::report::{FileFormat, FileOptions, OutputLevel, TerminalOptions};
-use crate::run::{Overrides, RunOptions};
+use crate::report::{self, FileFormat, FileOptions, OutputLevel, Rerun, TerminalOptions};
+use crate::run::{Overrides, RunOptions, Updating};
 use crate::{paths, text};
 
 pub struct Options {
@@ -39,6 +39,7 @@ pub struct Options {
 }
 
 pub fn parse(args: Vec<String>) -> Result<Options> {
+    let program = args.first().cloned().unwrap_or_default();
     let subcommands =
         super::SUBCOMMANDS.iter().map(|other| format!("\n  rlit {:13}{}", other.name, other.about));
     let after_help = format!("Other commands:{}", subcommands.collect::<String>());
@@ -47,7 +48,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
     let matches = command.try_get_matches_from(args)?;
     let flags = Flags::from_arg_matches(&matches)?;
     let selection = selection(&flags.selection)?;
-    let (terminal, level) = terminal(&flags.output, &matches)?;
+    let (terminal, level) = terminal(&flags.output, &matches, rerun(program, &flags))?;
     let mut diagnostics = Diagnostics::new(level, flags.config.debug);
     diagnostics.reserves_stdout = flags.workflow.print_script;
     if flags.selection.incremental {
@@ -58,7 +59,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         paths: flags.paths.iter().map(|path| text::to_path(path)).collect(),
         diagnostics,
         settings: settings(&flags, selection.order),
-        run: run_options(&flags, &reports),
+        run: RunOptions { finds_causes: terminal.glance.is_some(), ..run_options(&flags, &reports) },
         terminal,
         reports,
         report_options: FileOptions {
@@ -110,6 +111,26 @@ pub fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settin
     }
 }
 
+/// The flags that can change what a test does.
+fn rerun(program: String, Flags { config, execution, .. }: &Flags) -> Rerun {
+    let mut words = vec![program];
+    words.extend(config.params.iter().map(|param| format!("-D{param}")));
+    words.extend(config.path.iter().map(|folder| format!("--path={folder}")));
+    let values = [
+        ("config-prefix", config.config_prefix.clone()),
+        ("python", config.python.clone()),
+        ("lit-package", config.lit_package.clone()),
+        ("llvm-lit", config.llvm_lit.clone()),
+        ("timeout", execution.timeout.map(|seconds| seconds.to_string())),
+    ];
+    words.extend(values.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))));
+    let switches =
+        [("external-tools", execution.external_tools), ("vg", execution.vg), ("vg-leak", execution.vg_leak)];
+    words.extend(switches.iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| format!("--{flag}")));
+    words.extend(execution.vg_arg.iter().map(|arg| format!("--vg-arg={arg}")));
+    Rerun { words, triples: config.triples.clone() }
+}
+
 fn selection(flags: &SelectionFlags) -> Result<Selection> {
     let pattern = |flag: &str, regex: &Option<String>| {
         regex
@@ -152,6 +173,11 @@ fn run_options(
         keeps_all_output: reports
             .iter()
             .any(|(format, _)| matches!(format, FileFormat::Json | FileFormat::ResultDb)),
+        finds_causes: false,
+        updating: execution
+            .update_tests
+            .then_some(Updating::Write)
+            .or(execution.propose_updates.then_some(Updating::Propose)),
         overrides: Overrides {
             xfail: list(&selection.xfail),
             xfail_not: list(&selection.xfail_not),
@@ -212,7 +238,7 @@ fn output_changes(flags: &OutputFlags, matches: &ArgMatches) -> Vec<Change> {
     changes.into_iter().map(|(_, change)| change).collect()
 }
 
-fn terminal(flags: &OutputFlags, matches: &ArgMatches) -> Result<(TerminalOptions, Level)> {
+fn terminal(flags: &OutputFlags, matches: &ArgMatches, rerun: Rerun) -> Result<(TerminalOptions, Level)> {
     let shown = [
         (flags.show_excluded, Code::Excluded),
         (flags.show_skipped, Code::Skipped),
@@ -228,9 +254,11 @@ fn terminal(flags: &OutputFlags, matches: &ArgMatches) -> Result<(TerminalOption
             count.parse().map(NonZeroUsize::get).context("--time-tests takes a positive number or 'all'")
         }
     });
+    let is_glance = flags.glance || (!flags.transcript && report::is_on_terminal());
     let mut options = TerminalOptions {
         results: OutputLevel::All,
-        outputs: OutputLevel::Off,
+        outputs: if flags.transcript || is_glance { OutputLevel::Failed } else { OutputLevel::Off },
+        glance: None,
         progress: None,
         min_interval: Duration::try_from_secs_f64(flags.min_output_interval)
             .context("--min-output-interval")?,
@@ -254,5 +282,8 @@ fn terminal(flags: &OutputFlags, matches: &ArgMatches) -> Result<(TerminalOption
             Change::Progress(shown) => options.progress = Some(shown),
         }
     }
+    // Whoever asks for the commands of passing tests wants those of failing ones too.
+    let shows_only_failures = options.outputs == OutputLevel::Failed;
+    options.glance = (is_glance && (shows_only_failures || flags.glance)).then_some(rerun);
     Ok((options, diagnostics))
 }

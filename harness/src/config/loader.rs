@@ -22,6 +22,8 @@ pub struct RunWide {
     pub no_execute: bool,
     /// The parameters that the runner itself reads, which a config may have set.
     pub params: BTreeMap<String, String>,
+    /// Whether `--update-tests` has any updater in Python to call.
+    pub has_updaters: bool,
     /// The external shell, where a config has chosen one.
     pub bash: Option<String>,
 }
@@ -70,12 +72,6 @@ impl Loader {
         let folder = file.parent().unwrap_or(file);
         self.trail.files.insert(file.to_owned());
         let mut config = if file.ends_with(native::SUITE_FILE) {
-            if self.settings.update_tests && triple.is_none() {
-                let file = file.display();
-                self.diagnostics.warning(format_args!(
-                    "{file}: --update-tests changes nothing here, since test updaters come from lit.cfg.py"
-                ));
-            }
             native::load_suite(file, triple, &self.settings, &mut self.native_groups)?
         } else {
             let bridge = match self.bridges.entry(triple.cloned()) {

@@ -73,6 +73,16 @@ pub struct Config {
     origin: Origin,
 }
 
+impl Config {
+    /// The config's own code, if it is a Python program.
+    pub fn hooks(&self) -> Option<&Hooks> {
+        match &self.origin {
+            Origin::Python(hooks) => Some(hooks),
+            Origin::Native(_) => None,
+        }
+    }
+}
+
 /// What `%T` is, which depends on the suite's lit package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]

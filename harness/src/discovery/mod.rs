@@ -44,6 +44,11 @@ impl Suite {
         below(&self.source_root, path)
     }
 
+    /// The argument that makes rlit find `path` through this suite's config, which may be in a build tree.
+    pub fn argument_for(&self, path: &str) -> PathBuf {
+        below(self.config_file.parent().unwrap_or(&self.source_root), path)
+    }
+
     pub fn exec_path(&self, path: &str) -> PathBuf {
         below(&self.exec_root, path)
     }

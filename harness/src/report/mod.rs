@@ -3,14 +3,17 @@
 pub mod doctor;
 mod file;
 pub mod flakes;
+mod glance;
 mod histogram;
 mod json;
 mod junit;
 pub mod listing;
 mod progress;
+mod repair;
 mod resultdb;
 pub mod results;
 pub mod rounds;
+pub mod screen;
 mod summary;
 mod terminal;
 mod time_trace;
@@ -20,6 +23,8 @@ mod unsupported;
 use std::io;
 
 pub use file::{FileFormat, FileOptions, ReportFile};
+pub use glance::Rerun;
+pub use screen::is_on_terminal;
 pub use terminal::{OutputLevel, Terminal, TerminalOptions, print};
 pub use unsupported::UnsupportedReasons;
 

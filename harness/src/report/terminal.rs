@@ -1,12 +1,13 @@
 //! lit's lines on standard output, as tests end.
 
 use std::fmt::Write as _;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::time::Duration;
 
 use super::progress::Progress;
-use super::{Reporter, histogram, summary};
-use crate::events::{Code, Event, Record, TestResult};
+use super::screen::{Screen, is_on_terminal};
+use super::{Reporter, Rerun, glance, histogram, repair, summary};
+use crate::events::{Code, Event, Record, Repair, TestResult};
 use crate::text;
 
 const STARS: &str = "********************";
@@ -36,6 +37,8 @@ pub struct TerminalOptions {
     pub results: OutputLevel,
     /// Which tests also get their output.
     pub outputs: OutputLevel,
+    /// Failures are shown at a glance, with this command, in place of their transcripts.
+    pub glance: Option<Rerun>,
     /// None: only on a terminal.
     pub progress: Option<bool>,
     pub min_interval: Duration,
@@ -58,7 +61,8 @@ impl Terminal {
         Self { options, progress: None, done: 0, total: 0 }
     }
 
-    fn describe(&self, Record { test, result }: &Record) -> String {
+    fn describe(&self, record: &Record) -> String {
+        let Record { test, result } = record;
         let name = test.name();
         let attempts = if result.attempts > 1 {
             format!(", {} of {} attempts", result.attempts, result.max_attempts)
@@ -67,8 +71,16 @@ impl Terminal {
         };
         let line = format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
 
+        let screen = Screen::of_stdout();
+        let repair = result.extras.as_ref().and_then(|extras| extras.repair.as_ref());
+        let repair = repair.map(|repair| repair::render(repair, screen)).unwrap_or_default();
+        let glance = self
+            .options
+            .glance
+            .as_ref()
+            .filter(|_| result.code.is_failure() && self.options.outputs.covers(result));
         let mut sections = Vec::new();
-        if self.options.outputs.covers(result) {
+        if self.options.outputs.covers(result) && glance.is_none() {
             let title = if result.code.is_failure() {
                 format!("{STARS} TEST '{name}' FAILED {STARS}\n")
             } else {
@@ -93,10 +105,13 @@ impl Terminal {
                 .extend(micro.metrics().map(|(metric, (shown, _))| format!("    {metric}:  {shown} \n")));
         }
         sections.extend([updates, metrics, micro_results].into_iter().filter(|section| !section.is_empty()));
-        if sections.is_empty() {
-            line
-        } else {
-            format!("{line}{}{STARS}\n", sections.join(&format!("{HALF_STARS}\n")))
+        let mut sections = sections.join(&format!("{HALF_STARS}\n"));
+        if !sections.is_empty() {
+            _ = writeln!(sections, "{STARS}");
+        }
+        match glance {
+            Some(rerun) => glance::render(&line, record, &(sections + &repair), rerun, screen),
+            None => line + &sections + &repair,
         }
     }
 }
@@ -106,8 +121,7 @@ impl Reporter for Terminal {
         match event {
             Event::Started { tests, discovered, workers } => {
                 self.total = tests.len();
-                let on_terminal =
-                    io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+                let on_terminal = is_on_terminal();
                 let shows_progress = self.options.progress.unwrap_or(on_terminal && !self.options.terse);
                 if shows_progress || self.options.results > OutputLevel::Off {
                     let of_all =
@@ -120,7 +134,8 @@ impl Reporter for Terminal {
             }
             Event::TestFinished(record) => {
                 self.done += 1;
-                if self.options.results.covers(&record.result) {
+                // A file that was edited is never passed over in silence.
+                if self.options.results.covers(&record.result) || is_edited(&record.result) {
                     let described = self.describe(record);
                     match &mut self.progress {
                         Some(progress) => {
@@ -138,6 +153,10 @@ impl Reporter for Terminal {
             }
         }
     }
+}
+
+fn is_edited(result: &TestResult) -> bool {
+    result.extras.as_ref().is_some_and(|extras| matches!(extras.repair, Some(Repair::Made(_))))
 }
 
 pub fn print(output: &str) -> io::Result<()> {

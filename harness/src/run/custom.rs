@@ -29,6 +29,19 @@ pub fn run(executor: &Executor, test: &Test, custom: &CustomTest, worker: &Worke
     }
 }
 
+/// The config's updaters take lit's own objects, so a failed shell test runs again under lit's runner. None if
+/// no updater had anything to say.
+pub fn run_updaters(executor: &Executor, test: &Test, worker: &Worker) -> Option<TestResult> {
+    // lit's runner would leave the triple out.
+    let hooks = test.config.hooks().filter(|_| executor.run_wide.has_updaters && test.triple.is_none())?;
+    let result = match hooks.find_tests(&test.path, &test.source_path()) {
+        Ok(found) => run(executor, test, &found.first()?.test, worker),
+        Err(error) => TestResult::new(Code::Unresolved, error.to_string()),
+    };
+    let has_spoken = result.extras.iter().flat_map(|extras| &extras.updates).any(Option::is_some);
+    (has_spoken || result.code == Code::Unresolved).then_some(result)
+}
+
 fn convert(result: CustomResult, worker: usize) -> TestResult {
     let micro_results =
         result.micro_results.into_iter().map(|(name, micro)| (name, convert(micro, worker))).collect();
@@ -44,7 +57,7 @@ fn convert(result: CustomResult, worker: usize) -> TestResult {
             metrics: result.metrics,
             micro_results,
             updates: result.updates,
-            parts: None,
+            ..Extras::default()
         })),
     }
 }

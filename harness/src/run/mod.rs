@@ -1,6 +1,7 @@
 //! Runs tests on worker threads, within their time limits and parallelism groups.
 
 mod bash_script;
+mod cause;
 mod coordinator;
 mod custom;
 mod executor;
@@ -9,6 +10,7 @@ mod googletest;
 mod queue;
 pub mod repeat;
 mod shell_test;
+mod update;
 mod warm_policy;
 mod worker;
 
@@ -32,7 +34,17 @@ pub struct RunOptions {
     pub preserves_tmp: bool,
     /// Whether anything will show the output of a test that has not failed, once the run is over.
     pub keeps_all_output: bool,
+    /// Whether each failure comes with its `Cause`.
+    pub finds_causes: bool,
+    pub updating: Option<Updating>,
     pub overrides: Overrides,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Updating {
+    /// Work out the edits to CHECK lines, and change no file.
+    Propose,
+    Write,
 }
 
 /// Tests that the command line names, by path or full name.

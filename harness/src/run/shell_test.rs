@@ -1,16 +1,20 @@
 //! The ShTest format: from a test file to its verdict.
 
+use std::cell::Cell;
 use std::path::Path;
 
+use super::update::{Outcome, Updater};
 use super::worker::Worker;
-use super::{Executor, warm_policy};
+use super::{Executor, Updating, cause, custom, warm_policy};
 use crate::config::{Config, Features, Marks, ShellFormat};
 use crate::discovery::Test;
-use crate::events::{Code, TestResult};
+use crate::events::{Code, Repair, TestResult};
+use crate::os::Environment;
 use crate::script::{self, Condition, Directives, Expansion, RunLine, TestPaths};
-use crate::shell::{self, Finished};
+use crate::shell::{self, Drafts, FailedLine, Finished};
 use crate::text;
 use crate::variants::{self, Survey};
+use crate::warm::Starter;
 
 pub fn run(executor: &Executor, test: &Test, format: &ShellFormat, worker: &Worker) -> TestResult {
     if test.config.unsupported {
@@ -30,6 +34,13 @@ struct ShellTest<'a> {
     paths: &'a TestPaths,
 }
 
+/// A test that is ready to run.
+struct Script {
+    lines: Vec<RunLine>,
+    environment: Environment,
+    stands_in: bool,
+}
+
 impl ShellTest<'_> {
     fn error(&self, line: Option<usize>, message: &str) -> String {
         let line = line.map_or_else(String::new, |line| format!(":{line}"));
@@ -39,10 +50,7 @@ impl ShellTest<'_> {
     /// An error leaves the test UNRESOLVED.
     fn judge(&self) -> Result<TestResult, String> {
         let config = &*self.test.config;
-        let contents =
-            std::fs::read(&self.paths.source).map_err(|error| self.error(None, &text::cause(&error)))?;
-        let directives = script::parse(&contents, self.format.preamble.is_empty())
-            .map_err(|e| self.error(e.line, &e.message))?;
+        let (directives, contents) = self.read()?;
         let marks = self.executor.marks(self.test);
         let is_xfail = || {
             let holding = holding(&directives.xfails, &config.features, true)
@@ -75,6 +83,81 @@ impl ShellTest<'_> {
         is_xfail: bool,
     ) -> Result<TestResult, String> {
         let (executor, config) = (self.executor, &*self.test.config);
+        let script = self.prepare(directives, contents)?;
+        let retries = directives.retries.or(config.retries).or(executor.settings.max_retries).unwrap_or(0);
+        // A repeated test gets one attempt, from a clean start.
+        let retries = if self.test.copy.is_some() { 0 } else { retries };
+        if self.test.copy.is_some() {
+            warm_policy::remove_temporary_files(self.paths);
+        }
+        let evidence = Cell::new(None);
+        let mut result = warm_policy::judge(executor, self.test, self.paths, is_xfail, |starter| {
+            let (result, failed) =
+                self.attempt(&script, starter, &Drafts::default(), retries.saturating_add(1));
+            evidence.set(failed);
+            result
+        });
+        if is_xfail || result.code != Code::Fail {
+            return Ok(result);
+        }
+        let failed = evidence.take();
+        if let Some(failed) = failed.as_ref().filter(|_| executor.options.finds_causes) {
+            result.extras_mut().cause = Some(cause::find(failed, directives, self.worker.tree.cancel_flag()));
+        }
+        let Some(updating) = executor.options.updating else { return Ok(result) };
+        if updating == Updating::Write
+            && let Some(updated) = custom::run_updaters(executor, self.test, self.worker)
+        {
+            return Ok(updated);
+        }
+        let (repair, updated) =
+            self.update(failed, contents, updating).unwrap_or_else(|why| (Repair::Refused(why), None));
+        let mut result = updated.unwrap_or(result);
+        result.extras_mut().repair = Some(repair);
+        Ok(result)
+    }
+
+    fn update(
+        &self,
+        failed: Option<FailedLine>,
+        contents: &[u8],
+        updating: Updating,
+    ) -> Result<(Repair, Option<TestResult>), String> {
+        let (executor, test) = (self.executor, self.test);
+        let failed = failed.ok_or("CHECK lines are updated only under the internal shell")?;
+        if test.triple.is_some() && test.config.triples.len().max(executor.settings.triples.len()) > 1 {
+            return Err("an edit for one triple may be wrong for the others; give one --triple".to_owned());
+        }
+        let run = |drafts: &Drafts| {
+            let script = self.read().and_then(|(directives, contents)| self.prepare(&directives, &contents));
+            // The run that gives the verdict starts its tools cold.
+            let starter =
+                Starter::new(executor.warm_pool.as_ref().filter(|_| !drafts.0.is_empty()), &test.config);
+            warm_policy::remove_temporary_files(self.paths);
+            script.map_or_else(unresolved, |script| self.attempt(&script, &starter, drafts, 1))
+        };
+        let scratch = executor.scratch.job_folder().map_err(|error| text::cause(&error))?;
+        let local_folders = [&*test.suite.source_root, &test.suite.exec_root, executor.scratch.path()];
+        let updater = Updater {
+            paths: self.paths,
+            contents,
+            local_folders: &local_folders,
+            scratch: scratch.path(),
+            cancel: self.worker.tree.cancel_flag(),
+            run: &run,
+        };
+        updater.update(failed, updating)
+    }
+
+    fn read(&self) -> Result<(Directives, Vec<u8>), String> {
+        let contents =
+            std::fs::read(&self.paths.source).map_err(|error| self.error(None, &text::cause(&error)))?;
+        let directives = script::parse(&contents, self.format.preamble.is_empty());
+        Ok((directives.map_err(|error| self.error(error.line, &error.message))?, contents))
+    }
+
+    fn prepare(&self, directives: &Directives, contents: &[u8]) -> Result<Script, String> {
+        let (executor, config) = (self.executor, &*self.test.config);
         if let Some(defect) = &config.defect {
             return Err(defect.clone());
         }
@@ -105,44 +188,35 @@ impl ShellTest<'_> {
         if stands_in {
             executor.supply_utilities(&mut environment);
         }
-        let retries = directives.retries.or(config.retries).or(executor.settings.max_retries).unwrap_or(0);
-        // A repeated test gets one attempt, from a clean start.
-        let retries = if self.test.copy.is_some() { 0 } else { retries };
-        if self.test.copy.is_some() {
-            warm_policy::remove_temporary_files(self.paths);
-        }
-        Ok(warm_policy::judge(executor, self.test, self.paths, is_xfail, |starter| {
-            let context = shell::Context {
-                tree: &self.worker.tree,
-                starter,
-                paths: self.paths,
-                environment: &environment,
-                pipefail: config.pipefail,
-                stands_in,
-                output_limit: executor.output_limit,
-                has_timeout: executor.timeout(self.test) > 0,
-            };
-            let result = self.attempt(&lines, &context, retries.saturating_add(1));
-            result.unwrap_or_else(|message| TestResult::new(Code::Unresolved, message))
-        }))
+        Ok(Script { lines, environment, stands_in })
     }
 
-    fn attempt(
-        &self,
-        lines: &[RunLine],
-        context: &shell::Context<'_>,
-        max_attempts: u32,
-    ) -> Result<TestResult, String> {
+    fn attempt(&self, script: &Script, starter: &Starter<'_>, drafts: &Drafts, max_attempts: u32) -> Outcome {
         let (executor, timeout) = (self.executor, self.executor.timeout(self.test));
+        let context = shell::Context {
+            tree: &self.worker.tree,
+            starter,
+            paths: self.paths,
+            environment: &script.environment,
+            pipefail: self.test.config.pipefail,
+            stands_in: script.stands_in,
+            output_limit: executor.output_limit,
+            has_timeout: timeout > 0,
+            keeps_evidence: executor.options.finds_causes || executor.options.updating.is_some(),
+            drafts,
+        };
         let mut attempts = 0;
         loop {
             attempts += 1;
             self.worker.set_time_limit(timeout);
             let finished = match self.format.external {
-                true => executor.external_shell.run(lines, context),
-                false => shell::run_internal(lines, context),
+                true => executor.external_shell.run(&script.lines, &context),
+                false => shell::run_internal(&script.lines, &context),
             };
-            let finished = finished.map_err(|fault| self.error(fault.line, &fault.message))?;
+            let finished = match finished {
+                Ok(finished) => finished,
+                Err(fault) => return unresolved(self.error(fault.line, &fault.message)),
+            };
             let code = match finished.status {
                 _ if context.tree.is_cancelled() => Code::Timeout,
                 _ if finished.is_unresolved => Code::Unresolved,
@@ -152,9 +226,14 @@ impl ShellTest<'_> {
                 _ => Code::Fail,
             };
             let output = output(&finished, (code == Code::Timeout).then_some(timeout));
-            return Ok(TestResult { attempts, max_attempts, ..TestResult::new(code, output) });
+            let failed = finished.failed_line.filter(|_| code == Code::Fail);
+            return (TestResult { attempts, max_attempts, ..TestResult::new(code, output) }, failed);
         }
     }
+}
+
+fn unresolved(message: String) -> Outcome {
+    (TestResult::new(Code::Unresolved, message), None)
 }
 
 /// The conditions whose value is `wanted`.

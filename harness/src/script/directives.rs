@@ -65,6 +65,23 @@ pub struct Directives {
     pub retries: Option<u32>,
 }
 
+impl Directives {
+    /// The RUN line that starts at `line`, as it is written.
+    pub fn run_text(&self, line: usize) -> Option<&str> {
+        self.steps.iter().find(|step| step.first_line == line).map(|step| text::trim(&step.text))
+    }
+
+    /// Whether both say the same, on whichever lines.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        fn content(directives: &Directives) -> (Vec<&String>, [usize; 3], Option<u32>) {
+            let Directives { steps, xfails, requires, unsupported, retries } = directives;
+            let conditions = [xfails, requires, unsupported].map(Vec::len);
+            (steps.iter().map(|step| &step.text).collect(), conditions, *retries)
+        }
+        content(self) == content(other)
+    }
+}
+
 /// A RUN, DEFINE or REDEFINE directive with its continuation lines.
 #[derive(Debug)]
 pub(super) struct Step {

@@ -55,7 +55,13 @@ impl ExternalShell {
         let mut stderr = Transcript(stderr.text());
         ended.incident.inspect(|&incident| stderr.incident(incident));
         let is_unresolved = ended.incident.is_some_and(Incident::voids_verdict);
-        Ok(Finished { status: ended.status, stdout: stdout.text(), stderr: stderr.0, is_unresolved })
+        Ok(Finished {
+            status: ended.status,
+            stdout: stdout.text(),
+            stderr: stderr.0,
+            is_unresolved,
+            failed_line: None,
+        })
     }
 }
 
@@ -82,9 +88,7 @@ fn bash_script(lines: &[RunLine], context: &Context<'_>) -> String {
 /// `$(cat FILE)` cannot fail, so a check that the file exists follows the command.
 pub(super) fn with_file_contents(mut rest: &str) -> String {
     let (mut command, mut checks) = (String::new(), String::new());
-    while let Some((before, after)) = rest.split_once("%{readfile:")
-        && let Some((name, after)) = after.split_once('}')
-    {
+    while let Some((before, name, after)) = super::plan::split_at_readfile(rest) {
         _ = write!(command, "{before}$(cat {})", text::shell_word(name));
         _ = write!(checks, " && test -e {name}");
         rest = after;

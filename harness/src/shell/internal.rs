@@ -6,7 +6,7 @@ use super::lexer::Word;
 use super::parser::{self, Command, Pipeline};
 use super::stage::Executed;
 use super::transcript::Transcript;
-use super::{Context, Fault, Finished, State, Stop, hints, pipeline, plan};
+use super::{Context, FailedCommand, FailedLine, Fault, Finished, State, Stop, hints, pipeline, plan};
 use crate::os::{self, Incident, ProcessSettings};
 use crate::script::RunLine;
 use crate::text;
@@ -28,9 +28,16 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
         environment: context.environment.clone(),
         settings: ProcessSettings::default(),
     };
-    let mut shell =
-        Shell { context, state, transcript: Transcript::default(), status: 0, is_unresolved: false };
+    let mut shell = Shell {
+        context,
+        state,
+        transcript: Transcript::default(),
+        status: 0,
+        is_unresolved: false,
+        failed: FailedLine::default(),
+    };
     for (line, pipelines) in lines.iter().zip(&parsed) {
+        shell.failed.line = line.line;
         let fault =
             |cause| Fault { line: line.line, message: format!("{cause}\nin the command: {}", line.command) };
         if shell.announce(line).map_err(fault)?.is_break()
@@ -40,8 +47,9 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
             break;
         }
     }
-    let Shell { transcript: Transcript(stdout), status, is_unresolved, .. } = shell;
-    Ok(Finished { status, stdout, stderr: String::new(), is_unresolved })
+    let Shell { transcript: Transcript(stdout), status, is_unresolved, failed, .. } = shell;
+    let failed_line = (status != 0 && context.keeps_evidence).then_some(failed);
+    Ok(Finished { status, stdout, stderr: String::new(), is_unresolved, failed_line })
 }
 
 fn unreadable(line: &RunLine, cause: &str, context: &Context<'_>) -> Finished {
@@ -50,7 +58,7 @@ fn unreadable(line: &RunLine, cause: &str, context: &Context<'_>) -> Finished {
         "# shell parser error on {}: {}\n# {file}:{number}: error: {cause}\n",
         line.label, line.command
     );
-    Finished { status: 1, stdout, stderr: String::new(), is_unresolved: true }
+    Finished { status: 1, stdout, is_unresolved: true, ..Finished::default() }
 }
 
 struct Shell<'a> {
@@ -59,6 +67,8 @@ struct Shell<'a> {
     transcript: Transcript,
     status: i32,
     is_unresolved: bool,
+    /// The latest pipeline, in case it turns out to be the last.
+    failed: FailedLine,
 }
 
 impl Shell<'_> {
@@ -82,6 +92,7 @@ impl Shell<'_> {
         executed.stderr.push(&text::encode(cause));
         self.transcript.command(words, &executed, &[], self.context);
         self.status = REFUSED;
+        self.failed.commands = vec![FailedCommand::new(words, executed)];
     }
 
     /// Breaks if the script is over, whatever operators follow.
@@ -116,8 +127,10 @@ impl Shell<'_> {
         };
         ran.written.sort();
         self.status = 0;
-        for (command, executed) in commands.iter().zip(&ran.commands) {
-            self.transcript.command(&command.words, executed, &ran.written, self.context);
+        self.failed.pipelines += 1;
+        self.failed.commands.clear();
+        for (command, executed) in commands.iter().zip(ran.commands) {
+            self.transcript.command(&command.words, &executed, &ran.written, self.context);
             if executed.status != 0 {
                 self.hint(&command.words, false);
             }
@@ -126,6 +139,9 @@ impl Shell<'_> {
             }
             let was_ended = executed.incident.is_some_and(Incident::voids_verdict);
             self.is_unresolved |= was_ended || executed.breakdown.is_some();
+            if executed.status != 0 && self.context.keeps_evidence {
+                self.failed.commands.push(FailedCommand::new(&command.words, executed));
+            }
         }
         Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }

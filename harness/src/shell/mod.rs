@@ -2,6 +2,7 @@
 
 mod bash;
 mod builtins;
+mod evidence;
 mod external;
 mod glob;
 mod hints;
@@ -18,6 +19,7 @@ mod transcript;
 use std::path::PathBuf;
 
 pub use bash::BashWriter;
+pub use evidence::{Drafts, FailedCommand, FailedLine};
 pub use external::ExternalShell;
 pub use internal::run_internal;
 pub use lookup::UTILITIES;
@@ -38,6 +40,9 @@ pub struct Context<'a> {
     /// How many bytes of each stream the transcript keeps.
     pub output_limit: usize,
     pub has_timeout: bool,
+    /// Whether to keep what a failure needs to be explained or repaired, FileCheck's input included.
+    pub keeps_evidence: bool,
+    pub drafts: &'a Drafts,
 }
 
 #[derive(Debug, Default)]
@@ -47,6 +52,8 @@ pub struct Finished {
     pub stderr: String,
     /// The script could not be judged; `stdout` says why.
     pub is_unresolved: bool,
+    /// Only the internal shell has it, and only if it keeps evidence.
+    pub failed_line: Option<FailedLine>,
 }
 
 /// A RUN line that cannot be carried out at all, which leaves its test UNRESOLVED.

@@ -48,11 +48,16 @@ pub fn peel(words: &[Word], state: &State) -> Result<Peeled, Stop> {
     Ok(Peeled { words, environment, negations })
 }
 
+/// The text before the first `%{readfile:NAME}`, the name, and the text after.
+pub fn split_at_readfile(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = text.split_once("%{readfile:")?;
+    rest.split_once('}').map(|(name, after)| (before, name, after))
+}
+
 /// Replaces each `%{readfile:NAME}`, which has to wait until earlier commands have run.
 pub fn with_file_contents(word: &Word, folder: &Path) -> Result<Word, Stop> {
     let (mut text, mut rest) = (String::new(), word.text.as_str());
-    while let Some((before, after)) = rest.split_once("%{readfile:")
-        && let Some((name, after)) = after.split_once('}')
+    while let Some((before, name, after)) = split_at_readfile(rest)
         && !word.is_glob
     {
         let path = text::join(folder, name);
@@ -190,5 +195,8 @@ pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Resu
         nots.push(not);
         args = command.to_vec();
     };
+    if matches!(action, Action::Tool(Tool::FileCheck, _)) {
+        context.drafts.redirect(&mut args, &state.folder);
+    }
     Ok(Plan { action, args, environment, settings, nots, negation })
 }

@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+use super::evidence::{CheckCall, Recorder};
 use super::plan::{Action, Plan};
 use super::{Context, Stop};
 use crate::capture::Capture;
@@ -38,12 +39,21 @@ pub struct Executed {
     pub incident: Option<Incident>,
     /// A built-in broke down, so that the status means nothing.
     pub breakdown: Option<String>,
+    /// If the command is the built-in FileCheck, its input did not match, and evidence is kept.
+    pub mismatch: Option<CheckCall>,
 }
 
 impl Executed {
     pub fn new(context: &Context<'_>) -> Self {
         let capture = || Capture::new(context.output_limit);
-        Self { status: 0, stdout: capture(), stderr: capture(), incident: None, breakdown: None }
+        Self {
+            status: 0,
+            stdout: capture(),
+            stderr: capture(),
+            incident: None,
+            breakdown: None,
+            mismatch: None,
+        }
     }
 }
 
@@ -115,18 +125,25 @@ impl Stage<'_> {
     ) -> Option<i32> {
         let captures = [RefCell::new(&mut executed.stdout), RefCell::new(&mut executed.stderr)];
         let (mut empty, mut file) = (io::empty(), self.stdin.as_ref().map(up_to_present_end));
+        let inner: &mut dyn Read = if let Some(file) = &mut file { file } else { &mut empty };
+        let mut stdin =
+            Recorder { inner, copy: (context.keeps_evidence && tool == Tool::FileCheck).then(Vec::new) };
         let mut call = Call {
             args: &self.plan.args,
             folder: self.folder,
             environment: &self.plan.environment,
-            stdin: if let Some(file) = &mut file { file } else { &mut empty },
+            stdin: &mut stdin,
             stdout: &mut Writer { sink: &self.stdout, captures: &captures },
             stderr: &mut Writer { sink: &self.stderr, captures: &captures },
             cancel: context.tree.cancel_flag(),
             may_decline,
         };
         let trouble = match catch_unwind(AssertUnwindSafe(|| tool.run(&mut call))) {
-            Ok(Outcome::Exit(status)) => return Some(status),
+            Ok(Outcome::Exit(status)) => {
+                let input = stdin.copy.filter(|_| status == 1);
+                executed.mismatch = input.map(|input| CheckCall::new(&self.plan, self.folder, input));
+                return Some(status);
+            }
             Ok(Outcome::Cancelled) => return Some(os::KILLED),
             Ok(Outcome::Declined) => return None,
             Ok(Outcome::LimitExceeded) => "went over one of its limits",

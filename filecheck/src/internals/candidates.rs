@@ -1,0 +1,127 @@
+//! Finds the lines of input that a failed directive may have been meant for.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::align::{Aligner, Alignment};
+use super::pieces::Piece;
+use super::trace::Trace;
+use crate::matching::Finding;
+use crate::source::is_blank;
+use crate::syntax::Kind;
+
+/// How many new lines may have come before the one that a `NEXT` means.
+pub(super) const MAX_NEW_LINES: usize = 10;
+/// Of the lines that hold most of a pattern's words, how many are aligned.
+const MAX_ALIGNED: usize = 64;
+
+pub(super) struct Candidate {
+    /// In the input.
+    pub(super) line: Range<usize>,
+    /// For a `NEXT`, the lines between the previous match and this one.
+    pub(super) passed: Vec<Range<usize>>,
+    pub(super) alignment: Alignment,
+    /// The weight of the pieces that the line lacks.
+    pub(super) lost: usize,
+}
+
+pub(super) struct Search<'a> {
+    pub(super) trace: &'a Trace<'a>,
+    pub(super) failure: &'a Finding<'a>,
+    pub(super) pieces: &'a [Piece<'a>],
+}
+
+impl Search<'_> {
+    pub(super) fn weight(&self) -> usize {
+        self.pieces.iter().map(Piece::weight).sum()
+    }
+
+    pub(super) fn text(&self, range: &Range<usize>) -> &[u8] {
+        &self.trace.input.text[range.clone()]
+    }
+
+    /// The lines that have at least `percent` of the pattern, the best first.
+    pub(super) fn similar_lines(&self, percent: usize) -> Vec<Candidate> {
+        let may_lose = self.weight() * (100 - percent) / 100;
+        let lines = self.trace.lines(self.failure.searched.clone());
+        let mut found: Vec<Candidate> = match self.failure.directive.kind {
+            Kind::Same => lines.take(1).filter_map(|line| self.candidate(line, false)).collect(),
+            Kind::Next | Kind::Empty => {
+                let lines: Vec<_> = lines.skip(1).take(MAX_NEW_LINES + 1).collect();
+                let with_passed = |(count, line): (usize, &Range<usize>)| {
+                    Some(Candidate {
+                        passed: lines[..count].to_vec(),
+                        ..self.candidate(line.clone(), false)?
+                    })
+                };
+                lines.iter().enumerate().filter_map(with_passed).collect()
+            }
+            _ => {
+                let mut hopeful: Vec<_> = lines
+                    .filter(|line| !self.is_taken(line))
+                    .filter_map(|line| Some((self.least_loss(&line, may_lose)?, line)))
+                    .collect();
+                hopeful.sort_by_key(|(lost, _)| *lost);
+                hopeful
+                    .into_iter()
+                    .take(MAX_ALIGNED)
+                    .filter_map(|(_, line)| self.candidate(line, false))
+                    .collect()
+            }
+        };
+        found.retain(|candidate| candidate.lost <= may_lose && !candidate.is_far_off(self.weight()));
+        found.sort_by_key(|candidate| (candidate.alignment.cost, candidate.line.start));
+        found
+    }
+
+    /// With `is_whole`, the pattern is to stand for all of the line.
+    pub(super) fn candidate(&self, line: Range<usize>, is_whole: bool) -> Option<Candidate> {
+        let (options, text) = (self.trace.options, self.text(&line));
+        let whole = match options.keeps_pattern_blanks() {
+            true => Some(0..text.len()),
+            false => (is_whole || options.match_full_lines).then(|| without_margins(text)),
+        };
+        let aligner =
+            Aligner { pieces: self.pieces, ignore_case: options.ignore_case, cancel: self.trace.cancel };
+        let alignment = aligner.align(text, whole)?;
+        let lost = alignment.lost(self.pieces).map(Piece::weight).sum();
+        Some(Candidate { line, passed: Vec::new(), alignment, lost })
+    }
+
+    /// An earlier `DAG` of the same group has matched there.
+    fn is_taken(&self, line: &Range<usize>) -> bool {
+        self.failure.directive.kind == Kind::Dag
+            && self
+                .trace
+                .matches()
+                .any(|earlier| earlier.directive.kind == Kind::Dag && line.contains(&earlier.start()))
+    }
+
+    /// The weight of the pieces that are nowhere in the line, unless that is over `limit`.
+    fn least_loss(&self, line: &Range<usize>, limit: usize) -> Option<usize> {
+        let line = self.text(line);
+        let is_in_line = |text: &[u8]| match self.trace.options.ignore_case {
+            true => line.windows(text.len()).any(|window| window.eq_ignore_ascii_case(text)),
+            false => memmem::find(line, text).is_some(),
+        };
+        let mut absent = self
+            .pieces
+            .iter()
+            .filter(|piece| piece.weight() > 0 && !piece.fixed_text().is_some_and(is_in_line));
+        absent.try_fold(0, |lost, piece| Some(lost + piece.weight()).filter(|&lost| lost <= limit))
+    }
+}
+
+impl Candidate {
+    /// The pattern's few pieces lie scattered over a long line, as they would over any.
+    fn is_far_off(&self, weight: usize) -> bool {
+        let matched: usize = self.alignment.places.iter().flatten().map(Range::len).sum();
+        self.alignment.span.len() - matched > 16 + 3 * (weight - self.lost)
+    }
+}
+
+pub(super) fn without_margins(line: &[u8]) -> Range<usize> {
+    let end = line.iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1);
+    line[..end].iter().take_while(|&&byte| is_blank(byte)).count()..end
+}

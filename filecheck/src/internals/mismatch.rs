@@ -1,0 +1,173 @@
+//! Says what the first failing directive expected, and what the input has in its place.
+
+use std::ops::Range;
+
+use super::candidates::{Candidate, MAX_NEW_LINES, Search};
+use super::pieces::{self, Piece};
+use super::trace::{Case, Trace};
+use crate::matching::{Finding, Verdict};
+use crate::printer::bytes;
+use crate::syntax::{Kind, Origin};
+
+const LINES_AROUND: usize = 2;
+/// How much of a pattern a line needs, to be shown as the one that was meant.
+const SIMILAR_PERCENT: usize = 50;
+
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    /// In the check file. `None` for an `--implicit-check-not`.
+    pub line: Option<usize>,
+    /// Such as `CHECK-NEXT: ret [[RESULT]]`.
+    pub directive: Vec<u8>,
+    pub problem: &'static str,
+    /// Each variable or expression that the pattern uses, and its value.
+    pub values: Vec<(Vec<u8>, Vec<u8>)>,
+    pub lines: Vec<InputLine>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InputLine {
+    /// `None` for a line that was only expected.
+    pub number: Option<usize>,
+    pub text: Vec<u8>,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    Context,
+    /// The pattern, filled in. The line that it differs from follows, if any is like it.
+    Expected,
+    /// The line that was probably meant.
+    Actual,
+    /// A line that should not be there, and the part of it that is to blame.
+    Unwanted(Range<usize>),
+}
+
+/// `None` if the call passes, or fails for a fault in the checks rather than in the input.
+pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
+    case.trace(checks, |trace| {
+        let failure = trace.failure().filter(|failure| failure.verdict != Verdict::Unusable)?;
+        let directive = failure.directive;
+        let pieces = pieces::of(failure, trace.options.ignore_case);
+        let (problem, lines) = diagnose(&Search { trace, failure, pieces: &pieces });
+        let mut values = Vec::new();
+        for (hole, value) in directive.pattern.holes().iter().zip(&failure.values) {
+            let named = value.clone().map(|value| (directive.source.text[hole.span.clone()].to_vec(), value));
+            values.extend(named.filter(|named| !values.contains(named)));
+        }
+        let (line, directive) = match directive.origin {
+            Origin::Line(line) => (Some(line), bytes!(directive.name(), ": ", directive.text())),
+            Origin::Implicit(_) => (None, bytes!("--implicit-check-not=", directive.text())),
+        };
+        Some(Mismatch { line, directive, problem, values, lines })
+    })?
+}
+
+fn diagnose(search: &Search<'_>) -> (&'static str, Vec<InputLine>) {
+    let Search { trace, failure, .. } = *search;
+    let (kind, start) = (failure.directive.kind, failure.searched.start);
+    let excerpt = Excerpt(trace);
+    if let (Verdict::FoundButExcluded, Some(found)) = (failure.verdict, &failure.found) {
+        let line = excerpt.line_at(found.start);
+        let blamed = found.start - line.start..found.end.min(line.end) - line.start;
+        return (
+            "found, but must not be there",
+            excerpt.around(&line, vec![excerpt.row(&line, Role::Unwanted(blamed))]),
+        );
+    }
+    let previous = excerpt.line_at(start);
+    if let Some(found) = &failure.found {
+        let between = excerpt.lines_after(&previous).take_while(|line| line.end < found.start);
+        let between: Vec<_> = between.take(MAX_NEW_LINES + 1).collect();
+        if found.start <= previous.end {
+            let rows = vec![excerpt.row(&previous, Role::Actual)];
+            return ("found on the same line as the previous match", excerpt.around(&previous, rows));
+        } else if kind != Kind::Same
+            && between.len() <= MAX_NEW_LINES
+            && let Some((first, last)) = between.first().zip(between.last())
+        {
+            let rows = between.iter().map(|line| excerpt.unwanted(line)).collect();
+            return ("found, but other lines come first", excerpt.around(&(first.start..last.end), rows));
+        }
+    }
+    let problem = match kind {
+        Kind::Next | Kind::Empty => "not on the next line",
+        Kind::Same => "not on the same line",
+        _ if is_partly_counted(trace, failure) => "found too few times",
+        _ => "not found",
+    };
+    let next_line =
+        || trace.lines(failure.searched.clone()).nth(1).filter(|_| matches!(kind, Kind::Next | Kind::Empty));
+    let best = search.similar_lines(SIMILAR_PERCENT).into_iter().next().filter(|_| kind != Kind::Empty);
+    match best.or_else(|| search.candidate(next_line()?, true)) {
+        Some(candidate) => (problem, excerpt.difference(search, &candidate)),
+        None => (problem, excerpt.absence(search, &previous)),
+    }
+}
+
+pub(super) fn is_partly_counted(trace: &Trace<'_>, failure: &Finding<'_>) -> bool {
+    failure.directive.count > 1
+        && trace.matches().any(|earlier| std::ptr::eq(earlier.directive, failure.directive))
+}
+
+/// Picks lines of the input to show.
+struct Excerpt<'a>(&'a Trace<'a>);
+
+impl Excerpt<'_> {
+    fn line_at(&self, offset: usize) -> Range<usize> {
+        let text = &self.0.input.text;
+        let start = memchr::memrchr(b'\n', &text[..offset]).map_or(0, |edge| edge + 1);
+        start..memchr::memchr(b'\n', &text[offset..]).map_or(text.len(), |length| offset + length)
+    }
+
+    fn lines_after(&self, line: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        self.0.lines(line.end..self.0.input.text.len()).skip(1)
+    }
+
+    fn row(&self, line: &Range<usize>, role: Role) -> InputLine {
+        let number = Some(self.0.input.line_number(line.start));
+        InputLine { number, text: self.0.input.text[line.clone()].to_vec(), role }
+    }
+
+    fn unwanted(&self, line: &Range<usize>) -> InputLine {
+        self.row(line, Role::Unwanted(0..0))
+    }
+
+    /// Puts `rows`, which stand for the whole lines in `lines`, between their neighbours.
+    fn around(&self, lines: &Range<usize>, rows: Vec<InputLine>) -> Vec<InputLine> {
+        let above = |line: &Range<usize>| Some(self.line_at(line.start.checked_sub(1)?));
+        let mut before: Vec<_> = std::iter::successors(above(lines), above).take(LINES_AROUND).collect();
+        before.reverse();
+        let context = |line: Range<usize>| self.row(&line, Role::Context);
+        let after = self.lines_after(lines).take(LINES_AROUND).map(context);
+        before.into_iter().map(context).chain(rows).chain(after).collect()
+    }
+
+    fn difference(&self, search: &Search<'_>, candidate: &Candidate) -> Vec<InputLine> {
+        let Candidate { line: part, passed, alignment, .. } = candidate;
+        let (line, input) = (self.line_at(part.start), &self.0.input.text);
+        // What the pattern does not speak of is the same on both sides.
+        let text = bytes!(
+            input[line.start..part.start + alignment.span.start],
+            alignment.expected_text(search.pieces, search.text(part)),
+            input[part.start + alignment.span.end..line.end]
+        );
+        let mut rows: Vec<_> = passed.iter().map(|line| self.unwanted(line)).collect();
+        rows.extend([InputLine { number: None, text, role: Role::Expected }, self.row(&line, Role::Actual)]);
+        self.around(&(passed.first().unwrap_or(&line).start..line.end), rows)
+    }
+
+    /// No line is like the pattern, so it is shown where the search began.
+    fn absence(&self, search: &Search<'_>, previous: &Range<usize>) -> Vec<InputLine> {
+        let filled =
+            search.pieces.iter().flat_map(|piece: &Piece<'_>| piece.fixed_text().unwrap_or(piece.written));
+        let expected = InputLine { number: None, text: filled.copied().collect(), role: Role::Expected };
+        let mut rows = vec![self.row(previous, Role::Context), expected];
+        if search.failure.searched.start == 0 {
+            rows.reverse();
+        }
+        rows.retain(|row| row.number.is_none() || previous.start < self.0.input.text.len());
+        self.around(previous, rows)
+    }
+}

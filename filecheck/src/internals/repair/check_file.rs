@@ -1,0 +1,107 @@
+//! Edits one directive in the check file as it was saved, which has blanks and line ends that FileCheck folds.
+
+use std::ops::Range;
+
+use crate::options::Options;
+use crate::printer::bytes;
+use crate::source::is_blank;
+use crate::syntax::{Directive, Origin};
+
+/// A directive's place in the saved file. All ranges are offsets into `checks`.
+pub(super) struct Site<'a> {
+    checks: &'a [u8],
+    pub(super) line: usize,
+    line_start: usize,
+    prefix: Range<usize>,
+    /// From the end of the prefix to just after the colon.
+    suffix: Range<usize>,
+    pattern: Range<usize>,
+    /// The line's offset in the folded text, and the saved offset of each of its folded bytes.
+    folded_start: usize,
+    offsets: Vec<usize>,
+    keeps_pattern_blanks: bool,
+}
+
+impl<'a> Site<'a> {
+    pub(super) fn of(directive: &Directive<'_>, checks: &'a [u8], options: &Options) -> Option<Self> {
+        let Origin::Line(line) = directive.origin else { return None };
+        let (folded, span) = (&directive.source.text, &directive.pattern.span);
+        let folded_start = memchr::memrchr(b'\n', &folded[..span.start]).map_or(0, |edge| edge + 1);
+        let line_start = match line {
+            1 => 0,
+            _ => memchr::memchr_iter(b'\n', checks).nth(line - 2)? + 1,
+        };
+        let line_end =
+            memchr::memchr(b'\n', &checks[line_start..]).map_or(checks.len(), |at| line_start + at);
+        let is_folded = |at: usize| {
+            !options.strict_whitespace && at > line_start && is_blank(checks[at]) && is_blank(checks[at - 1])
+        };
+        let offsets: Vec<usize> =
+            (line_start..line_end).filter(|&at| !is_folded(at)).chain([line_end]).collect();
+        let saved = |offset: usize| offsets.get(offset.checked_sub(folded_start)?).copied();
+        let prefix = saved(directive.start)?..saved(directive.start + directive.prefix.len())?;
+        let suffix = prefix.end..prefix.end + memchr::memchr(b':', &checks[prefix.end..line_end])? + 1;
+        let pattern = saved(span.start)?..saved(span.end)?;
+        let keeps_pattern_blanks = options.keeps_pattern_blanks();
+        (suffix.end <= pattern.start).then_some(Self {
+            checks,
+            line,
+            line_start,
+            prefix,
+            suffix,
+            pattern,
+            folded_start,
+            offsets,
+            keeps_pattern_blanks,
+        })
+    }
+
+    /// A part of the pattern, as it was saved.
+    pub(super) fn saved(&self, folded: &Range<usize>) -> &'a [u8] {
+        &self.checks
+            [self.offsets[folded.start - self.folded_start]..self.offsets[folded.end - self.folded_start]]
+    }
+
+    fn spliced(&self, range: Range<usize>, text: &[u8]) -> Vec<u8> {
+        bytes!(self.checks[..range.start], text, self.checks[range.end..])
+    }
+
+    pub(super) fn deleted(&self) -> Vec<u8> {
+        self.spliced(self.prefix.start..self.pattern.end, b"")
+    }
+
+    /// With a plain directive in place of a `NEXT` or `SAME`.
+    pub(super) fn unplaced(&self) -> Vec<u8> {
+        let kind = self.checks[self.suffix.clone()].iter().take_while(|byte| !b"{:".contains(byte)).count();
+        self.spliced(self.suffix.start..self.suffix.start + kind, b"")
+    }
+
+    /// With a line for each of `new_patterns` before the directive, which gets `pattern`.
+    pub(super) fn edited(&self, new_patterns: &[Vec<u8>], pattern: Option<&[u8]>) -> Option<Vec<u8>> {
+        let lead = &self.checks[self.line_start..self.prefix.start];
+        // After code, a copy of what leads up to the directive would be more code.
+        if !new_patterns.is_empty()
+            && lead.iter().any(|byte| byte.is_ascii_alphanumeric() || b"{}()".contains(byte))
+        {
+            return None;
+        }
+        let is_crlf = self.checks[..self.line_start].ends_with(b"\r\n");
+        let gap = match &self.checks[self.suffix.end..self.pattern.start] {
+            _ if self.keeps_pattern_blanks => b"",
+            [] if self.pattern.is_empty() => &b" "[..],
+            gap => gap,
+        };
+        let mut text = Vec::new();
+        for new in new_patterns {
+            let rest = if new.is_empty() { bytes!("-EMPTY:") } else { bytes!("-NEXT:", gap, new) };
+            text.extend(bytes!(
+                self.checks[self.line_start..self.prefix.end],
+                rest,
+                if is_crlf { "\r\n" } else { "\n" }
+            ));
+        }
+        text.extend(&self.checks[self.line_start..self.pattern.start]);
+        text.extend(pattern.unwrap_or(&self.checks[self.pattern.clone()]));
+        Some(self.spliced(self.line_start..self.pattern.end, &text))
+    }
+}

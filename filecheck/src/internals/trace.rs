@@ -1,0 +1,97 @@
+//! Replays a FileCheck call in silence, to see where each directive matched and which one failed first.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use crate::files;
+use crate::invocation::{Invocation, run_with_checks};
+use crate::limits::Cancel;
+use crate::matching::{Finding, Verdict};
+use crate::options::{self, Options};
+use crate::source::Source;
+use crate::syntax::{Kind, Origin};
+
+/// A call of FileCheck that has run, with all that it read from standard input.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub args: &'a [OsString],
+    pub cwd: &'a Path,
+    pub env_options: Option<&'a OsStr>,
+    pub stdin: &'a [u8],
+    pub cancel: &'a AtomicBool,
+}
+
+impl Case<'_> {
+    pub fn check_file(&self) -> PathBuf {
+        files::resolve(self.cwd, &options::parse(self.args, self.env_options, self.cwd).options.check_file)
+    }
+
+    /// Checks the input against `checks` in place of the check file. `None` if there is no verdict.
+    pub(super) fn trace<T>(&self, checks: &[u8], look: impl FnOnce(&Trace<'_>) -> T) -> Option<T> {
+        let invocation = Invocation {
+            args: self.args,
+            cwd: self.cwd,
+            env_options: self.env_options,
+            stdin: &mut { self.stdin },
+            stdout: &mut io::sink(),
+            stderr: &mut io::sink(),
+            stderr_is_terminal: false,
+            cancel: self.cancel,
+            decline_unfamiliar: false,
+        };
+        let (mut look, mut seen) = (Some(look), None);
+        let mut observe = |options: &Options, input: &Source, findings: &[Finding<'_>]| {
+            seen = look
+                .take()
+                .map(|look| look(&Trace { options, input, findings, cancel: Cancel(self.cancel) }));
+        };
+        _ = run_with_checks(invocation, Some(checks), Some(&mut observe));
+        seen
+    }
+}
+
+pub(super) struct Trace<'a> {
+    pub(super) options: &'a Options,
+    pub(super) input: &'a Source,
+    findings: &'a [Finding<'a>],
+    pub(super) cancel: Cancel<'a>,
+}
+
+impl<'a> Trace<'a> {
+    pub(super) fn failure(&self) -> Option<&'a Finding<'a>> {
+        self.findings.iter().find(|finding| finding.is_error())
+    }
+
+    /// The matches before the first failure, in the order in which they were made.
+    pub(super) fn matches(&self) -> impl Iterator<Item = &'a Finding<'a>> {
+        self.findings.iter().take_while(|finding| !finding.is_error())
+    }
+
+    /// The line of the first directive that fails, or of the first label that does.
+    pub(super) fn reach(&self, only_labels: bool) -> usize {
+        let line = |finding: &Finding<'_>| match finding.directive.origin {
+            Origin::Line(line) => Some(line),
+            Origin::Implicit(_) => None,
+        };
+        let counts = |finding: &&Finding<'_>| {
+            let is_missing_label =
+                finding.directive.kind == Kind::Label && finding.verdict == Verdict::AbsentButExpected;
+            finding.is_error() && (is_missing_label || !only_labels)
+        };
+        let Some(failure) = self.findings.iter().find(counts) else { return usize::MAX };
+        line(failure).or_else(|| self.matches().filter_map(line).last()).unwrap_or(0)
+    }
+
+    /// The parts of the input's lines that lie in `range`, without their line ends.
+    pub(super) fn lines(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let mut start = range.start;
+        self.input.text[range].split_inclusive(|&byte| byte == b'\n').map(move |line| {
+            let content = start..start + line.strip_suffix(b"\n").unwrap_or(line).len();
+            start += line.len();
+            content
+        })
+    }
+}

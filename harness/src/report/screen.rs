@@ -1,0 +1,70 @@
+//! What standard output can show: whether it is a terminal, how wide, and in colour or not.
+
+use std::io::{self, IsTerminal};
+
+use console::Term;
+
+use crate::text;
+
+const TAB: &str = "    ";
+
+pub fn is_on_terminal() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+/// Each is the parameter of its escape sequence.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Style(&'static str);
+
+impl Style {
+    pub const PLAIN: Self = Self("");
+    pub const BOLD: Self = Self("1");
+    pub const DIM: Self = Self("2");
+    pub const ERROR: Self = Self("1;31");
+    pub const NOTE: Self = Self("36");
+    pub const REMOVED: Self = Self("31");
+    pub const REMOVED_WORD: Self = Self("1;7;31");
+    pub const ADDED: Self = Self("32");
+    pub const ADDED_WORD: Self = Self("1;7;32");
+}
+
+#[derive(Clone, Copy)]
+pub struct Screen {
+    /// None if lines may be of any length.
+    pub columns: Option<usize>,
+    has_colour: bool,
+}
+
+impl Screen {
+    /// Follows `NO_COLOR` and `CLICOLOR_FORCE`.
+    pub fn of_stdout() -> Self {
+        let size = is_on_terminal().then(|| Term::stdout().size_checked()).flatten();
+        let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        Self {
+            columns: size.map(|(_, columns)| columns.into()),
+            has_colour: !is_refused && console::colors_enabled(),
+        }
+    }
+
+    pub fn paint(self, style: Style, text: &str) -> String {
+        match self.has_colour && style != Style::PLAIN && !text.is_empty() {
+            true => format!("\x1b[{}m{text}\x1b[0m", style.0),
+            false => text.to_owned(),
+        }
+    }
+}
+
+/// One line of a user's or a tool's text, with nothing that a terminal would obey.
+pub fn harmless(line: &str) -> String {
+    let mut shown = String::with_capacity(line.len());
+    for c in text::printable(line.to_owned()).chars() {
+        match c {
+            '\t' => shown.push_str(TAB),
+            // Unicode has a picture for each ASCII control character.
+            '\0'..='\x1f' => shown.extend(char::from_u32(0x2400 + u32::from(c))),
+            c if c.is_control() => shown.push(char::REPLACEMENT_CHARACTER),
+            c => shown.push(c),
+        }
+    }
+    shown
+}
