@@ -63,7 +63,7 @@ pub fn run(invocation: Invocation<'_>) -> Outcome {
 }
 
 /// Is shown every match up to the first failure, in place of a dump.
-pub(crate) type Observer<'a> = &'a mut dyn FnMut(&Options, &Source, &[Finding<'_>]);
+pub(crate) type Observer<'a> = &'a mut dyn FnMut(matching::Program<'_>, &Options, &Source, &[Finding<'_>]);
 
 /// Whether the input matches, or why it was never judged. `checks` stands in for the check file's content.
 pub(crate) fn run_with_checks(
@@ -155,7 +155,7 @@ impl Call<'_, '_> {
                 },
             )?;
         if let Some(observe) = observer {
-            observe(options, &input, &findings);
+            observe(program, options, &input, &findings);
         } else if options.dump_input() == DumpInput::Always
             || (!matched && options.dump_input() == DumpInput::Fail)
         {

@@ -55,7 +55,14 @@ impl Search<'_> {
                         ..self.candidate(line.clone(), false)?
                     })
                 };
-                lines.iter().enumerate().filter_map(with_passed).collect()
+                let may_match =
+                    |line: &Range<usize>| self.failure.directive.kind == Kind::Next || line.is_empty();
+                let numbered = lines.iter().enumerate().filter(|(_, line)| may_match(line));
+                let mut found: Vec<_> = numbered.filter_map(with_passed).collect();
+                // FileCheck would not look beyond a line that matches.
+                let exact = found.iter().position(|candidate| candidate.alignment.cost == 0);
+                found.truncate(exact.map_or(usize::MAX, |exact| exact + 1));
+                found
             }
             _ => {
                 let mut hopeful: Vec<_> = lines

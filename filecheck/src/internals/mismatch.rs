@@ -9,6 +9,7 @@ use crate::matching::{Finding, Verdict};
 use crate::printer::bytes;
 use crate::syntax::{Kind, Origin};
 
+const NOT_FOUND: &str = "not found";
 const LINES_AROUND: usize = 2;
 /// How much of a pattern a line needs, to be shown as the one that was meant.
 const SIMILAR_PERCENT: usize = 50;
@@ -49,7 +50,7 @@ pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
     case.trace(checks, |trace| {
         let failure = trace.failure().filter(|failure| failure.verdict != Verdict::Unusable)?;
         let directive = failure.directive;
-        let pieces = pieces::of(failure, trace.options.ignore_case);
+        let pieces = pieces::of(failure.directive, &failure.values, trace.options.ignore_case);
         let (problem, lines) = diagnose(&Search { trace, failure, pieces: &pieces });
         let mut values = Vec::new();
         for (hole, value) in directive.pattern.holes().iter().zip(&failure.values) {
@@ -95,13 +96,16 @@ fn diagnose(search: &Search<'_>) -> (&'static str, Vec<InputLine>) {
         Kind::Next | Kind::Empty => "not on the next line",
         Kind::Same => "not on the same line",
         _ if is_partly_counted(trace, failure) => "found too few times",
-        _ => "not found",
+        _ => NOT_FOUND,
     };
     let next_line =
         || trace.lines(failure.searched.clone()).nth(1).filter(|_| matches!(kind, Kind::Next | Kind::Empty));
     let best = search.similar_lines(SIMILAR_PERCENT).into_iter().next().filter(|_| kind != Kind::Empty);
     match best.or_else(|| search.candidate(next_line()?, true)) {
         Some(candidate) => (problem, excerpt.difference(search, &candidate)),
+        None if problem == NOT_FOUND => {
+            ("not found, nor anything like it", excerpt.absence(search, &previous))
+        }
         None => (problem, excerpt.absence(search, &previous)),
     }
 }

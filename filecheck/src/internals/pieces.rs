@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use crate::matching::Finding;
 use crate::regex::{self, Regex, RegexText};
 use crate::source::is_blank;
-use crate::syntax::{self, Filler, Part};
+use crate::syntax::{self, Directive, Part};
 
 /// Stands in for a numeric block of any format. A trial run has the last word.
 const ANY_NUMBER: &[u8] = b"-?(0x)?[0-9A-Fa-f]+";
@@ -60,6 +59,10 @@ impl<'a> Piece<'a> {
         !matches!(self.content, Content::Text(_))
     }
 
+    pub(super) fn is_wildcard(&self) -> bool {
+        matches!(self.content, Content::Regex(regex, _) if regex.windows(2).any(|pair| matches!(pair, b".*" | b".+")))
+    }
+
     pub(super) fn is_word(&self) -> bool {
         matches!(self.content, Content::Text(Class::Word) | Content::Value([_, ..]))
     }
@@ -95,8 +98,13 @@ pub(super) fn compile(regex: &[u8], ignore_case: bool) -> Option<Regex> {
     Regex::new(&text, ignore_case).ok()
 }
 
-pub(super) fn of<'a>(failure: &'a Finding<'a>, ignore_case: bool) -> Vec<Piece<'a>> {
-    let (directive, mut pieces) = (failure.directive, Vec::new());
+/// `values` has one entry for each of the pattern's holes. A variable without a value may be anything.
+pub(super) fn of<'a>(
+    directive: &'a Directive<'a>,
+    values: &'a [Option<Vec<u8>>],
+    ignore_case: bool,
+) -> Vec<Piece<'a>> {
+    let mut pieces = Vec::new();
     let text = &directive.source.text[..];
     let holes = directive.pattern.holes();
     let regex = |regex: &'a [u8]| match regex {
@@ -118,11 +126,9 @@ pub(super) fn of<'a>(failure: &'a Finding<'a>, ignore_case: bool) -> Vec<Piece<'
             Part::Regex => regex(&text[span.start + 2..span.end - 2]),
             Part::Variable => {
                 let inner = &text[span.start + 2..span.end - 2];
-                let hole =
-                    holes.iter().zip(&failure.values).find(|(hole, _)| span.contains(&hole.span.start));
-                match hole {
-                    Some((_, Some(value))) => Content::Value(value),
-                    Some((hole, None)) if matches!(hole.filler, Filler::BackReference(_)) => regex(b".*"),
+                let hole = holes.iter().position(|hole| span.contains(&hole.span.start));
+                match hole.and_then(|hole| values.get(hole)?.as_deref()) {
+                    Some(value) => Content::Value(value),
                     _ if inner.starts_with(b"#") => regex(ANY_NUMBER),
                     _ => regex(inner.splitn(2, |&byte| byte == b':').nth(1).unwrap_or(b".*")),
                 }

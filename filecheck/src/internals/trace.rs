@@ -9,10 +9,10 @@ use std::sync::atomic::AtomicBool;
 use crate::files;
 use crate::invocation::{Invocation, run_with_checks};
 use crate::limits::Cancel;
-use crate::matching::{Finding, Verdict};
+use crate::matching::{Finding, Program, Verdict};
 use crate::options::{self, Options};
 use crate::source::Source;
-use crate::syntax::{Kind, Origin};
+use crate::syntax::{Directive, Kind, Origin};
 
 /// A call of FileCheck that has run, with all that it read from standard input.
 #[derive(Clone, Copy)]
@@ -43,17 +43,19 @@ impl Case<'_> {
             decline_unfamiliar: false,
         };
         let (mut look, mut seen) = (Some(look), None);
-        let mut observe = |options: &Options, input: &Source, findings: &[Finding<'_>]| {
-            seen = look
-                .take()
-                .map(|look| look(&Trace { options, input, findings, cancel: Cancel(self.cancel) }));
-        };
+        let mut observe =
+            |program: Program<'_>, options: &Options, input: &Source, findings: &[Finding<'_>]| {
+                seen = look.take().map(|look| {
+                    look(&Trace { program, options, input, findings, cancel: Cancel(self.cancel) })
+                });
+            };
         _ = run_with_checks(invocation, Some(checks), Some(&mut observe));
         seen
     }
 }
 
 pub(super) struct Trace<'a> {
+    program: Program<'a>,
     pub(super) options: &'a Options,
     pub(super) input: &'a Source,
     findings: &'a [Finding<'a>],
@@ -83,6 +85,22 @@ impl<'a> Trace<'a> {
         };
         let Some(failure) = self.findings.iter().find(counts) else { return usize::MAX };
         line(failure).or_else(|| self.matches().filter_map(line).last()).unwrap_or(0)
+    }
+
+    /// The `NOT` directives that apply just before or after `directive`.
+    pub(super) fn nots_beside(
+        &self,
+        directive: &Directive<'_>,
+    ) -> impl Iterator<Item = &'a Directive<'a>> + use<'a> {
+        let all = self.program.directives;
+        let index = all.iter().position(|other| other.origin == directive.origin).unwrap_or(0);
+        let is_unordered = |other: &&Directive<'_>| !other.kind.is_ordered();
+        let beside = all[..index]
+            .iter()
+            .rev()
+            .take_while(is_unordered)
+            .chain(all[index + 1..].iter().take_while(is_unordered));
+        beside.filter(|other| other.kind == Kind::Not).chain(self.program.implicit)
     }
 
     /// The parts of the input's lines that lie in `range`, without their line ends.

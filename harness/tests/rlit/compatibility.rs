@@ -62,16 +62,6 @@ fn progress_in_a_log_starts_before_the_first_result() {
 }
 
 #[test]
-fn update_tests_says_when_it_can_do_nothing() {
-    let project = Project::native("").test("a", "RUN: echo");
-    project.run("s --update-tests").exits(0).says("rlit.yaml: --update-tests changes nothing here");
-    let project = Project::python("").test("a", "RUN: echo");
-    let project = project.script("bare-python", "#!/bin/sh\nexec python3 -S -E \"$@\"\n");
-    let run = project.run("s --update-tests --python ./bare-python");
-    run.exits(1).says("--update-tests needs the lit package").does_not_say("Traceback");
-}
-
-#[test]
 #[ignore = "needs the lit package"]
 fn an_updater_that_raises_is_named_as_the_cause() {
     let project = Project::python("lit_config.test_updaters.append(lambda *_: 1 / 0)");

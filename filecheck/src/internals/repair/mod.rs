@@ -4,6 +4,8 @@
 
 mod check_file;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
@@ -14,6 +16,7 @@ use super::mismatch::is_partly_counted;
 use super::pieces::{self, Piece};
 use super::trace::{Case, Trace};
 use crate::matching::Verdict;
+use crate::regex::Scratch;
 use crate::syntax::{Kind, Origin};
 use check_file::Site;
 use rewrite::Rewriter;
@@ -111,7 +114,7 @@ fn edit_first_failure(case: &Case<'_>, checks: &[u8], trace: &Trace<'_>) -> Resu
         _ if is_partly_counted(trace, failure) => return Err(Reason::TooFew),
         _ => {}
     }
-    let pieces = pieces::of(failure, trace.options.ignore_case);
+    let pieces = pieces::of(failure.directive, &failure.values, trace.options.ignore_case);
     let search = Search { trace, failure, pieces: &pieces };
     let site = Site::of(failure.directive, checks, trace.options).ok_or(Reason::Unwritable)?;
     Choice { case, search: &search, site: &site }.make()
@@ -226,6 +229,22 @@ impl Choice<'_> {
         (is_enclosed && failure.found.is_none() && self.reach(&edit.checks, 0) >= needed).then_some(edit)
     }
 
+    /// A `NOT` does not see what another directive matches, so an edit could take its text away from it.
+    fn hides_forbidden_text(&self, candidate: &Candidate) -> bool {
+        let Search { trace, failure, pieces } = *self.search;
+        let line = self.search.text(&candidate.line);
+        let old_text = candidate.alignment.expected_text(pieces, line);
+        trace.nots_beside(failure.directive).any(|not| {
+            let mut pattern = Vec::new();
+            pieces::of(not, &[], false).iter().for_each(|piece| piece.push_regex(&mut pattern));
+            let Some(regex) = pieces::compile(&pattern, trace.options.ignore_case) else { return true };
+            let is_in =
+                |text| !matches!(regex.find(text, None, &mut Scratch::default(), trace.cancel), Ok(None));
+            candidate.passed.iter().any(|line| is_in(self.search.text(line)))
+                || (is_in(line) && !is_in(&old_text))
+        })
+    }
+
     fn edit(&self, candidate: &Candidate) -> Result<Edit, Reason> {
         if candidate.alignment.lost(self.search.pieces).any(Piece::is_block) {
             return Err(Reason::ChangesBlock);
@@ -235,10 +254,10 @@ impl Choice<'_> {
             0 => None,
             _ => Some(rewriter.pattern(candidate)?),
         };
-        if (pattern.is_none() && candidate.passed.is_empty())
-            || (self.kind() == Kind::Empty && !candidate.line.is_empty())
-        {
+        if pattern.is_none() && candidate.passed.is_empty() {
             return Err(Reason::Gone);
+        } else if self.hides_forbidden_text(candidate) {
+            return Err(Reason::Excluded);
         }
         let new_patterns = candidate.passed.iter().map(|line| rewriter.whole_line(self.search.text(line)));
         let checks = self.site.edited(&new_patterns.collect::<Result<Vec<_>, _>>()?, pattern.as_deref());

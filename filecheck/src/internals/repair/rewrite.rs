@@ -64,6 +64,9 @@ impl<'a> Rewriter<'a> {
     /// of a pattern would only loosen it, so there it takes in what now stands beside it.
     pub(super) fn pattern(&self, candidate: &Candidate) -> Result<Vec<u8>, Reason> {
         let (line, span) = (self.search.text(&candidate.line), &candidate.alignment.span);
+        if self.loses_text_among_wildcards(candidate) {
+            return Err(Reason::Loosens);
+        }
         let old_text = candidate.alignment.expected_text(self.search.pieces, line);
         let content = without_margins(line);
         let is_literal = self.search.failure.directive.literal;
@@ -86,6 +89,17 @@ impl<'a> Rewriter<'a> {
             }
         }
         Err(Reason::Loosens)
+    }
+
+    /// Nothing says where such text stood, so any word of the line could be passed off as its successor.
+    fn loses_text_among_wildcards(&self, candidate: &Candidate) -> bool {
+        let pieces = self.search.pieces.iter().zip(&candidate.alignment.places);
+        let pieces: Vec<_> = pieces.filter(|(piece, _)| piece.is_block() || piece.weight() > 0).collect();
+        let stretches: Vec<_> = pieces.split(|(piece, _)| piece.is_wildcard()).collect();
+        let is_lost = |stretch: &&[(_, &Option<_>)]| {
+            !stretch.is_empty() && stretch.iter().all(|(_, place)| place.is_none())
+        };
+        stretches.len() > 1 && stretches.iter().any(is_lost)
     }
 
     fn segments(&self, candidate: &Candidate, mut span: Range<usize>) -> Vec<Segment<'a>> {

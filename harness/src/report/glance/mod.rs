@@ -86,7 +86,7 @@ impl Page {
     fn command(&mut self, words: &str, status: i32, output: &str) {
         let ending = match status {
             _ if words.starts_with("not ") || words.starts_with("! ") => {
-                "did not fail as expected".to_owned()
+                "did not end as 'not' requires".to_owned()
             }
             -64..0 => format!("was ended by signal {}", -status),
             _ => format!("exited with status {status}"),
