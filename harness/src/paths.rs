@@ -83,10 +83,3 @@ pub fn which_in(name: &str, environment: &os::Environment) -> Option<PathBuf> {
 pub fn which_on_own_path(name: &str) -> Option<PathBuf> {
     which(name, &text::from_os(std::env::var_os("PATH").unwrap_or_default()))
 }
-
-/// A path for a message: from the current folder, if it is below that.
-pub fn shown(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let below = path.strip_prefix(here).ok().filter(|rest| !rest.as_os_str().is_empty());
-    text::from_os(below.unwrap_or(path))
-}

@@ -188,11 +188,11 @@ pub struct WorkflowFlags {
     /// Run the tests, then rerun those that a saved file or a rebuilt tool affects
     #[arg(long, conflicts_with_all = [
         "repeat", "print_script", "results", "num_shards", "max_tests", "use_unique_output_file_name",
-        "show_suites", "show_tests", "show_used_features",
+        "show_suites", "show_tests", "show_used_features", "update_tests",
     ])]
     pub watch: bool,
     /// Run each test N times under load, with no retries, and say how often it failed
-    #[arg(long, value_name = "N", conflicts_with_all = ["print_script", "update_tests"])]
+    #[arg(long, value_name = "N", conflicts_with_all = ["print_script", "update_tests", "propose_updates"])]
     pub repeat: Option<NonZeroUsize>,
     /// Print the tests' commands as a bash script, and run nothing
     #[arg(long)]

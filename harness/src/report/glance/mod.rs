@@ -19,7 +19,7 @@ const HEAD: usize = 12;
 const TAIL: usize = 4;
 
 /// How the run was started, as far as that can change what a test does.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Rerun {
     pub words: Vec<String>,
     pub triples: Vec<Triple>,
