@@ -14,8 +14,8 @@ use std::ops::Range;
 
 pub(crate) use defines::{Define, Defines};
 pub(crate) use expression::{Expression, Operator, Step};
-pub(crate) use scan::{Head, Kind, Scan, scan};
 pub(crate) use pattern::{Body, Filler, Part, Pattern, Template, parts};
+pub(crate) use scan::{Head, Kind, Scan, scan};
 pub(crate) use symbols::{NumberId, StringId, Symbols, Variable};
 
 use crate::limits::Limit;

@@ -10,6 +10,7 @@ mod init;
 mod launcher;
 mod lint;
 mod options;
+mod output_options;
 mod premerge;
 mod raw_arguments;
 mod repeat;

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::Executor;
-use super::shell_test::{add_coverage, holding, tests_the_utilities, unsupported};
+use super::conditions::{holding, unsupported};
+use super::shell_test::{add_coverage, tests_the_utilities};
 use crate::config::{Format, ShellFormat};
 use crate::discovery::{GoogleTestProgram, Kind, Test};
 use crate::os::{self, Environment};

@@ -2,6 +2,7 @@
 
 mod bash_script;
 mod cause;
+mod conditions;
 mod coordinator;
 mod custom;
 mod executor;
