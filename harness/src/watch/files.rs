@@ -87,6 +87,7 @@ impl File {
 pub struct Files {
     all: Vec<File>,
     ids: HashMap<(PathBuf, Role), FileId>,
+    folders: Vec<FileId>,
     /// Neither these nor the written files count as part of a folder that is read.
     pub tests: HashSet<PathBuf>,
     /// What the tests' commands say that they write.
@@ -104,6 +105,10 @@ impl Index<FileId> for Files {
 impl Files {
     pub fn count(&self) -> usize {
         self.all.len()
+    }
+
+    pub fn folders(&self) -> &[FileId] {
+        &self.folders
     }
 
     pub fn find(&self, path: &Path, role: Role) -> Option<FileId> {
@@ -139,31 +144,32 @@ impl Files {
         is_stale || if now.is_folder() { !now.difference.is_empty() } else { now.stamp != stamp }
     }
 
-    /// `changed`, and each file that brings one of them.
+    /// `changed`, and each file that brings one of them, marked by id.
     pub fn with_dependents(&self, changed: &BTreeSet<FileId>) -> Vec<bool> {
         let mut brought_by = HashMap::<FileId, Vec<FileId>>::new();
         for (id, file) in self.all.iter().enumerate() {
             file.brings.iter().for_each(|&part| brought_by.entry(part).or_default().push(id));
         }
-        let (mut is_marked, mut pending) =
-            (vec![false; self.all.len()], Vec::from_iter(changed.iter().copied()));
+        self.reach(changed.iter().copied(), |id| brought_by.get(&id).map_or(&[], Vec::as_slice))
+    }
+
+    /// `roots`, and each file that they bring, marked by id.
+    pub fn with_parts(&self, roots: impl IntoIterator<Item = FileId>) -> Vec<bool> {
+        self.reach(roots, |id| &self.all[id].brings)
+    }
+
+    fn reach<'a>(
+        &self,
+        roots: impl IntoIterator<Item = FileId>,
+        next: impl Fn(FileId) -> &'a [FileId],
+    ) -> Vec<bool> {
+        let (mut is_marked, mut pending) = (vec![false; self.all.len()], Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut is_marked[id], true) {
-                pending.extend(brought_by.get(&id).into_iter().flatten());
+                pending.extend(next(id));
             }
         }
         is_marked
-    }
-
-    /// `roots`, and each file that they bring.
-    pub fn with_parts(&self, roots: impl IntoIterator<Item = FileId>) -> BTreeSet<FileId> {
-        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
-        while let Some(id) = pending.pop() {
-            if found.insert(id) {
-                pending.extend(&self.all[id].brings);
-            }
-        }
-        found
     }
 
     /// What to tell of a change: for a folder, the entries that came or went.
@@ -178,6 +184,7 @@ impl Files {
     fn register(&mut self, path: PathBuf, role: Role) -> FileId {
         *self.ids.entry((path, role)).or_insert_with_key(|(path, role)| {
             let (path, role) = (path.clone(), role.clone());
+            self.folders.extend(matches!(role, Role::Tree | Role::Listing).then_some(self.all.len()));
             let (entries, difference, brings) = Default::default();
             self.all.push(File { path, role, stamp: None, entries, difference, brings, is_stale: false });
             self.all.len() - 1

@@ -29,15 +29,10 @@ impl<'a> Inputs<'a> {
     }
 
     /// The inputs of each test, without its configs.
-    pub fn of(&mut self, tests: &[&Test]) -> Vec<Vec<FileId>> {
+    pub fn of(&mut self, tests: &[&Test], workers: usize) -> Vec<Vec<FileId>> {
         // A test is watched before it is read, and no folder before all that is written is known.
         let own_files: Vec<FileId> = tests.iter().map(|test| self.own_file(test)).collect();
-        let footprint = |test: &&Test| match test.kind {
-            _ if os::interrupt().is_some() => Footprint::default(),
-            Kind::GoogleTest(_) => Footprint::default(),
-            _ => Footprint::of(test),
-        };
-        let footprints: Vec<Footprint> = tests.iter().map(footprint).collect();
+        let footprints = footprints(tests, workers);
         self.files.written.extend(footprints.iter().flat_map(|footprint| footprint.written.iter().cloned()));
         let inputs = |((test, own), footprint): ((&&Test, FileId), &Footprint)| {
             let mut inputs = self.named_by(test, footprint);
@@ -111,6 +106,24 @@ impl<'a> Inputs<'a> {
             || folder.is_dir() && !std::env::temp_dir().starts_with(folder) && folders::is_small(folder);
         self.files.find(folder, Role::Tree).or_else(|| is_input().then(|| self.files.add(folder, Role::Tree)))
     }
+}
+
+fn footprints(tests: &[&Test], workers: usize) -> Vec<Footprint> {
+    let footprint = |test: &&Test| match test.kind {
+        _ if os::interrupt().is_some() => Footprint::default(),
+        Kind::GoogleTest(_) => Footprint::default(),
+        _ => Footprint::of(test),
+    };
+    let read = |share: &[&Test]| share.iter().map(footprint).collect::<Vec<_>>();
+    std::thread::scope(|scope| {
+        let start = |share| (share, std::thread::Builder::new().spawn_scoped(scope, move || read(share)));
+        let threads: Vec<_> = tests.chunks(tests.len().div_ceil(workers).max(1)).map(start).collect();
+        let finished = threads.into_iter().flat_map(|(share, thread)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => read(share),
+        });
+        finished.collect()
+    })
 }
 
 fn program_role(test: &Test) -> Role {

@@ -10,8 +10,10 @@ use crate::diagnostics::say;
 use crate::{os, paths};
 
 const PERIOD: Duration = Duration::from_millis(200);
-/// How long each period may be spent on the files that are looked at in turn.
-const SLICE: Duration = Duration::from_millis(4);
+/// How much of each period goes to looking at folders in turn, and how much to all files in turn.
+/// Folders are few, and one changes whenever an editor saves by renaming.
+const FOLDER_SLICE: Duration = Duration::from_millis(1);
+const FILE_SLICE: Duration = Duration::from_millis(3);
 /// How many of the likeliest files are looked at in every period.
 const MAX_LIKELY: usize = 200;
 /// How long files must stay as they are: an editor's, and a build's.
@@ -29,7 +31,8 @@ const ROUNDS_FOR_SOURCES: usize = 12;
 pub struct Poller {
     /// The most recent first.
     likely: VecDeque<FileId>,
-    next: FileId,
+    next_folder: usize,
+    next_file: FileId,
     last_look: Instant,
     /// During how many rounds in a row each file has changed.
     streaks: HashMap<FileId, usize>,
@@ -39,7 +42,7 @@ pub struct Poller {
 impl Poller {
     pub fn new() -> Self {
         let (likely, streaks, written_by_tests) = Default::default();
-        Self { likely, next: 0, last_look: Instant::now(), streaks, written_by_tests }
+        Self { likely, next_folder: 0, next_file: 0, last_look: Instant::now(), streaks, written_by_tests }
     }
 
     /// Has these looked at in every period, the last of them for longest.
@@ -59,9 +62,9 @@ impl Poller {
     }
 
     /// What has changed while a round ran the tests with the inputs `used`.
-    pub fn after_round(&mut self, files: &mut Files, used: &BTreeSet<FileId>) -> BTreeSet<FileId> {
+    pub fn after_round(&mut self, files: &mut Files, used: &[bool]) -> BTreeSet<FileId> {
         let mut changed = take_changes(files);
-        self.written_by_tests.retain(|id| changed.contains(id) || !used.contains(id));
+        self.written_by_tests.retain(|id| changed.contains(id) || used.get(*id) != Some(&true));
         changed.retain(|&id| !self.is_output(files, id));
         // A suite's folder only has its new tests run, which cannot go on for ever.
         for &id in changed.iter().filter(|&&id| files[id].role != Role::Listing) {
@@ -102,15 +105,25 @@ impl Poller {
     }
 
     fn look(&mut self, files: &Files) -> Vec<FileId> {
-        let mut seen: Vec<_> =
-            self.likely.iter().copied().filter(|&id| files[id].may_have_changed()).collect();
         self.last_look = Instant::now();
-        for _ in (0..files.count()).take_while(|_| self.last_look.elapsed() < SLICE) {
-            seen.extend(files[self.next].may_have_changed().then_some(self.next));
-            self.next = (self.next + 1) % files.count();
-        }
-        seen
+        let folders =
+            in_turn(&mut self.next_folder, files.folders().len(), FOLDER_SLICE).map(|at| files.folders()[at]);
+        let others = in_turn(&mut self.next_file, files.count(), FILE_SLICE);
+        self.likely
+            .iter()
+            .copied()
+            .chain(folders)
+            .chain(others)
+            .filter(|&id| files[id].may_have_changed())
+            .collect()
     }
+}
+
+/// Goes round `0..count` from `next` on, at most once, and for `slice` from its first step.
+fn in_turn(next: &mut usize, count: usize, slice: Duration) -> impl Iterator<Item = usize> {
+    let mut started = None;
+    let has_time = move |_: &usize| started.get_or_insert_with(Instant::now).elapsed() < slice;
+    (0..count).take_while(has_time).map(move |_| std::mem::replace(next, (*next + 1) % count))
 }
 
 /// A test, a config or a tool.

@@ -19,6 +19,8 @@ struct Entry {
     neighbours: Option<FileId>,
     latest: Option<Record>,
     due: Option<Urgency>,
+    /// Its inputs may be others by now.
+    needs_reading: bool,
 }
 
 /// Among tests that have not failed, the most urgent run first.
@@ -32,6 +34,11 @@ enum Urgency {
 }
 
 impl Entry {
+    fn make_due(&mut self, urgency: Urgency, needs_reading: bool) {
+        self.due = Some(self.due.map_or(urgency, |earlier| earlier.min(urgency)));
+        self.needs_reading |= needs_reading;
+    }
+
     fn fails(&self) -> bool {
         self.latest.as_ref().is_some_and(|record| record.result.code.is_failure())
     }
@@ -68,13 +75,12 @@ impl Ledger {
             let configs = test.config.sources.files.iter().chain(&test.suite.config.sources.files);
             let configs: Vec<_> = configs.map(|file| files.add(file, Role::Config)).collect();
             self.entries.push(match known {
-                Some(entry) => {
-                    let due = match entry.configs == configs {
-                        true => entry.due,
-                        false => entry.due.min(Some(Urgency::Affected)).or(Some(Urgency::Affected)),
-                    };
+                Some(mut entry) => {
+                    if entry.configs != configs {
+                        entry.make_due(Urgency::Affected, true);
+                    }
                     let latest = entry.latest.map(|record| Record { test: Arc::clone(&test), ..record });
-                    Entry { test, configs, due, latest, ..entry }
+                    Entry { test, configs, latest, ..entry }
                 }
                 None => Entry {
                     test,
@@ -83,6 +89,7 @@ impl Ledger {
                     neighbours: None,
                     latest: None,
                     due: Some(urgency_of_new),
+                    needs_reading: true,
                 },
             });
         }
@@ -93,8 +100,9 @@ impl Ledger {
         let is_affected = files.with_dependents(changed);
         // A file in `Inputs` that no test is known to read may be read by any test beside that folder.
         let read = files.with_parts(self.entries.iter().flat_map(|entry| entry.inputs.iter().copied()));
-        let unclaimed = changed.iter().copied().filter(|id| !read.contains(id) && !files[*id].is_folder());
+        let unclaimed = changed.iter().copied().filter(|id| !read[*id] && !files[*id].is_folder());
         let holds_unclaimed = files.with_dependents(&unclaimed.collect());
+        let is_rebuild = changed.iter().all(|&id| matches!(files[id].role, Role::Program(_)));
         let affects_all = self.helpers.iter().any(|&id| is_affected[id]);
         for entry in &mut self.entries {
             if affects_all
@@ -108,25 +116,24 @@ impl Ledger {
                 };
                 let urgency =
                     if entry.inputs.iter().any(is_own) { Urgency::Edited } else { Urgency::Affected };
-                entry.due = Some(entry.due.map_or(urgency, |earlier| earlier.min(urgency)));
+                entry.make_due(urgency, !is_rebuild);
             }
         }
     }
 
     /// Reads the due tests for their inputs, and gives their positions, failures first.
-    pub fn prepare_round(&mut self, files: &mut Files) -> Vec<usize> {
+    pub fn prepare_round(&mut self, files: &mut Files, workers: usize) -> Vec<usize> {
         let mut due: Vec<usize> =
             (0..self.entries.len()).filter(|&at| self.entries[at].due.is_some()).collect();
         due.sort_by_key(|&at| (!self.entries[at].fails(), self.entries[at].due));
-        let unread: Vec<usize> =
-            due.iter().copied().filter(|&at| self.entries[at].due != Some(Urgency::LeftOver)).collect();
+        let unread: Vec<usize> = due.iter().copied().filter(|&at| self.entries[at].needs_reading).collect();
         let mut inputs = Inputs::new(files);
-        let found = inputs.of(&unread.iter().map(|&at| &*self.entries[at].test).collect::<Vec<_>>());
+        let found = inputs.of(&unread.iter().map(|&at| &*self.entries[at].test).collect::<Vec<_>>(), workers);
         let mut beside = BTreeMap::<PathBuf, Option<FileId>>::new();
         for (&at, found) in unread.iter().zip(found) {
             let entry = &mut self.entries[at];
             let folder = entry.test.file().with_file_name("");
-            entry.inputs = found;
+            (entry.inputs, entry.needs_reading) = (found, false);
             entry.neighbours =
                 *beside.entry(folder).or_insert_with_key(|folder| inputs.folder_beside(folder));
         }
@@ -138,7 +145,7 @@ impl Ledger {
     }
 
     /// Takes a round's results, and gives the inputs of the tests that it ran.
-    pub fn record(&mut self, positions: &[usize], ran: Vec<Record>, files: &Files) -> BTreeSet<FileId> {
+    pub fn record(&mut self, positions: &[usize], ran: Vec<Record>, files: &Files) -> Vec<bool> {
         let mut used = Vec::new();
         for (&at, record) in positions.iter().zip(ran) {
             let entry = &mut self.entries[at];

@@ -161,10 +161,10 @@ impl Watch<'_> {
     }
 
     /// Gives the inputs of the tests that ran, and whether a change has cut the round short.
-    fn round(&mut self, causes: &BTreeSet<FileId>) -> Result<(BTreeSet<FileId>, bool)> {
+    fn round(&mut self, causes: &BTreeSet<FileId>) -> Result<(Vec<bool>, bool)> {
         let (Some(loaded), options) = (&self.loaded, self.options) else { return Ok(Default::default()) };
         let started = Instant::now();
-        let due = self.ledger.prepare_round(&mut self.files);
+        let due = self.ledger.prepare_round(&mut self.files, options.run.workers);
         self.poller.favour(self.ledger.likely_inputs(&self.files).into_iter().chain(causes.iter().copied()));
         let (diagnostics, scratch) = (Arc::clone(&loaded.diagnostics), Arc::new(Scratch::new()?));
         let (settings, run_wide) = (options.settings.clone(), loaded.run_wide.clone());
