@@ -42,6 +42,7 @@ pub fn render(all: &[Series]) -> String {
     for ((name, _), tally) in &tallies {
         match tally.sure {
             Count { failures: 0, .. } if tally.crowded.failures == 0 => steady += 1,
+            Count { runs: 0, .. } => crowded.push((tally.crowded, format!("{name} (not yet run in turns)"))),
             Count { failures: 0, runs } => {
                 crowded.push((tally.crowded, format!("{name} (in turns: 0 of {runs})")));
             }

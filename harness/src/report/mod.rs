@@ -8,6 +8,7 @@ mod histogram;
 mod json;
 mod junit;
 pub mod listing;
+mod narrow_terminal;
 mod progress;
 mod repair;
 mod resultdb;

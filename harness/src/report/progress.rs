@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::narrow_terminal::NarrowTerminal;
 use crate::discovery::Test;
 use crate::events::Record;
 
@@ -36,9 +37,12 @@ impl Progress {
             let per_second = (1.0 / min_interval.as_secs_f64()).clamp(1.0, 15.0) as u8;
             let bar = ProgressBar::with_draw_target(
                 Some(BAR_STEPS),
-                ProgressDrawTarget::stdout_with_hz(per_second),
+                ProgressDrawTarget::term_like_with_hz(Box::new(NarrowTerminal::stdout()), per_second),
             );
-            Display::Bar(bar.with_style(style("green")))
+            let bar = bar.with_style(style("green")).with_prefix(format!("0/{}", tests.len()));
+            // Or a slow test would leave it blank, or behind by the updates that came too close together.
+            bar.enable_steady_tick(Duration::from_secs(1) / per_second.into());
+            Display::Bar(bar)
         } else {
             Display::Dots(None)
         };

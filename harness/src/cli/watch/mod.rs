@@ -13,7 +13,7 @@ use super::options::Options;
 use super::run_tests::record_times;
 use super::{TROUBLE, explain};
 use crate::config::{Loader, RunWide};
-use crate::diagnostics::{Diagnostics, say};
+use crate::diagnostics::{Diagnostics, Level, say};
 use crate::discovery::{self, Selection, Test};
 use crate::events::{Event, Record};
 use crate::report::{self, ReportFile, Reporter, Terminal, UnsupportedReasons, rounds};
@@ -116,7 +116,10 @@ impl Watch<'_> {
 
     fn try_load(&mut self) -> Result<Loaded> {
         let options = self.options;
-        let diagnostics = Arc::new(Diagnostics::new(options.diagnostics.level, options.diagnostics.debug));
+        // The configs' notes are the same each time.
+        let most = if self.ledger.count() == 0 { Level::Note } else { Level::Warning };
+        let diagnostics =
+            Arc::new(Diagnostics::new(options.diagnostics.level.min(most), options.diagnostics.debug));
         let (scratch, started) = (Arc::new(Scratch::new()?), SystemTime::now());
         let mut loader =
             Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(&scratch));
