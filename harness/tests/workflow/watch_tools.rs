@@ -48,6 +48,34 @@ fn a_tool_that_is_being_linked_is_waited_for() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn a_tool_that_is_open_for_writing_is_waited_for() {
+    use std::io::Write;
+    let project = project().script("bin/mycc", "#!/bin/sh\nfalse\n").test("a", "RUN: mycc");
+    let watcher = Watcher::start(&project, "s");
+    watcher.round().has_verdicts("a=FAIL");
+    let mut linker = fs::File::options().append(true).open(project.path("bin/mycc")).unwrap();
+    linker.write_all(b"exit ").unwrap();
+    watcher.until("waiting for bin/mycc").has_verdicts("");
+    linker.write_all(b"0\n").unwrap();
+    drop(linker);
+    watcher.round().has_verdicts("a=PASS");
+}
+
+#[test]
+fn a_long_round_gives_way_to_a_saved_test() {
+    // Unless the round gives way, these take minutes.
+    let slow =
+        (0..1000).fold(project(), |project, number| project.test(&format!("{number}"), "RUN: sleep 0.2"));
+    let project = slow.test("z", "RUN: :");
+    let watcher = Watcher::start(&project, "s");
+    watcher.until("PASS");
+    save(&project, "s/z.test", "RUN: false");
+    watcher.round().says("still to run");
+    watcher.until("FAIL").has_verdicts("z=FAIL");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_rebuilt_library_reruns_the_tests_of_its_tools() {
     let project = project().test("a", "RUN: mycc").test("b", "RUN: :");
     let build_library = |status: u8| {
