@@ -1,6 +1,7 @@
 //! Looks for changes at a bounded cost, and waits until whoever makes them has finished.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -34,6 +35,9 @@ pub struct Poller {
     next_folder: usize,
     next_file: FileId,
     last_look: Instant,
+    saves: Option<os::Saves>,
+    /// How many of the files `saves` has been told of.
+    listened_for: usize,
     /// During how many rounds in a row each file has changed.
     streaks: HashMap<FileId, usize>,
     written_by_tests: BTreeSet<FileId>,
@@ -42,7 +46,16 @@ pub struct Poller {
 impl Poller {
     pub fn new() -> Self {
         let (likely, streaks, written_by_tests) = Default::default();
-        Self { likely, next_folder: 0, next_file: 0, last_look: Instant::now(), streaks, written_by_tests }
+        Self {
+            likely,
+            next_folder: 0,
+            next_file: 0,
+            last_look: Instant::now(),
+            saves: os::Saves::open(),
+            listened_for: 0,
+            streaks,
+            written_by_tests,
+        }
     }
 
     /// Has these looked at in every period, the last of them for longest.
@@ -104,14 +117,27 @@ impl Poller {
         self.written_by_tests.contains(&id) || files.written.contains(&files[id].path)
     }
 
+    /// Spares a file that is saved for the first time the wait for its turn.
+    fn reported(&mut self, files: &Files) -> Vec<FileId> {
+        let Some(saves) = &mut self.saves else { return Vec::new() };
+        let new = (self.listened_for..files.count()).map(|id| &files[id]);
+        let edited = new.filter(|file| matches!(file.role, Role::Text | Role::Config));
+        edited.filter_map(|file| file.path.parent()).for_each(|folder| saves.listen_in(folder));
+        self.listened_for = files.count();
+        let id_of = |path: &PathBuf| files.find(path, Role::Text).or_else(|| files.find(path, Role::Config));
+        saves.take().iter().filter_map(id_of).collect()
+    }
+
     fn look(&mut self, files: &Files) -> Vec<FileId> {
         self.last_look = Instant::now();
+        let reported = self.reported(files);
         let folders =
             in_turn(&mut self.next_folder, files.folders().len(), FOLDER_SLICE).map(|at| files.folders()[at]);
         let others = in_turn(&mut self.next_file, files.count(), FILE_SLICE);
         self.likely
             .iter()
             .copied()
+            .chain(reported)
             .chain(folders)
             .chain(others)
             .filter(|&id| files[id].may_have_changed())
