@@ -47,7 +47,10 @@ pub fn leads(contents: &[u8]) -> impl Iterator<Item = Lead<'_>> {
         let word_from = |from: usize| Some(from + text[from..].iter().position(u8::is_ascii_alphanumeric)?);
         let first = word_from(0);
         let opens_comment = |at: &usize| OPENERS.iter().any(|opener| text[*at..].starts_with(opener));
-        let trailing = first.and_then(|first| word_from((first..text.len()).find(opens_comment)?));
+        let is_in_string = |at: usize| memchr::memchr_iter(b'"', &text[..at]).count() % 2 == 1;
+        let opener =
+            first.and_then(|first| (first..text.len()).find(opens_comment)).filter(|&at| !is_in_string(at));
+        let trailing = opener.and_then(word_from);
         first.into_iter().chain(trailing).filter_map(move |start| {
             let length = text[start..].iter().take_while(|&&byte| is_prefix_character(byte)).count();
             let (word, after) = text[start..].split_at(length);

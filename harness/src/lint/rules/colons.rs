@@ -40,7 +40,7 @@ pub fn check(file: &CheckFile<'_>, lead: &Lead<'_>) -> Option<Problem> {
         _ if is_prose(pattern) => false,
         _ => is_distinctive || has_pattern_syntax(pattern),
     };
-    // Plain words after a bare prefix could still be a remark.
-    let is_certain = head != prefix || !is_wordy(pattern);
+    // Plain words after a bare prefix could still be a remark, and `=` could stand for the colon.
+    let is_certain = (head != prefix || !is_wordy(pattern)) && !pattern.starts_with('=');
     problem(Rule::MissingColon, replaced, "has no colon", is_certain).filter(|_| is_meant)
 }

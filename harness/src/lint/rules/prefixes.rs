@@ -73,12 +73,8 @@ pub fn check(file: &CheckFile<'_>, leads: &[Lead<'_>], prefixed: &Prefixed<'_>) 
     let mut problems = Vec::new();
     let mut by_prefix = IndexMap::<&str, Vec<Unread<'_>>>::new();
     for line in leads.iter().filter_map(Unread::of) {
-        let is_parked = line
-            .prefix
-            .split(['-', '_'])
-            .any(|part| PARKED.iter().any(|word| word.eq_ignore_ascii_case(part)));
         let is_enabled = file.enabled_at(line.lead.start).any(|enabled| enabled == line.prefix);
-        if is_parked
+        if is_parked(file, &line)
             || is_enabled
             || file.is_excused(line.prefix)
             || !file.would_read(line.lead, line.prefix, line.prefix)
@@ -108,6 +104,22 @@ pub fn check(file: &CheckFile<'_>, leads: &[Lead<'_>], prefixed: &Prefixed<'_>) 
     problems
 }
 
+fn is_parked(file: &CheckFile<'_>, line: &Unread<'_>) -> bool {
+    let has_word = |part: &str| PARKED.iter().any(|word| word.eq_ignore_ascii_case(part));
+    // So is a directive with an X before or after it.
+    let uncrossed = [line.prefix.strip_prefix(['x', 'X']), line.prefix.strip_suffix(['x', 'X'])];
+    let is_real = |name: &str| {
+        let name = name
+            .rsplit_once('-')
+            .filter(|(_, last)| suffixes().any(|suffix| suffix == *last))
+            .map_or(name, |(name, _)| name);
+        name == "CHECK"
+            || file.is_excused(name)
+            || file.enabled_at(line.lead.start).any(|enabled| enabled == name)
+    };
+    line.prefix.split(['-', '_']).any(has_word) || uncrossed.into_iter().flatten().any(is_real)
+}
+
 fn never_run(count: usize) -> String {
     match count {
         1 => "this check never runs".to_owned(),
@@ -131,7 +143,10 @@ fn is_meant_as_prefix(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> bool {
         || file.enabled_at(lead.start).any(|enabled| is_kin(enabled) || is_near(prefix, enabled));
     let is_in_company = |line: &Unread<'_>| {
         has_relative()
-            || (prefix.len() > 1 && !is_wordy(&line.pattern) && file.is_among_directives(line.lead))
+            || (prefix.len() > 1
+                && !is_wordy(&line.pattern)
+                && !line.pattern.ends_with('.')
+                && file.is_among_directives(line.lead))
     };
     let is_directive = |line: &Unread<'_>| {
         has_pattern_syntax(&line.pattern) || (!is_prose(&line.pattern) && is_in_company(line))

@@ -64,6 +64,7 @@ fn head_extension(after: &[u8]) -> Option<String> {
     let is_modifier = |inside: &str| inside.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b' ');
     let is_part = extra.is_empty()
         || extra.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).is_some_and(is_modifier)
+        || extra == "{{LITERAL}}"
         || suffixes().any(|suffix| suffix == extra.trim_start_matches([' ', '-', '.']));
     is_part.then_some(extra)
 }
@@ -108,6 +109,10 @@ fn counted(word: &str, count: &str, modifier: &str) -> Option<Meant> {
 
 fn nearest(part: &str, modifier: &str) -> Option<Meant> {
     let suffix = suffixes().find(|suffix| distance(part, suffix) == Some(1))?;
+    // An X switches a directive off.
+    if part.strip_suffix('X') == Some(suffix) {
+        return None;
+    }
     let tail = format!("-{suffix}{modifier}");
     // One letter turns a short suffix into a word that people use in prefixes: TEXT, NAME, GOT, DBG.
     if is_transposition(part, suffix) || suffix.len() > 4 {
