@@ -89,7 +89,11 @@ fn prose_code_and_comments_are_left_alone() {
         "; CHECK-FIXME: two",
         "; XCHECK-NOT: two",
         "; CHECK-ARM-NEXTx: two",
-        "; MSB: min = a | b.",
+        "; xHECK-NOT: two",
+        "; XXXXX-NOT: two",
+        "; C-HECK: two",
+        "; LHS: a | b",
+        "; CAREFUL: must use [[X]] here",
         "emit \"// CHECK-NEXT two\"",
         "; COM: CHECK-NEXT two",
         "; COM: ; CHECK-LABLE: two",
@@ -98,7 +102,7 @@ fn prose_code_and_comments_are_left_alone() {
         "CHECK_FAILED: ret",
         "#endif // GNU",
         "; GNU::vector<int> v",
-        r"; CHECK: \d {{\\d}} {{[\\/]dir}} {{\.\(}}",
+        r"; CHECK: \d {{\\d}} {{[\\/]dir}} {{\.\([ \t]}}",
         r"; CHECK{LITERAL}: {{\d}}",
     ];
     assert_all_clean("", START, &lines);

@@ -12,6 +12,12 @@ pub fn check(file: &CheckFile<'_>) -> Vec<Problem> {
     let escapes = file.live.values().flat_map(|directive| &directive.escapes);
     let found = escapes.filter_map(|escape| {
         let span = escape.offset..escape.offset + 2;
+        // FileCheck folds tabs into spaces, so `[ \t]` does its job.
+        let is_beside_space =
+            file.contents[span.start - 1] == b' ' || file.contents.get(span.end) == Some(&b' ');
+        if escape.letter == b't' && escape.is_in_brackets && is_beside_space {
+            return None;
+        }
         // `C:\dir` wants a backslash, not a digit.
         let starts_word = file.contents.get(span.end).is_some_and(u8::is_ascii_alphanumeric);
         let (problem, replacement) = explain(escape, span)?;

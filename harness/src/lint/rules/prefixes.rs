@@ -16,7 +16,10 @@ use crate::lint::spelling::{
 use crate::text;
 
 /// With one of these in its prefix, a line is a remark, or a check that is switched off on purpose.
-const PARKED: [&str; 8] = ["FIXME", "TODO", "XXX", "DISABLE", "DISABLED", "BROKEN", "NOTE", "COM"];
+const PARKED: [&str; 4] = ["FIXME", "TODO", "DISABLE", "BROKEN"];
+/// Among directives, one of these is a prefix. Any other bare word there is as likely to be a heading.
+const TARGETS: &str =
+    "X86 X64 X86_64 ARM ARM64 AARCH64 PPC RV32 RV64 LINUX WIN WINDOWS DARWIN MSVC HOST DEVICE";
 const MAX_LISTED: usize = 6;
 
 /// A line that would be a directive if its prefix were enabled.
@@ -105,19 +108,27 @@ pub fn check(file: &CheckFile<'_>, leads: &[Lead<'_>], prefixed: &Prefixed<'_>) 
 }
 
 fn is_parked(file: &CheckFile<'_>, line: &Unread<'_>) -> bool {
-    let has_word = |part: &str| PARKED.iter().any(|word| word.eq_ignore_ascii_case(part));
-    // So is a directive with an X before or after it.
-    let uncrossed = [line.prefix.strip_prefix(['x', 'X']), line.prefix.strip_suffix(['x', 'X'])];
-    let is_real = |name: &str| {
-        let name = name
-            .rsplit_once('-')
-            .filter(|(_, last)| suffixes().any(|suffix| suffix == *last))
-            .map_or(name, |(name, _)| name);
-        name == "CHECK"
-            || file.is_excused(name)
-            || file.enabled_at(line.lead.start).any(|enabled| enabled == name)
-    };
-    line.prefix.split(['-', '_']).any(has_word) || uncrossed.into_iter().flatten().any(is_real)
+    let upper = line.prefix.to_ascii_uppercase();
+    let is_marker =
+        |part: &str| ["NOTE", "COM"].contains(&part) || (!part.is_empty() && part.chars().all(is_cross));
+    PARKED.iter().any(|word| upper.contains(word))
+        || upper.split(['-', '_']).any(is_marker)
+        || file.enabled_at(line.lead.start).chain(["CHECK"]).any(|real| is_defaced(line.prefix, real))
+}
+
+fn is_cross(c: char) -> bool {
+    c == 'x' || c == 'X'
+}
+
+/// Whether `written` is `real` broken on purpose: `XCHECK`, `xHECK`, `CHECK-NEXTx` or `C-HECK`.
+fn is_defaced(written: &str, real: &str) -> bool {
+    let is_suffix =
+        |tail: &str| tail.is_empty() || suffixes().any(|suffix| tail.strip_prefix('-') == Some(suffix));
+    written.strip_prefix(is_cross).is_some_and(|rest| rest == real || (real.len() > 3 && rest == &real[1..]))
+        || written.strip_suffix(is_cross).and_then(|rest| rest.strip_prefix(real)).is_some_and(is_suffix)
+        || written
+            .split_once(['-', '_'])
+            .is_some_and(|(start, rest)| start.len() < 3 && real.strip_prefix(start) == Some(rest))
 }
 
 fn never_run(count: usize) -> String {
@@ -141,15 +152,12 @@ fn is_meant_as_prefix(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> bool {
     let is_kin = |enabled: &str| family(prefix).is_some_and(|own| own == family(enabled).unwrap_or(enabled));
     let has_relative =
         || file.enabled_at(lead.start).any(|enabled| is_kin(enabled) || is_near(prefix, enabled));
+    let is_target = TARGETS.split(' ').any(|target| target == prefix);
     let is_in_company = |line: &Unread<'_>| {
-        has_relative()
-            || (prefix.len() > 1
-                && !is_wordy(&line.pattern)
-                && !line.pattern.ends_with('.')
-                && file.is_among_directives(line.lead))
+        has_relative() || (is_target && !is_wordy(&line.pattern) && file.is_among_directives(line.lead))
     };
     let is_directive = |line: &Unread<'_>| {
-        has_pattern_syntax(&line.pattern) || (!is_prose(&line.pattern) && is_in_company(line))
+        !is_prose(&line.pattern) && (has_pattern_syntax(&line.pattern) || is_in_company(line))
     };
     prefix.contains("CHECK")
         || (is_upper_case(prefix) && !resembles_keyword(prefix) && lines.iter().any(is_directive))
