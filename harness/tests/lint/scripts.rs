@@ -36,6 +36,8 @@ fn remarks_disabled_lines_and_other_machines_features_are_left_alone() {
         "; RUN lines use %s as the input.",
         "; Run: twice",
         "; RUNX: cat %s",
+        "; run: cat %s",
+        "; UN: cat %s",
         "; FAIL: asserts",
         "; Requires: care",
         "; Unsupported: -O0",
@@ -57,7 +59,15 @@ fn a_feature_that_a_config_adds_on_other_machines_is_known() {
 #[test]
 fn a_test_with_no_run_line_is_reported_once() {
     assert_eq!(findings_in("", "; CHECK: one\n"), "1 malformed-test");
+    assert_eq!(findings_in("", "; run: cat %s\n"), "1 misspelt-keyword");
     assert_eq!(findings_in("", "; RUN echo | FileCheck %s\n; CHECK: one\n"), "1 misspelt-keyword");
+}
+
+#[test]
+fn line_endings() {
+    let test = format!("{CHECKED}; CHECK-NEXT two\n");
+    assert_eq!(findings_in("", &test.replace('\n', "\r\n")), "3 missing-colon");
+    assert_eq!(findings_in("", &test.replace('\n', "\r")), "1 malformed-test");
 }
 
 #[test]

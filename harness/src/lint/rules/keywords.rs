@@ -9,7 +9,7 @@ use crate::lint::leads::{Lead, leads, marker_before};
 use crate::lint::readers::Invocation;
 use crate::lint::spelling::{distance, is_prose};
 use crate::lint::test_script::{TestScript, keyword_span};
-use crate::script::{Condition, Keyword};
+use crate::script::{Condition, Keyword, Occurrence};
 use crate::text;
 
 const CHECKED: [Keyword; 4] = [Keyword::Run, Keyword::Requires, Keyword::Unsupported, Keyword::Xfail];
@@ -27,7 +27,10 @@ pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>], features: &Known
             && !read_lines.contains(&lead.line_index)
             && !prefixes.contains(lead.word.as_bytes())
     };
-    let candidates = leads(&script.contents[..script.end]).filter(is_candidate);
+    // Beside a RUN line that works, these two are the usual ways to keep a command for later.
+    let is_shelved = |lead: &Lead<'_>| ["run", "UN"].contains(&lead.word) && !script.lines.is_empty();
+    let candidates =
+        leads(&script.contents[..script.end]).filter(|lead| is_candidate(lead) && !is_shelved(lead));
     let mut problems: Vec<Problem> = candidates.filter_map(|lead| misspelt(&lead, features)).collect();
     // A misspelt RUN explains why there is none, or why one is never finished.
     if let Some(error) = script.parse_error.as_ref().filter(|_| problems.is_empty()) {
@@ -39,7 +42,16 @@ pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>], features: &Known
                 .then(|| Problem::new(Rule::MalformedTest, found.map_or(0..0, keyword_span), message, help)),
         );
     }
+    problems.extend(lone_carriage_return(script));
     problems
+}
+
+fn lone_carriage_return(script: &TestScript<'_>) -> Option<Problem> {
+    let runs_on = |found: &&Occurrence| script.contents[found.rest.clone()].trim_ascii_end().contains(&b'\r');
+    let span = keyword_span(script.occurrences.iter().find(runs_on)?);
+    let message =
+        "a carriage return alone ends no line for lit, so this directive takes in the lines after it";
+    Some(Problem::new(Rule::MalformedTest, span, message, "save the file with LF or CRLF line endings"))
 }
 
 fn name(keyword: Keyword) -> &'static str {
