@@ -62,7 +62,9 @@ def main() -> int:
     seconds = time.perf_counter() - start
     (args.work / "updates.txt").write_text(printed)
 
-    texts = {path: [(root / path).read_bytes() for root in (args.tree / args.suite, suite)] for path in failing}
+    texts = {
+        path: [(root / path).read_bytes() for root in (args.tree / args.suite, suite)] for path in failing
+    }
     repaired = [path for path in failing if results[path]["code"] == "FIXED"]
     confirmed, _ = run([args.lit, "-q", *args.flags], [suite / path for path in repaired], report)
     faults = {
@@ -70,7 +72,9 @@ def main() -> int:
         "weakened": [path for path in repaired if is_weakened(*texts[path])],
         "edited, but not repaired": [p for p in failing if p not in repaired and texts[p][0] != texts[p][1]],
     }
-    print(f"{len(repaired)} of {len(failing)} repaired ({len(repaired) / len(failing):.1%}) in {seconds:.0f} s")
+    print(
+        f"{len(repaired)} of {len(failing)} repaired ({len(repaired) / len(failing):.1%}) in {seconds:.0f} s"
+    )
     for reason, count in Counter(re.findall(r"^  Not updated: (?:\S+: )?(.*)", printed, re.M)).most_common():
         print(f"{count:6}  {reason}")
     for fault, paths in faults.items():

@@ -4,16 +4,14 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::Executor;
-use super::conditions::{holding, unsupported};
-use super::shell_test::{add_coverage, tests_the_utilities};
+use super::shell_source::{Admission, ShellSource};
 use crate::config::{Format, ShellFormat};
 use crate::discovery::{GoogleTestProgram, Kind, Test};
 use crate::os::{self, Environment};
 use crate::paths;
-use crate::script::{self, Expansion, RunLine, TestPaths};
+use crate::script::{RunLine, TestPaths};
 use crate::shell::{BashWriter, UTILITIES};
 use crate::text::{self, shell_word};
-use crate::variants::{self, Survey};
 
 pub struct BashScript {
     pub text: String,
@@ -61,9 +59,6 @@ impl BashScript {
 fn part(test: &Test, executor: &Executor) -> Result<Part, String> {
     match (&test.kind, &test.config.format) {
         (Kind::GoogleTest(program), _) => googletest(test, program, executor),
-        (Kind::File, Format::Shell(_)) if test.config.unsupported => {
-            Ok(Part::LeftOut("UNSUPPORTED: Test is unsupported".to_owned()))
-        }
         (Kind::File, Format::Shell(format)) => shell_test(test, format, executor),
         (Kind::File, _) => Err(format!("{}: error: the suite's config sets no test_format", test.name())),
         (Kind::Custom { .. }, _) => Err(format!(
@@ -89,71 +84,40 @@ fn googletest(test: &Test, program: &GoogleTestProgram, executor: &Executor) -> 
 }
 
 fn shell_test(test: &Test, format: &ShellFormat, executor: &Executor) -> Result<Part, String> {
-    let config = &*test.config;
-    let paths =
-        variants::paths_of(test, format.external || executor.settings.is_set("use_normalized_slashes"));
-    let error = |line: Option<usize>, message: &str| {
-        let line = line.map_or_else(String::new, |line| format!(":{line}"));
-        format!("{}{line}: error: {message}", paths.source.display())
+    let source = ShellSource::new(executor, test, format);
+    let (parsed, expects_failure) = match source.admit()? {
+        Admission::Runs { parsed, is_xfail } => (parsed, is_xfail),
+        Admission::LeftOut(result) => {
+            return Ok(Part::LeftOut(format!("{}: {}", result.code.name(), result.output)));
+        }
     };
-    let contents = std::fs::read(&paths.source).map_err(|cause| error(None, &text::cause(&cause)))?;
-    let directives =
-        script::parse(&contents, format.preamble.is_empty()).map_err(|e| error(e.line, &e.message))?;
-    let marks = executor.marks(test);
-    if let Some(result) = unsupported(&directives, config, marks).map_err(|cause| error(None, &cause))? {
-        return Ok(Part::LeftOut(format!("UNSUPPORTED: {}", result.output)));
-    }
-    let xfails = holding(&directives.xfails, &config.features, true).map_err(|cause| error(None, &cause))?;
-    let expects_failure = !marks.xfail_not && (marks.xfail || !xfails.is_empty());
-    if expects_failure && marks.exclude_xfail {
-        return Ok(Part::LeftOut("EXCLUDED: excluding XFAIL tests".to_owned()));
-    } else if let Some(defect) = &config.defect {
-        return Err(defect.clone());
-    }
-    let expansion = Expansion::new(config, format, &paths);
-    let mut run_lines = expansion.run_lines(&directives).map_err(|e| error(e.line, &e.message))?;
-    if let Some(triple) = &test.triple {
-        Survey::of(&run_lines, &paths, &contents).retarget(&mut run_lines, triple);
-    }
-    if executor.run_wide.per_test_coverage {
-        add_coverage(&mut run_lines, &test.path);
-    }
+    let run_lines = source.run_lines(&parsed)?;
     let (mut writer, mut commands) = (BashWriter::default(), Vec::new());
     for RunLine { label, line, command } in &run_lines {
         commands.push(comment(label));
         let command = match format.external {
             _ if command.is_empty() => continue,
             true => BashWriter::verbatim(command),
-            false => writer.translate(command).map_err(|cause| error(*line, &cause))?,
+            false => writer.translate(command).map_err(|cause| source.error(*line, &cause))?,
         };
         commands.push(command + " || exit");
     }
-    let utilities = missing_utilities(test, &paths, &commands, executor);
-    let mut lines = set_up(test, &paths, &writer, &utilities);
+    let utilities = missing_utilities(test, &commands, source.stands_in());
+    let mut lines = set_up(test, &source.paths, &writer, &utilities);
     lines.push(String::new());
     lines.extend(commands);
     Ok(Part::Commands { lines, expects_failure })
 }
 
 /// Those that the commands name, and that only rlit can supply.
-fn missing_utilities(
-    test: &Test,
-    paths: &TestPaths,
-    commands: &[String],
-    executor: &Executor,
-) -> Vec<&'static str> {
-    let config = &test.config;
-    let stands_in = !executor.options.external_tools
-        && !config.external_tools
-        && !tests_the_utilities(test, &paths.source);
-    let search_path = config.environment.get("PATH").map_or("", String::as_str);
+fn missing_utilities(test: &Test, commands: &[String], stands_in: bool) -> Vec<&'static str> {
     let words =
         || commands.iter().flat_map(|command| command.split(|c: char| !c.is_alphanumeric() && c != '-'));
     let is_missing = |name: &&str| {
         // The internal shell has a `not` of its own in any case.
         (stands_in || *name == "not")
             && words().any(|word| word == *name)
-            && paths::which(name, search_path).is_none()
+            && paths::which_in(name, &test.config.environment).is_none()
     };
     UTILITIES.into_iter().filter(is_missing).collect()
 }

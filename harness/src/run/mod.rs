@@ -10,6 +10,7 @@ mod footprint;
 mod googletest;
 mod queue;
 pub mod repeat;
+mod shell_source;
 mod shell_test;
 mod update;
 mod warm_policy;

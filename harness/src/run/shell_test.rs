@@ -1,9 +1,8 @@
-//! The ShTest format: from a test file to its verdict.
+//! The ShTest format: runs a test's commands, again where that is called for, and gives the verdict.
 
 use std::cell::Cell;
-use std::path::Path;
 
-use super::conditions::{holding, unsupported};
+use super::shell_source::{Admission, Parsed, ShellSource};
 use super::update::{Outcome, Updater};
 use super::worker::Worker;
 use super::{Executor, Updating, cause, custom, warm_policy};
@@ -11,19 +10,14 @@ use crate::config::ShellFormat;
 use crate::discovery::Test;
 use crate::events::{Code, Repair, TestResult};
 use crate::os::Environment;
-use crate::script::{self, Directives, Expansion, RunLine, TestPaths};
+use crate::script::{RunLine, TestPaths};
 use crate::shell::{self, Drafts, FailedLine, Finished};
 use crate::text;
-use crate::variants::{self, Survey};
 use crate::warm::Starter;
 
 pub fn run(executor: &Executor, test: &Test, format: &ShellFormat, worker: &Worker) -> TestResult {
-    if test.config.unsupported {
-        return TestResult::new(Code::Unsupported, "Test is unsupported");
-    }
-    let paths =
-        variants::paths_of(test, format.external || executor.settings.is_set("use_normalized_slashes"));
-    let shell_test = ShellTest { executor, test, format, worker, paths: &paths };
+    let source = &ShellSource::new(executor, test, format);
+    let shell_test = ShellTest { executor, test, format, worker, source, paths: &source.paths };
     shell_test.judge().unwrap_or_else(|message| TestResult::new(Code::Unresolved, message))
 }
 
@@ -32,6 +26,7 @@ struct ShellTest<'a> {
     test: &'a Test,
     format: &'a ShellFormat,
     worker: &'a Worker,
+    source: &'a ShellSource<'a>,
     paths: &'a TestPaths,
 }
 
@@ -43,33 +38,15 @@ struct Script {
 }
 
 impl ShellTest<'_> {
-    fn error(&self, line: Option<usize>, message: &str) -> String {
-        let line = line.map_or_else(String::new, |line| format!(":{line}"));
-        format!("{}{line}: error: {message}", self.paths.source.display())
-    }
-
     /// An error leaves the test UNRESOLVED.
     fn judge(&self) -> Result<TestResult, String> {
-        let config = &*self.test.config;
-        let (directives, contents) = self.read()?;
-        let marks = self.executor.marks(self.test);
-        let is_xfail = || {
-            let holding = holding(&directives.xfails, &config.features, true)
-                .map_err(|cause| self.error(None, &cause))?;
-            Ok::<_, String>(!marks.xfail_not && (marks.xfail || !holding.is_empty()))
+        let (parsed, is_xfail) = match self.source.admit()? {
+            Admission::Runs { parsed, is_xfail } => (parsed, is_xfail),
+            Admission::LeftOut(result) => return Ok(result),
         };
-        if marks.exclude_xfail && is_xfail()? {
-            return Ok(TestResult::new(Code::Excluded, "excluding XFAIL tests"));
-        }
-        if let Some(unsupported) =
-            unsupported(&directives, config, marks).map_err(|cause| self.error(None, &cause))?
-        {
-            return Ok(unsupported);
-        }
-        let is_xfail = is_xfail()?;
         let mut result = match self.executor.settings.no_execute {
             true => TestResult::new(Code::Pass, ""),
-            false => self.execute(&directives, &contents, is_xfail)?,
+            false => self.execute(&parsed, is_xfail)?,
         };
         if is_xfail {
             result.code = result.code.expecting_failure();
@@ -77,14 +54,9 @@ impl ShellTest<'_> {
         Ok(result)
     }
 
-    fn execute(
-        &self,
-        directives: &Directives,
-        contents: &[u8],
-        is_xfail: bool,
-    ) -> Result<TestResult, String> {
-        let (executor, config) = (self.executor, &*self.test.config);
-        let script = self.prepare(directives, contents)?;
+    fn execute(&self, parsed: &Parsed, is_xfail: bool) -> Result<TestResult, String> {
+        let (executor, config, Parsed { directives, contents }) = (self.executor, &*self.test.config, parsed);
+        let script = self.prepare(parsed)?;
         let retries = directives.retries.or(config.retries).or(executor.settings.max_retries).unwrap_or(0);
         // A repeated test gets one attempt, from a clean start.
         let retries = if self.test.copy.is_some() { 0 } else { retries };
@@ -130,7 +102,7 @@ impl ShellTest<'_> {
             return Err("an edit for one triple may be wrong for the others; give one --triple".to_owned());
         }
         let run = |drafts: &Drafts| {
-            let script = self.read().and_then(|(directives, contents)| self.prepare(&directives, &contents));
+            let script = self.source.read().and_then(|parsed| self.prepare(&parsed));
             // The run that gives the verdict starts its tools cold.
             let starter =
                 Starter::new(executor.warm_pool.as_ref().filter(|_| !drafts.0.is_empty()), &test.config);
@@ -150,40 +122,19 @@ impl ShellTest<'_> {
         updater.update(failed, updating)
     }
 
-    fn read(&self) -> Result<(Directives, Vec<u8>), String> {
-        let contents =
-            std::fs::read(&self.paths.source).map_err(|error| self.error(None, &text::cause(&error)))?;
-        let directives = script::parse(&contents, self.format.preamble.is_empty());
-        Ok((directives.map_err(|error| self.error(error.line, &error.message))?, contents))
-    }
-
-    fn prepare(&self, directives: &Directives, contents: &[u8]) -> Result<Script, String> {
-        let (executor, config) = (self.executor, &*self.test.config);
-        if let Some(defect) = &config.defect {
-            return Err(defect.clone());
-        }
-        let expansion = Expansion::new(config, self.format, self.paths);
-        let mut lines =
-            expansion.run_lines(directives).map_err(|error| self.error(error.line, &error.message))?;
-        if let Some(triple) = &self.test.triple {
-            Survey::of(&lines, self.paths, contents).retarget(&mut lines, triple);
-        }
-        if executor.run_wide.per_test_coverage {
-            add_coverage(&mut lines, &self.test.path);
-        }
+    fn prepare(&self, parsed: &Parsed) -> Result<Script, String> {
+        let (executor, lines) = (self.executor, self.source.run_lines(parsed)?);
         let output_folder = self.paths.temp_base.parent().unwrap_or(&self.paths.folder);
         if !output_folder.is_dir() {
             let cannot = |error| {
-                self.error(
+                self.source.error(
                     None,
                     &format!("cannot create {}: {}", output_folder.display(), text::cause(&error)),
                 )
             };
             std::fs::create_dir_all(output_folder).map_err(cannot)?;
         }
-        let stands_in = !executor.options.external_tools
-            && !config.external_tools
-            && !tests_the_utilities(self.test, &self.paths.source);
+        let stands_in = self.source.stands_in();
         let mut environment = executor.environment(self.test);
         environment.insert("LIT_CURRENT_TESTCASE".to_owned(), self.test.name());
         if stands_in {
@@ -216,7 +167,7 @@ impl ShellTest<'_> {
             };
             let finished = match finished {
                 Ok(finished) => finished,
-                Err(fault) => return unresolved(self.error(fault.line, &fault.message)),
+                Err(fault) => return unresolved(self.source.error(fault.line, &fault.message)),
             };
             let code = match finished.status {
                 _ if context.tree.is_cancelled() => Code::Timeout,
@@ -235,27 +186,6 @@ impl ShellTest<'_> {
 
 fn unresolved(message: String) -> Outcome {
     (TestResult::new(Code::Unresolved, message), None)
-}
-
-/// LLVM's own tests of these programs must run the programs.
-pub(super) fn tests_the_utilities(test: &Test, source: &Path) -> bool {
-    const FOLDERS: [&str; 4] = ["FileCheck", "tools/not", "tools/count", "tools/split-file"];
-    let is_llvms = |folder: &Path| {
-        folder.ends_with("utils/lit/tests")
-            || FOLDERS
-                .iter()
-                .any(|name| folder.ends_with(name) && folder.ends_with(Path::new("llvm/test").join(name)))
-    };
-    test.suite.name() == "lit"
-        || (test.suite.name() == "LLVM" && FOLDERS.iter().any(|name| Path::new(&test.path).starts_with(name)))
-        || source.ancestors().any(is_llvms)
-}
-
-pub(super) fn add_coverage(lines: &mut [RunLine], path: &str) {
-    for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| !line.command.is_empty()) {
-        let profile = format!("LLVM_PROFILE_FILE={}-%p-%m{index}.profraw", path.replace('/', "_"));
-        line.command = format!("export {}; {}", text::shell_word(&profile), line.command);
-    }
 }
 
 fn output(finished: &Finished, timed_out_after: Option<u64>) -> String {

@@ -31,9 +31,12 @@ impl Rerun {
         let triples = test.triple.as_ref().map_or(&self.triples[..], std::slice::from_ref);
         words.extend(triples.iter().map(|triple| format!("--triple={triple}")));
         let path = match &test.kind {
-            Kind::GoogleTest(program) => paths::shown(&program.path),
-            _ => paths::shown(&test.suite.argument_for(&test.path)),
+            Kind::GoogleTest(program) => {
+                text::from_os(paths::relative(&program.path, &test.suite.source_root))
+            }
+            _ => test.path.clone(),
         };
+        let path = paths::shown(&test.suite.argument_for(&path));
         // A bare name could be taken for a subcommand, a flag or a response file.
         let is_plain = path.starts_with(|c| c != '-' && c != '@') && path.contains(['.', '/', '\\']);
         words.push(if is_plain { path } else { format!("./{path}") });
