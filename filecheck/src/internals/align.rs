@@ -120,17 +120,15 @@ impl Aligner<'_> {
         };
         let is_replaceable = piece.is_block() || matches!(piece.content, Content::Text(Class::Word));
         let mut next = Row(vec![UNREACHED; line.len() + 1]);
+        if let Content::Regex(_, Some(regex)) = &piece.content {
+            let cost_at = |start: usize| Some(row.0[start].cost).filter(|&cost| cost < UNREACHED.cost);
+            for found in regex.cheapest_matches(line, cost_at, scratch, self.cancel).ok()? {
+                next.offer(found.end, row.0[found.start].cost, Step::Match, found.start);
+            }
+        }
         for (at, cost) in row.reached() {
-            match &piece.content {
-                Content::Regex(_, Some(regex)) => {
-                    for end in regex.ends_from(line, at, scratch, self.cancel).ok()? {
-                        next.offer(end, cost, Step::Match, at);
-                    }
-                }
-                _ => self
-                    .end_of_text(index, line, at)
-                    .into_iter()
-                    .for_each(|end| next.offer(end, cost, Step::Match, at)),
+            if let Some(end) = self.end_of_text(index, line, at) {
+                next.offer(end, cost, Step::Match, at);
             }
             next.offer(at, cost + loss, Step::Lose, at);
             let starts_word = line.get(at).is_some_and(|&byte| Class::of(byte) == Class::Word);
@@ -162,11 +160,14 @@ impl Alignment {
         pieces.iter().zip(&self.places).filter(|(_, place)| place.is_none()).map(|(piece, _)| piece)
     }
 
-    /// A text that the pattern would have matched: variables have their values, and regexes what they match here.
-    pub(super) fn expected_text(&self, pieces: &[Piece<'_>], line: &[u8]) -> Vec<u8> {
+    /// The part `within` of the line as the pattern expected it: variables have their values, and regexes what they
+    /// match here. What the pattern does not speak of is as it stands.
+    pub(super) fn expected_text(&self, pieces: &[Piece<'_>], line: &[u8], within: Range<usize>) -> Vec<u8> {
         let texts = pieces.iter().zip(&self.places).map(|(piece, place)| {
             place.clone().map(|place| &line[place]).or(piece.fixed_text()).unwrap_or(piece.written)
         });
-        texts.flatten().copied().collect()
+        let before = line.get(within.start..self.span.start).unwrap_or_default();
+        let after = line.get(self.span.end..within.end).unwrap_or_default();
+        [before].into_iter().chain(texts).chain([after]).flatten().copied().collect()
     }
 }

@@ -5,11 +5,10 @@ use std::ops::Range;
 use super::candidates::{Candidate, MAX_NEW_LINES, Search};
 use super::pieces::{self, Piece};
 use super::trace::{Case, Trace};
-use crate::matching::{Finding, Verdict};
+use crate::matching::Verdict;
 use crate::printer::bytes;
 use crate::syntax::{Kind, Origin};
 
-const NOT_FOUND: &str = "not found";
 const LINES_AROUND: usize = 2;
 /// How much of a pattern a line needs, to be shown as the one that was meant.
 const SIMILAR_PERCENT: usize = 50;
@@ -20,7 +19,7 @@ pub struct Mismatch {
     pub line: Option<usize>,
     /// Such as `CHECK-NEXT: ret [[RESULT]]`.
     pub directive: Vec<u8>,
-    pub problem: &'static str,
+    pub problem: String,
     /// Each variable or expression that the pattern uses, and its value.
     pub values: Vec<(Vec<u8>, Vec<u8>)>,
     pub lines: Vec<InputLine>,
@@ -65,7 +64,7 @@ pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
     })?
 }
 
-fn diagnose(search: &Search<'_>) -> (&'static str, Vec<InputLine>) {
+fn diagnose(search: &Search<'_>) -> (String, Vec<InputLine>) {
     let Search { trace, failure, .. } = *search;
     let (kind, start) = (failure.directive.kind, failure.searched.start);
     let excerpt = Excerpt(trace);
@@ -73,7 +72,7 @@ fn diagnose(search: &Search<'_>) -> (&'static str, Vec<InputLine>) {
         let line = excerpt.line_at(found.start);
         let blamed = found.start - line.start..found.end.min(line.end) - line.start;
         return (
-            "found, but must not be there",
+            "found, but must not be there".to_owned(),
             excerpt.around(&line, vec![excerpt.row(&line, Role::Unwanted(blamed))]),
         );
     }
@@ -83,36 +82,49 @@ fn diagnose(search: &Search<'_>) -> (&'static str, Vec<InputLine>) {
         let between: Vec<_> = between.take(MAX_NEW_LINES + 1).collect();
         if found.start <= previous.end {
             let rows = vec![excerpt.row(&previous, Role::Actual)];
-            return ("found on the same line as the previous match", excerpt.around(&previous, rows));
+            return (
+                "found on the same line as the previous match".to_owned(),
+                excerpt.around(&previous, rows),
+            );
         } else if kind != Kind::Same
             && between.len() <= MAX_NEW_LINES
             && let Some((first, last)) = between.first().zip(between.last())
         {
             let rows = between.iter().map(|line| excerpt.unwanted(line)).collect();
-            return ("found, but other lines come first", excerpt.around(&(first.start..last.end), rows));
+            return (
+                "found, but other lines come first".to_owned(),
+                excerpt.around(&(first.start..last.end), rows),
+            );
         }
     }
-    let problem = match kind {
-        Kind::Next | Kind::Empty => "not on the next line",
-        Kind::Same => "not on the same line",
-        _ if is_partly_counted(trace, failure) => "found too few times",
-        _ => NOT_FOUND,
-    };
+    let counted = trace.counted(failure);
+    if counted > 0 {
+        return (
+            format!("found {counted} of {} times", failure.directive.count),
+            excerpt.absence(search, &previous),
+        );
+    }
     let next_line =
         || trace.lines(failure.searched.clone()).nth(1).filter(|_| matches!(kind, Kind::Next | Kind::Empty));
     let best = search.similar_lines(SIMILAR_PERCENT).into_iter().next().filter(|_| kind != Kind::Empty);
-    match best.or_else(|| search.candidate(next_line()?, true)) {
-        Some(candidate) => (problem, excerpt.difference(search, &candidate)),
-        None if problem == NOT_FOUND => {
-            ("not found, nor anything like it", excerpt.absence(search, &previous))
+    let best = best.or_else(|| search.candidate(next_line()?, true));
+    let problem = match kind {
+        Kind::Next | Kind::Empty => "not on the next line",
+        Kind::Same => "not on the same line",
+        _ if best.is_some() => "not found",
+        _ if trace.finds(&pieces::regex_of(search.pieces), &trace.input.text[..start]) => {
+            "found only before the previous match"
         }
-        None => (problem, excerpt.absence(search, &previous)),
-    }
+        _ => "not found, nor anything like it",
+    };
+    let lines =
+        best.map_or_else(|| excerpt.absence(search, &previous), |best| excerpt.difference(search, &best));
+    (problem.to_owned(), lines)
 }
 
-pub(super) fn is_partly_counted(trace: &Trace<'_>, failure: &Finding<'_>) -> bool {
-    failure.directive.count > 1
-        && trace.matches().any(|earlier| std::ptr::eq(earlier.directive, failure.directive))
+/// The pattern with the values of its variables, and its regexes as they are written.
+fn filled(pieces: &[Piece<'_>]) -> Vec<u8> {
+    pieces.iter().flat_map(|piece| piece.fixed_text().unwrap_or(piece.written)).copied().collect()
 }
 
 /// Picks lines of the input to show.
@@ -151,12 +163,12 @@ impl Excerpt<'_> {
     fn difference(&self, search: &Search<'_>, candidate: &Candidate) -> Vec<InputLine> {
         let Candidate { line: part, passed, alignment, .. } = candidate;
         let (line, input) = (self.line_at(part.start), &self.0.input.text);
-        // What the pattern does not speak of is the same on both sides.
-        let text = bytes!(
-            input[line.start..part.start + alignment.span.start],
-            alignment.expected_text(search.pieces, search.text(part)),
-            input[part.start + alignment.span.end..line.end]
-        );
+        let expected = alignment.expected_text(search.pieces, search.text(part), 0..part.len());
+        // Each piece matches, but not all together, as when a line uses a variable that it defines.
+        let text = match expected == search.text(part) {
+            true => filled(search.pieces),
+            false => bytes!(input[line.start..part.start], expected, input[part.end..line.end]),
+        };
         let mut rows: Vec<_> = passed.iter().map(|line| self.unwanted(line)).collect();
         rows.extend([InputLine { number: None, text, role: Role::Expected }, self.row(&line, Role::Actual)]);
         self.around(&(passed.first().unwrap_or(&line).start..line.end), rows)
@@ -164,9 +176,7 @@ impl Excerpt<'_> {
 
     /// No line is like the pattern, so it is shown where the search began.
     fn absence(&self, search: &Search<'_>, previous: &Range<usize>) -> Vec<InputLine> {
-        let filled =
-            search.pieces.iter().flat_map(|piece: &Piece<'_>| piece.fixed_text().unwrap_or(piece.written));
-        let expected = InputLine { number: None, text: filled.copied().collect(), role: Role::Expected };
+        let expected = InputLine { number: None, text: filled(search.pieces), role: Role::Expected };
         let mut rows = vec![self.row(previous, Role::Context), expected];
         if search.failure.searched.start == 0 {
             rows.reverse();

@@ -92,6 +92,12 @@ impl<'a> Piece<'a> {
     }
 }
 
+pub(super) fn regex_of(pieces: &[Piece<'_>]) -> Vec<u8> {
+    let mut regex = Vec::new();
+    pieces.iter().for_each(|piece| piece.push_regex(&mut regex));
+    regex
+}
+
 pub(super) fn compile(regex: &[u8], ignore_case: bool) -> Option<Regex> {
     let mut text = RegexText::default();
     text.bytes.extend_from_slice(regex);

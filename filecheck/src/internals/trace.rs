@@ -6,11 +6,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use super::pieces;
 use crate::files;
 use crate::invocation::{Invocation, run_with_checks};
 use crate::limits::Cancel;
 use crate::matching::{Finding, Program, Verdict};
 use crate::options::{self, Options};
+use crate::regex::Scratch;
 use crate::source::Source;
 use crate::syntax::{Directive, Kind, Origin};
 
@@ -85,6 +87,20 @@ impl<'a> Trace<'a> {
         };
         let Some(failure) = self.findings.iter().find(counts) else { return usize::MAX };
         line(failure).or_else(|| self.matches().filter_map(line).last()).unwrap_or(0)
+    }
+
+    /// How many matches a `COUNT` had before it failed.
+    pub(super) fn counted(&self, failure: &Finding<'_>) -> usize {
+        let is_own = |earlier: &&Finding<'_>| earlier.directive.origin == failure.directive.origin;
+        if failure.directive.count > 1 { self.matches().filter(is_own).count() } else { 0 }
+    }
+
+    /// True also where that cannot be told, which is the answer that stops an edit.
+    pub(super) fn finds(&self, regex: &[u8], text: &[u8]) -> bool {
+        let regex = pieces::compile(regex, self.options.ignore_case);
+        regex.is_none_or(|regex| {
+            !matches!(regex.find(text, None, &mut Scratch::default(), self.cancel), Ok(None))
+        })
     }
 
     /// The `NOT` directives that apply just before or after `directive`.

@@ -97,17 +97,16 @@ impl Regex {
         Ok(Self { prefilter: Prefilter::new(&program), program, exact })
     }
 
-    /// Where a match from `start` can end, ascending. With back-references, some of these may be false.
-    pub(crate) fn ends_from(
+    /// For each place where a match can end, the one whose start costs least. A start without a cost is not tried.
+    /// With back-references, some of these may be false.
+    pub(crate) fn cheapest_matches(
         &self,
         haystack: &[u8],
-        start: usize,
+        cost_at: impl Fn(usize) -> Option<u32>,
         scratch: &mut Scratch,
         cancel: Cancel<'_>,
-    ) -> Result<Vec<usize>, Interrupt> {
-        let mut ends = Vec::new();
-        let mut nfa = Nfa::new(&self.program, haystack, scratch, cancel);
-        nfa.ends(0..self.program.len(), start..haystack.len(), &mut ends).map(|()| ends)
+    ) -> Result<Vec<Range<usize>>, Interrupt> {
+        Nfa::new(&self.program, haystack, scratch, cancel).cheapest_matches(cost_at)
     }
 
     /// Finds the leftmost match, and of those the longest.

@@ -129,6 +129,22 @@ impl<'a> Nfa<'a> {
         Ok(())
     }
 
+    pub(super) fn cheapest_matches(
+        &mut self,
+        cost_at: impl Fn(usize) -> Option<u32>,
+    ) -> Result<Vec<Range<usize>>, Interrupt> {
+        let mut matches = Vec::new();
+        self.scratch.next.clear();
+        for position in 0..=self.haystack.len() {
+            self.scratch.next.extend(cost_at(position).map(|_| Thread { pc: 0, origin: position }));
+            // Where two threads meet, the first survives.
+            self.scratch.next.sort_by_key(|thread| (cost_at(thread.origin), thread.origin));
+            let gap = self.begin_step(position)?;
+            matches.extend(self.advance_all(self.program.len(), gap).map(|origin| origin..position));
+        }
+        Ok(matches)
+    }
+
     /// The last of the ascending `starts` from which the program, entered at `pc`, ends exactly at `end`.
     pub(super) fn last_start(
         &mut self,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -9,12 +10,16 @@ use std::sync::atomic::AtomicBool;
 use filecheck::internals::Case;
 
 use super::lexer::Word;
+use super::parser::Command;
 use super::plan::Plan;
 use super::stage::Executed;
+use crate::capture::Capture;
 use crate::{paths, text};
 
 /// A larger input is not kept, so that its failure is shown in FileCheck's own words.
 const MAX_INPUT: usize = 64 << 20;
+/// FileCheck's exit code.
+const MISMATCH: i32 = 1;
 
 /// The pipeline that ended a script.
 #[derive(Debug, Default)]
@@ -35,10 +40,41 @@ pub struct FailedCommand {
 }
 
 impl FailedCommand {
+    /// Those of a pipeline's commands that failed. `written` are the files that it redirects to.
+    pub(super) fn all_of(
+        commands: &[Command],
+        ran: Vec<Executed>,
+        written: &[(String, PathBuf)],
+        limit: usize,
+    ) -> Vec<Self> {
+        let (mut failed, mut ran) = (Vec::new(), commands.iter().zip(ran).peekable());
+        while let Some((command, executed)) = ran.next() {
+            if executed.status == 0 {
+                continue;
+            }
+            let mut command = Self::new(&command.words, executed);
+            // Its messages have gone down the pipe or into a file, as with `2>&1`.
+            if command.output.trim().is_empty() {
+                let mut elsewhere = Capture::new(limit);
+                ran.peek()
+                    .iter()
+                    .flat_map(|(_, next)| &next.check)
+                    .for_each(|check| elsewhere.push(&check.input));
+                for (_, file) in written.iter().filter(|(_, file)| file.is_file()) {
+                    _ = File::open(file).and_then(|mut file| io::copy(&mut file, &mut elsewhere));
+                }
+                command.output = elsewhere.text();
+            }
+            failed.push(command);
+        }
+        failed
+    }
+
     pub(super) fn new(words: &[Word], executed: Executed) -> Self {
-        let words: Vec<_> = words.iter().map(|word| text::shell_word(&word.text)).collect();
+        let words: Vec<_> = words.iter().map(|word| text::shell_word(word.as_ref())).collect();
         let output = executed.stdout.text() + &executed.stderr.text();
-        Self { words: words.join(" "), status: executed.status, output, mismatch: executed.mismatch }
+        let mismatch = executed.check.filter(|check| check.status == MISMATCH);
+        Self { words: words.join(" "), status: executed.status, output, mismatch }
     }
 }
 
@@ -49,13 +85,14 @@ pub struct CheckCall {
     folder: PathBuf,
     options: Option<OsString>,
     input: Vec<u8>,
+    status: i32,
 }
 
 impl CheckCall {
-    pub(super) fn new(plan: &Plan<'_>, folder: &Path, input: Vec<u8>) -> Self {
+    pub(super) fn new(plan: &Plan<'_>, folder: &Path, input: Vec<u8>, status: i32) -> Self {
         let args = plan.args.iter().map(|arg| text::to_os(arg)).collect();
         let options = plan.environment.get("FILECHECK_OPTS").map(|options| text::to_os(options));
-        Self { args, folder: folder.to_owned(), options, input }
+        Self { args, folder: folder.to_owned(), options, input, status }
     }
 
     pub fn case<'a>(&'a self, cancel: &'a AtomicBool) -> Case<'a> {

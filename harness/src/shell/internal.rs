@@ -128,9 +128,8 @@ impl Shell<'_> {
         ran.written.sort();
         self.status = 0;
         self.failed.pipelines += 1;
-        self.failed.commands.clear();
-        for (command, executed) in commands.iter().zip(ran.commands) {
-            self.transcript.command(&command.words, &executed, &ran.written, self.context);
+        for (command, executed) in commands.iter().zip(&ran.commands) {
+            self.transcript.command(&command.words, executed, &ran.written, self.context);
             if executed.status != 0 {
                 self.hint(&command.words, false);
             }
@@ -139,9 +138,10 @@ impl Shell<'_> {
             }
             let was_ended = executed.incident.is_some_and(Incident::voids_verdict);
             self.is_unresolved |= was_ended || executed.breakdown.is_some();
-            if executed.status != 0 && self.context.keeps_evidence {
-                self.failed.commands.push(FailedCommand::new(&command.words, executed));
-            }
+        }
+        if self.context.keeps_evidence {
+            self.failed.commands =
+                FailedCommand::all_of(commands, ran.commands, &ran.written, self.context.output_limit);
         }
         Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }

@@ -39,21 +39,14 @@ pub struct Executed {
     pub incident: Option<Incident>,
     /// A built-in broke down, so that the status means nothing.
     pub breakdown: Option<String>,
-    /// If the command is the built-in FileCheck, its input did not match, and evidence is kept.
-    pub mismatch: Option<CheckCall>,
+    /// If the command is the built-in FileCheck, and evidence is kept.
+    pub check: Option<CheckCall>,
 }
 
 impl Executed {
     pub fn new(context: &Context<'_>) -> Self {
         let capture = || Capture::new(context.output_limit);
-        Self {
-            status: 0,
-            stdout: capture(),
-            stderr: capture(),
-            incident: None,
-            breakdown: None,
-            mismatch: None,
-        }
+        Self { status: 0, stdout: capture(), stderr: capture(), incident: None, breakdown: None, check: None }
     }
 }
 
@@ -140,8 +133,8 @@ impl Stage<'_> {
         };
         let trouble = match catch_unwind(AssertUnwindSafe(|| tool.run(&mut call))) {
             Ok(Outcome::Exit(status)) => {
-                let input = stdin.copy.filter(|_| status == 1);
-                executed.mismatch = input.map(|input| CheckCall::new(&self.plan, self.folder, input));
+                executed.check =
+                    stdin.copy.map(|input| CheckCall::new(&self.plan, self.folder, input, status));
                 return Some(status);
             }
             Ok(Outcome::Cancelled) => return Some(os::KILLED),

@@ -22,6 +22,8 @@ fn each_kind_of_mismatch_shows_the_check_beside_the_output() {
         ("--implicit-check-not=nop", "CHECK: ret"),
         ("", "CHECK: nop\nCHECK: something else entirely"),
         ("", "CHECK-COUNT-2: nop"),
+        ("", "CHECK: ret\nCHECK: nop"),
+        ("", "CHECK: mul [[X:r.]], [[X]], 7"),
         ("", "CHECK: [[UNDEFINED]]"),
     ];
     let show = |(flags, checks)| failure(&checking(output, flags, checks).run("--glance s"));
@@ -34,6 +36,14 @@ fn each_kind_of_mismatch_shows_the_check_beside_the_output() {
 fn a_failed_tool_is_blamed_rather_than_the_check_after_it() {
     let test = format!("RUN: echo fine\nRUN: {FAILS} \\\nRUN:   | FileCheck %s\nCHECK: a");
     insta::assert_snapshot!(failure(&Project::native("").test("a", test).run("--glance s")));
+}
+
+#[test]
+fn a_failed_tools_messages_are_fetched_from_the_pipe_or_the_file() {
+    for rest in ["2>&1 | FileCheck %s", "2>&1 | FileCheck %s --check-prefix=FOUND", "2> %t"] {
+        let test = format!("RUN: {FAILS} {rest}\nCHECK: other\nFOUND: such");
+        Project::native("").test("a", test).run("--glance s").says("| [Errno 2] No such file");
+    }
 }
 
 #[test]

@@ -129,7 +129,7 @@ fn no_check_is_deleted_loosened_or_aimed_elsewhere() {
         "CHECK: def [[V:%.]]\nCHECK: use of value [[V]]",
         "a regex or a variable",
     );
-    refuses("call void @b()\ncall void @c()\n", "CHECK: call void @a()", "several lines");
+    refuses("store i32 2, %p\nstore i32 3, %p\n", "CHECK: store i32 1, %p", "several lines");
     refuses(&format!("a\n{}b\n", "x\n".repeat(20)), "CHECK: a\nCHECK-NEXT: b", "elsewhere in the output");
 }
 
@@ -155,4 +155,42 @@ fn an_edit_never_takes_forbidden_text_out_of_a_nots_sight() {
         run.has_verdicts("a=FAIL").says("text that a check forbids");
     }
     updates_with("--implicit-check-not=call", "call f(2)\n", "CHECK: call f(1)", "CHECK: call f(2)");
+}
+
+#[test]
+fn a_word_that_goes_from_the_start_is_not_made_up_for_at_the_end() {
+    updates("call void @f(i32 1)\n", "CHECK: musttail call void @f", "CHECK: {{^}}call void @f");
+    updates("x movaps %xmm0, %xmm1\n", "CHECK: vmovaps %xmm0, %xmm", "CHECK: x movaps %xmm0, %xmm");
+    refuses("define void @f() {\n", "CHECK: define {{.*}}internal void @f(", "accept the old output too");
+}
+
+#[test]
+fn a_check_keeps_its_subject() {
+    let gone = "no line of the output is clearly the one";
+    refuses("define void @test3() {\n}\n", "CHECK-LABEL: define void @test2(", gone);
+    refuses("call void @other(ptr %a)\nret\n", "CHECK: call void @one(ptr %a)", gone);
+    updates("call void @_Z3fool()\nret\n", "CHECK: call void @_Z3fooi()", "CHECK: call void @_Z3fool()");
+}
+
+#[test]
+fn a_not_beside_the_check_is_neither_dodged_nor_left_behind() {
+    let output = "pushq %r12\nspill\npushq %rbp\nret\n";
+    refuses(output, "CHECK: pushq %rbx\nCHECK-NOT: spill\nCHECK: ret", "text that a check forbids");
+    let once = "CHECK: call void @f_v1(ptr %a)\nCHECK-NOT: call void @f_v1(ptr %a)";
+    refuses("call void @f_v2(ptr %a)\ncall void @f_v2(ptr %a)\n", once, "could no longer fail");
+}
+
+#[test]
+fn a_lone_line_between_two_matches_need_only_start_alike() {
+    let checks = |middle| format!("CHECK: f:\nCHECK: {middle}\nCHECK: ret\n");
+    updates("f: # f\n\taddq %rsi, %rax\n\tret\n", &checks("addl %esi, %eax"), &checks("addq %rsi, %rax"));
+    updates("f:\n li a1, 20\n ret\n", &checks("li a0, 10"), &checks("li a1, 20"));
+    refuses("f:\n trap\n ret\n", &checks("li a0, 10"), "no line of the output");
+}
+
+#[test]
+fn comments_stay_closed_and_line_numbers_stay_put() {
+    refuses("add r1, r2\n", "/* CHECK: add r1, r2 */\n", "cannot be written");
+    refuses("a\nnew\nb\n", "CHECK: a\n]; // CHECK-NEXT: b", "cannot be written");
+    refuses("a\nnew\nb\nat 4\n", "CHECK: a\nCHECK-NEXT: b\nCHECK: at [[@LINE]]", "@LINE");
 }

@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
+use super::Reason;
 use crate::options::Options;
 use crate::printer::bytes;
 use crate::source::is_blank;
 use crate::syntax::{Directive, Origin};
+
+const COMMENT_MARKS: &[u8] = b" \t/#;!*-%@|\\'\"$";
+/// FileCheck takes these for a part of the pattern, but the file needs them.
+const COMMENT_ENDS: [&[u8]; 3] = [b"*/", b"-->", b"*)"];
 
 /// A directive's place in the saved file. All ranges are offsets into `checks`.
 pub(super) struct Site<'a> {
@@ -77,13 +82,21 @@ impl<'a> Site<'a> {
     }
 
     /// With a line for each of `new_patterns` before the directive, which gets `pattern`.
-    pub(super) fn edited(&self, new_patterns: &[Vec<u8>], pattern: Option<&[u8]>) -> Option<Vec<u8>> {
+    pub(super) fn edited(&self, new_patterns: &[Vec<u8>], pattern: Option<&[u8]>) -> Result<Vec<u8>, Reason> {
         let lead = &self.checks[self.line_start..self.prefix.start];
         // After code, a copy of what leads up to the directive would be more code.
-        if !new_patterns.is_empty()
-            && lead.iter().any(|byte| byte.is_ascii_alphanumeric() || b"{}()".contains(byte))
+        let follows_code = !lead.iter().all(|byte| COMMENT_MARKS.contains(byte));
+        let opens_comment = |text: &[u8]| {
+            COMMENT_ENDS
+                .iter()
+                .any(|end| self.checks[self.pattern.clone()].ends_with(end) && !text.ends_with(end))
+        };
+        if (follows_code && !new_patterns.is_empty()) || pattern.is_some_and(opens_comment) {
+            return Err(Reason::Unwritable);
+        } else if !new_patterns.is_empty()
+            && memchr::memmem::find(&self.checks[self.pattern.start..], b"@LINE").is_some()
         {
-            return None;
+            return Err(Reason::MovesLineNumbers);
         }
         let is_crlf = self.checks[..self.line_start].ends_with(b"\r\n");
         let gap = match &self.checks[self.suffix.end..self.pattern.start] {
@@ -102,6 +115,6 @@ impl<'a> Site<'a> {
         }
         text.extend(&self.checks[self.line_start..self.pattern.start]);
         text.extend(pattern.unwrap_or(&self.checks[self.pattern.clone()]));
-        Some(self.spliced(self.line_start..self.pattern.end, &text))
+        Ok(self.spliced(self.line_start..self.pattern.end, &text))
     }
 }

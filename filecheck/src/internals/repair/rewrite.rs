@@ -9,7 +9,7 @@ use crate::internals::candidates::{Candidate, Search, without_margins};
 use crate::internals::pieces::{self, Class, Piece};
 use crate::matching::Capture;
 use crate::printer::bytes;
-use crate::regex::{self, Scratch};
+use crate::regex;
 use crate::syntax::Kind;
 
 /// Values that begin with one of these are names, such as `%3`, and not numbers that recur by chance.
@@ -67,7 +67,6 @@ impl<'a> Rewriter<'a> {
         if self.loses_text_among_wildcards(candidate) {
             return Err(Reason::Loosens);
         }
-        let old_text = candidate.alignment.expected_text(self.search.pieces, line);
         let content = without_margins(line);
         let is_literal = self.search.failure.directive.literal;
         // Without the mark that closed it, `size: 12>` would become `size: 12`, which matches 120.
@@ -84,6 +83,7 @@ impl<'a> Rewriter<'a> {
             if grows_right && span.end >= content.end && !is_literal {
                 segments.push(Segment::Anchor(if content.end < line.len() { " *$" } else { "$" }));
             }
+            let old_text = candidate.alignment.expected_text(self.search.pieces, line, start..end);
             if !segments.is_empty() && !self.accepts(&segments, &old_text) {
                 return self.write(&segments, is_literal);
             }
@@ -137,8 +137,7 @@ impl<'a> Rewriter<'a> {
         if options.match_full_lines {
             pattern = bytes!("^", pattern, "$");
         }
-        let Some(regex) = pieces::compile(&pattern, options.ignore_case) else { return true };
-        !matches!(regex.find(text, None, &mut Scratch::default(), self.search.trace.cancel), Ok(None))
+        self.search.trace.finds(&pattern, text)
     }
 
     fn write(&self, segments: &[Segment<'_>], is_literal: bool) -> Result<Vec<u8>, Reason> {

@@ -44,13 +44,14 @@ proptest! {
         lines in prop::collection::vec(prop::collection::vec("[a-f]{4}", 3..6), 1..5),
         (line, word) in (any::<prop::sample::Index>(), any::<prop::sample::Index>()),
         replacement in "([x-z]{2}( [x-z]{3})?)?",
+        unchecked in "( [g-k]{3})?",
     ) {
         let join = |lines: &[Vec<String>]| lines.iter().map(|words| words.join(" ") + "\n").collect::<String>();
         let (old, mut changed) = (join(&lines), lines.clone());
         let words = &mut changed[line.index(lines.len())];
         *word.get_mut(&mut words[..]) = replacement;
         let checks = format!("CHECK: top\nCHECK-NEXT: {}", old.trim_end().replace('\n', "\nCHECK-NEXT: "));
-        let [old, new] = [old, join(&changed)].map(|text| format!("top\n{text}"));
+        let [old, new] = [old, join(&changed)].map(|text| format!("top\n{}", text.replace('\n', &format!("{unchecked}\n"))));
         let repaired = with_case(&[], &new, |case| repair(case, checks.as_bytes())).unwrap();
         prop_assert!(check(&repaired, &new, &[]).is_ok());
         prop_assert!(check(&repaired, &old, &[]).is_err());
