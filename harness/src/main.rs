@@ -3,6 +3,7 @@
 //! Data flows one way: config, discovery, script, shell, run, report. `docs/architecture.md` has
 //! the map.
 
+mod annotation;
 mod capture;
 mod cli;
 mod config;

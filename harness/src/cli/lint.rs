@@ -1,6 +1,5 @@
 //! `rlit lint PATH...`: finds checks that can never fail.
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use crate::config::{Loader, Settings};
 use crate::diagnostics::{Diagnostics, Level, say};
 use crate::discovery::{self, Order, Test};
 use crate::lint::{self, Outcome, Rule, output};
+use crate::report::screen::{Screen, harmless};
 use crate::scratch::Scratch;
 use crate::{gpu, paths, report, text};
 
@@ -73,8 +73,8 @@ pub fn run(args: Vec<String>) -> Result<u8> {
     gpu::equip(&mut tests, None, &scratch);
 
     let outcome = if fix { lint::lint_and_fix(&tests, &disable) } else { lint::lint(&tests, &disable) };
-    outcome.warnings.iter().for_each(|warning| diagnostics.warning(output::harmless(warning)));
-    outcome.errors.iter().for_each(|error| say(format_args!("rlit: error: {}", output::harmless(error))));
+    outcome.warnings.iter().for_each(|warning| diagnostics.warning(harmless(warning)));
+    outcome.errors.iter().for_each(|error| say(format_args!("rlit: error: {}", harmless(error))));
     report::print(&render(&outcome, format))?;
     Ok(match (outcome.errors.is_empty(), outcome.findings.is_empty()) {
         (false, _) => TROUBLE,
@@ -103,21 +103,12 @@ fn settings(given: ConfigFlags) -> Result<Settings> {
 }
 
 fn render(outcome: &Outcome, format: Format) -> String {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let here = paths::real(".".as_ref());
     match format {
-        Format::Text => {
-            let is_dumb = variable("TERM").is_some_and(|name| name == "dumb");
-            output::plain(
-                outcome,
-                &here,
-                io::stdout().is_terminal() && !is_dumb && variable("NO_COLOR").is_none(),
-            )
+        Format::Text => output::plain(outcome, Screen::of_stdout()),
+        Format::Json => output::json(outcome),
+        Format::Github => {
+            let workspace = std::env::var_os("GITHUB_WORKSPACE").filter(|top| !top.is_empty());
+            output::github(outcome, &paths::real(workspace.unwrap_or_else(|| ".".into()).as_ref()))
         }
-        Format::Json => output::json(outcome, &here),
-        Format::Github => output::github(
-            outcome,
-            &variable("GITHUB_WORKSPACE").map_or(here, |top| paths::real(top.as_ref())),
-        ),
     }
 }

@@ -6,44 +6,24 @@ use std::path::Path;
 use serde_json::json;
 
 use super::{Finding, Outcome};
-use crate::premerge::actions;
-use crate::text;
+use crate::report::screen::{Screen, Style, harmless};
+use crate::text::{self, counted};
+use crate::{annotation, paths};
 
 const JSON_VERSION: u32 = 1;
 
-/// The path from `base`, if the file is below it.
-fn shown_path(finding: &Finding, base: &Path) -> String {
-    text::printable(text::from_os(finding.file.strip_prefix(base).unwrap_or(&finding.file)))
-}
-
-/// Spells out what a terminal would obey: control characters, and those that turn text around.
-pub fn harmless(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text::printable(text.to_owned()).chars() {
-        match c {
-            '\t' => shown.push(' '),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
-            _ if c.is_control() => shown.extend(c.escape_unicode()),
-            _ => shown.push(c),
-        }
-    }
-    shown
-}
-
-pub fn plain(outcome: &Outcome, base: &Path, in_colour: bool) -> String {
-    let paint = |code: &str, text: &str| {
-        if in_colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() }
-    };
+pub fn plain(outcome: &Outcome, screen: Screen) -> String {
     let mut output = String::new();
     for finding in &outcome.findings {
         let Finding { line, column, problem, .. } = finding;
-        let place = paint("1", &format!("{}:{line}:{column}:", harmless(&shown_path(finding, base))));
-        let rule = paint("1;33", &format!("{}:", problem.rule));
+        let place = screen
+            .paint(Style::BOLD, &format!("{}:{line}:{column}:", harmless(&paths::shown(&finding.file))));
+        let rule = screen.paint(Style::WARNING, &format!("{}:", problem.rule));
         let [before, marked, after] = finding.excerpt.each_ref().map(|part| harmless(part));
         let margin = " ".repeat(line.to_string().len());
-        let indent = " ".repeat(before.chars().count());
-        let marks = paint("1;32", &"^".repeat(marked.chars().count().max(1)));
-        let label = paint("1;36", if problem.fix.is_some() { "fix:" } else { "help:" });
+        let indent = " ".repeat(console::measure_text_width(&before));
+        let marks = screen.paint(Style::CARETS, &"^".repeat(console::measure_text_width(&marked).max(1)));
+        let label = screen.paint(Style::NOTE, if problem.fix.is_some() { "fix:" } else { "help:" });
         _ = writeln!(output, "{place} {rule} {}", harmless(&problem.message));
         _ = writeln!(output, " {line} | {before}{marked}{after}\n {margin} | {indent}{marks}");
         _ = writeln!(output, " {margin} = {label} {}\n", harmless(&problem.help));
@@ -52,7 +32,6 @@ pub fn plain(outcome: &Outcome, base: &Path, in_colour: bool) -> String {
 }
 
 fn summary(Outcome { findings, files, fixed, .. }: &Outcome) -> String {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let mut summary = format!("{} in {}", counted(findings.len(), "finding"), counted(*files, "file"));
     let fixable = findings.iter().filter(|finding| finding.problem.fix.is_some()).count();
     if *fixed > 0 {
@@ -63,11 +42,11 @@ fn summary(Outcome { findings, files, fixed, .. }: &Outcome) -> String {
     summary + "\n"
 }
 
-pub fn json(outcome: &Outcome, base: &Path) -> String {
+pub fn json(outcome: &Outcome) -> String {
     let describe = |finding: &Finding| {
         let Finding { line, column, problem, excerpt, .. } = finding;
         json!({
-            "file": shown_path(finding, base),
+            "file": text::printable(paths::shown(&finding.file)),
             "line": line,
             "column": column,
             "end_column": end_column(finding),
@@ -87,17 +66,20 @@ fn end_column(finding: &Finding) -> usize {
     finding.column + finding.excerpt[1].chars().count()
 }
 
-/// GitHub takes paths from the top of the repository, which `base` should be.
-pub fn github(outcome: &Outcome, base: &Path) -> String {
-    let annotation = |finding: &Finding| {
-        let Finding { line, column, problem, .. } = finding;
-        let file = actions::property(&shown_path(finding, base).replace(std::path::MAIN_SEPARATOR, "/"));
-        let title = actions::property(&format!("rlit lint: {}", problem.rule));
-        let message = actions::data(&format!("{}\n{}", harmless(&problem.message), harmless(&problem.help)));
-        format!(
-            "::error file={file},line={line},col={column},endColumn={},title={title}::{message}\n",
-            end_column(finding)
-        )
+/// GitHub takes paths from the top of the repository, which `workspace` should be.
+pub fn github(outcome: &Outcome, workspace: &Path) -> String {
+    let annotate = |finding: &Finding| {
+        let Finding { file, line, column, problem, .. } = finding;
+        let file = text::printable(text::from_os(file.strip_prefix(workspace).unwrap_or(file)));
+        let properties = [
+            ("file", file.replace(std::path::MAIN_SEPARATOR, "/")),
+            ("line", line.to_string()),
+            ("col", column.to_string()),
+            ("endColumn", end_column(finding).to_string()),
+            ("title", format!("rlit lint: {}", problem.rule)),
+        ];
+        let message = format!("{}\n{}", harmless(&problem.message), harmless(&problem.help));
+        annotation::error(&properties, &message) + "\n"
     };
-    outcome.findings.iter().map(annotation).collect::<String>() + &summary(outcome)
+    outcome.findings.iter().map(annotate).collect::<String>() + &summary(outcome)
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::log;
 use super::model::Platform;
+use crate::annotation;
 
 const SUMMARY_LIMIT: usize = 1 << 20;
 /// GitHub drops a step's later ones.
@@ -18,16 +19,6 @@ pub fn add_to_summary(path: &Path, render: impl FnOnce(usize) -> String) -> io::
     file.write_all(render(room).as_bytes())
 }
 
-/// Escapes the message of a workflow command.
-pub fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
-}
-
-/// Escapes a workflow command's `file`, `title` or the like.
-pub fn property(text: &str) -> String {
-    data(log::prefix(text, 500)).replace(':', "%3A").replace(',', "%2C")
-}
-
 /// A workflow command for each of the first new failures, on the line of its failing check.
 pub fn annotations(platforms: &[Platform], workspace: &str) -> Vec<String> {
     let workspace = workspace.replace('\\', "/") + "/";
@@ -35,14 +26,13 @@ pub fn annotations(platforms: &[Platform], workspace: &str) -> Vec<String> {
         .iter()
         .flat_map(|platform| platform.failures().map(move |(name, failure)| (platform, name, failure)));
     let annotations = failures.filter(|(_, _, failure)| failure.is_new()).map(|(platform, name, failure)| {
-        let place = failure.location.as_ref().map_or_else(String::new, |location| {
+        let mut properties = Vec::new();
+        if let Some(location) = &failure.location {
             let file = location.file.replace('\\', "/");
-            format!(
-                "file={},line={},",
-                property(file.strip_prefix(&workspace).unwrap_or(&file)),
-                location.line
-            )
-        });
+            properties.push(("file", file.strip_prefix(&workspace).unwrap_or(&file).to_owned()));
+            properties.push(("line", location.line.to_string()));
+        }
+        properties.push(("title", format!("{name} failed on {}", platform.name)));
         let mut message = failure.cause.clone().unwrap_or_else(|| log::shorten(&failure.log, MAX_MESSAGE));
         message.extend(
             failure
@@ -50,11 +40,7 @@ pub fn annotations(platforms: &[Platform], workspace: &str) -> Vec<String> {
                 .as_ref()
                 .map(|command| format!("\nTo reproduce: {}", log::prefix(command, MAX_MESSAGE))),
         );
-        format!(
-            "::error {place}title={}::{}",
-            property(&format!("{name} failed on {}", platform.name)),
-            data(&message)
-        )
+        annotation::error(&properties, &message)
     });
     annotations.take(MAX_ANNOTATIONS).collect()
 }

@@ -21,6 +21,8 @@ impl Style {
     pub const BOLD: Self = Self("1");
     pub const DIM: Self = Self("2");
     pub const ERROR: Self = Self("1;31");
+    pub const WARNING: Self = Self("1;33");
+    pub const CARETS: Self = Self("1;32");
     pub const NOTE: Self = Self("36");
     pub const REMOVED: Self = Self("31");
     pub const REMOVED_WORD: Self = Self("1;7;31");
@@ -62,6 +64,8 @@ pub fn harmless(line: &str) -> String {
             '\t' => shown.push_str(TAB),
             // Unicode has a picture for each ASCII control character.
             '\0'..='\x1f' => shown.extend(char::from_u32(0x2400 + u32::from(c))),
+            // These turn the text after them around.
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
             c if c.is_control() => shown.push(char::REPLACEMENT_CHARACTER),
             c => shown.push(c),
         }

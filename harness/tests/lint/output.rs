@@ -4,7 +4,7 @@ use crate::support::Project;
 use crate::{CHECKED, findings_in, findings_of};
 
 fn project() -> Project {
-    let checks = "é\t// CHECK-LABLE: \x1b[31m100%\n; CHECK-DAG-SAME: two\n; WIDE-NOT: a\n; WIDE: b\n; CHECK: {{\\d}}\n";
+    let checks = "é\t// CHECK-LABLE: \x1b[31m100%\u{202e}\n; CHECK-DAG-SAME: two\n; WIDE-NOT: a\n; WIDE: b\n; CHECK: {{\\d}}\n";
     Project::native("").test("a,b", format!("{CHECKED}{checks}; REQUIRES: system-linx\n"))
 }
 
