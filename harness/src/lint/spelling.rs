@@ -7,6 +7,8 @@ const PROSE: &str = "a all also an and are as at be because but by can cannot do
     has have here how if in into is isn't it its may must no not of on only or should since so than that the \
     their then there these this those to use uses was we when whether which will with without won't would \
     above below case cases check checks directive directives line lines prefix prefixes test tests";
+/// Of those, the ones that also start an instruction or a statement.
+const KEYWORDS: [&str; 8] = ["and", "or", "not", "test", "if", "for", "do", "case"];
 
 /// The runs of characters that a prefix can have.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -56,6 +58,27 @@ pub fn is_wordy(text: &str) -> bool {
     words.len() > 2
         && words.iter().filter(is_plain).count() * 4 >= words.len() * 3
         && !has_pattern_syntax(text)
+}
+
+/// Whether `text` has no number, and no symbol but a sentence's punctuation.
+pub fn is_only_words(text: &str) -> bool {
+    text.chars().all(|c| c.is_alphabetic() || " \t'-.,!?".contains(c))
+}
+
+/// Whether `text` starts as a statement, an instruction or a compiler's message does, whatever its words.
+pub fn opens_code(text: &str) -> bool {
+    let Some((first, rest)) = text.split_once([' ', '\t']) else { return false };
+    let has_operands = rest.split_whitespace().next().is_some_and(|operand| operand.ends_with(','));
+    ["error:", "warning:", "remark:", "note:"].contains(&first)
+        || (KEYWORDS.contains(&first) && (has_operands || !is_wordy(text)))
+}
+
+/// Whether `text` names an IR value or a register, as `@main` and `%ymm0` do.
+pub fn has_sigil(text: &str) -> bool {
+    let mut names = text.split([' ', '\t', '(', ',']).filter_map(|word| word.strip_prefix(['@', '%']));
+    // `%s` and `%t` belong to commands.
+    names
+        .any(|name| name.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count() > 2)
 }
 
 /// Whether `text` reads like the rest of a sentence.

@@ -19,6 +19,14 @@ fn colons() {
         "; CHECK : two",
         "; GNU-NOT\t: two",
         "; CHECK-NEXT {{\\d}}",
+        "; CHECK-NEXT and w0, w0, w1",
+        "; CHECK-NEXT test eax, eax",
+        "; CHECK-NEXT if (x) {",
+        "; CHECK-NEXT error: use of undeclared identifier",
+        "; CHECK-NEXT; the end of it",
+        "; CHECK or %eax, %ebx",
+        "; CHECK += 4",
+        "f(); // CHECK failed.",
     ];
     insta::assert_snapshot!(table("", START, &lines));
 }
@@ -57,6 +65,9 @@ fn suffixes_and_prefixes() {
         "; CHECJ: two",
         "; ARM: two",
         "; MSVC-NOT: two",
+        "; CHEK: it is declared here",
+        "; AVX2: vaddps %ymm0, %ymm1",
+        "; O2: call void @foo()",
     ];
     insta::assert_snapshot!(table("", START, &lines));
 }
@@ -71,6 +82,8 @@ fn escapes() {
         r"; CHECK: {{[^\n]*}}",
         r"; CHECK: {{\bword}}",
         r"; CHECK: {{C:\dir}}",
+        r"; CHECK: {{[\d-x]}}",
+        r"; CHECK: {{[\w-]}}",
     ];
     insta::assert_snapshot!(table("", CHECKED, &lines));
 }
@@ -80,6 +93,9 @@ fn prose_code_and_comments_are_left_alone() {
     let lines = [
         "; CHECK that nothing crashes.",
         "; CHECK-NOT doesn't play well with CHECK-DAG, so the runs differ.",
+        "; CHECK for leaks in the loop",
+        "; CHECK-NEXT and CHECK-SAME are used below",
+        "; OLD: tool %s --out %t.out",
         "; We CHECK two",
         "; GNU tools print more",
         "; Check: that the two are equal",

@@ -4,7 +4,7 @@ use crate::support::Project;
 use crate::{CHECKED, findings_in, findings_of};
 
 fn project() -> Project {
-    let checks = "é\t// CHECK-LABLE: \x1b[31m100%\u{202e}\n; CHECK-DAG-SAME: two\n; WIDE-NOT: a\n; WIDE: b\n; CHECK: {{\\d}}\n";
+    let checks = "é\t// CHECK-LABLE: \x1b[31m100%\n; CHECK-DAG-SAME: two\n; WIDE-NOT: a\n; WIDE: b\n; CHECK: {{\\d}}\n";
     Project::native("").test("a,b", format!("{CHECKED}{checks}; REQUIRES: system-linx\n"))
 }
 
@@ -33,6 +33,12 @@ fn annotations_are_relative_to_the_workspace() {
     let mut command = project.command("lint --format github .");
     command.current_dir(project.path("s")).env("GITHUB_WORKSPACE", project.root());
     project.finish(&mut command).says("::error file=s/a%2Cb.test,line=3,");
+}
+
+#[test]
+fn text_cannot_be_turned_around() {
+    let project = Project::native("").test("a", format!("{CHECKED}; CHECK-NEXT a\u{202e}b\n"));
+    project.run("lint s").exits(1).says(r"CHECK-NEXT a\u{202e}b");
 }
 
 #[test]

@@ -11,6 +11,7 @@ fn keywords_and_features() {
         "; RUN echo two > %t",
         "; RUN : true",
         "; RUN; cat %s",
+        "; RUN %tool is what we would do",
         "; RNU: cat %s",
         "; Run: %tool",
         "; REQUIRE: asserts",
@@ -77,6 +78,8 @@ fn output_that_misses_filecheck() {
         ("; RUN: not cat %s 2>&1 \\\n; RUN: FileCheck --check-prefix=CHECK %s", "3 missing-pipe"),
         ("; RUN: cat %s | sort - FileCheck %s", "2 missing-pipe"),
         ("; RUN: cat %s > FileCheck %s", "2 missing-pipe"),
+        ("; RUN: cat %s > %t | FileCheck --allow-empty %s", "2 missing-pipe"),
+        ("; RUN: cat %s 2> %t | FileCheck %s\n; RUN: cat %s 2>&1 > %t | FileCheck %s", ""),
         ("; RUN: cat %s || FileCheck %s", "2 missing-pipe"),
         ("; RUN: cat %s\n; RUN: FileCheck --allow-empty %s", "3 missing-pipe"),
         ("; RUN: cat %s\n;   | FileCheck %s", "3 missing-pipe"),
@@ -114,13 +117,17 @@ fn a_test_that_expects_one_target_must_name_it() {
         (ir, "CHECK: call void @llvm.x86.sse2.pause()"),
         (ir, "REQUIRES: arm-registered-target"),
         ("clang -cc1 -target-feature +avx -E %s", "CHECK: a"),
+        (ir, "CHECK: target triple = \"x86_64-unknown-linux-gnu\""),
         ("llc < %s", "CHECK: movq %rdi, %rax"),
+        ("llc < %s", "CHECK: vaddps %xmm1, %xmm2"),
+        ("llc < %s", "CHECK: add w0, w0, #1"),
     ] {
         assert_eq!(lint("", command, more), "1 missing-triple", "{command} {more}");
     }
     for (command, more) in [
         (ir, "CHECK: define void @f()"),
         (ir, "CHECK-NOT: @_Z1fv"),
+        (ir, "CHECK: target triple = \"{{.*}}-{{.*}}\""),
         (ir, "CHECK: @_Z1fv\n; REQUIRES: target={{.*}}-linux-gnu"),
         (ir, "CHECK: @_Z1fv\n; UNSUPPORTED: ms-abi"),
         ("clang -cc1 -triple %itanium_abi_triple -emit-llvm %s -o -", mangled),

@@ -4,7 +4,7 @@ use crate::lint::Rule;
 use crate::lint::check_file::CheckFile;
 use crate::lint::finding::Problem;
 use crate::lint::leads::Lead;
-use crate::lint::spelling::{has_pattern_syntax, is_prose, is_wordy};
+use crate::lint::spelling::{has_pattern_syntax, is_only_words, is_prose, is_wordy, opens_code};
 use crate::text;
 
 pub fn check(file: &CheckFile<'_>, lead: &Lead<'_>) -> Option<Problem> {
@@ -37,10 +37,17 @@ pub fn check(file: &CheckFile<'_>, lead: &Lead<'_>) -> Option<Problem> {
     };
     let is_meant = match pattern {
         "" => lead.word.ends_with("-EMPTY"),
-        _ if is_prose(pattern) => false,
+        // No remark starts with `CHECK-NEXT;`.
+        _ if head != prefix && replaced > 0 => true,
+        _ if is_prose(pattern) => {
+            let is_code = opens_code(pattern) && (head != prefix || !is_wordy(pattern));
+            is_code && is_distinctive && file.is_among_directives(lead)
+        }
         _ => is_distinctive || has_pattern_syntax(pattern),
     };
-    // Plain words after a bare prefix could still be a remark, and `=` could stand for the colon.
-    let is_certain = (head != prefix || !is_wordy(pattern)) && !pattern.starts_with('=');
+    // Words after a bare prefix could still be a remark, and `=` could stand for the colon or assign.
+    let may_be_remark = is_wordy(pattern) || (is_only_words(pattern) && !file.is_among_directives(lead));
+    let assigns = pattern.trim_start_matches(['+', ':', '?', '|']).starts_with('=');
+    let is_certain = (head != prefix || !may_be_remark) && !is_prose(pattern) && !assigns;
     problem(Rule::MissingColon, replaced, "has no colon", is_certain).filter(|_| is_meant)
 }

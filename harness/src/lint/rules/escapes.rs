@@ -20,8 +20,11 @@ pub fn check(file: &CheckFile<'_>) -> Vec<Problem> {
         }
         // `C:\dir` wants a backslash, not a digit.
         let starts_word = file.contents.get(span.end).is_some_and(u8::is_ascii_alphanumeric);
+        // In `[\w-.]`, the dash would join the replacement to a range.
+        let has_dash_after = matches!(file.contents[span.end..], [b'-', next, ..] if next != b']');
+        let is_in_range = escape.is_in_brackets && (has_dash_after || file.contents[span.start - 1] == b'-');
         let (problem, replacement) = explain(escape, span)?;
-        Some(problem.fixed_by(replacement.filter(|_| !starts_word)))
+        Some(problem.fixed_by(replacement.filter(|_| !starts_word && !is_in_range)))
     });
     found.collect()
 }

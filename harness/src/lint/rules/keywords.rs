@@ -88,8 +88,10 @@ fn misspelt(lead: &Lead<'_>, features: &KnownFeatures) -> Option<Problem> {
         message,
         format!("write `{}`", keyword.spelling()),
     );
-    // Breaking the word is also how people switch a command off, and a fix would run it.
-    let is_certain = is_exact || keyword != Keyword::Run;
+    // Breaking the word is also how people switch a command off, and a fix would run it. `Unsupported:` may
+    // be a remark, and a fix would keep the test from running.
+    let is_certain =
+        if keyword == Keyword::Run { is_exact && (has_colon || !is_prose(rest)) } else { is_shouted };
     is_meant.then(|| problem.fixed_by(is_certain.then(|| keyword.spelling().to_owned())))
 }
 

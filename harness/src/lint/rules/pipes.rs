@@ -14,7 +14,19 @@ pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>]) -> Vec<Problem> 
     };
     let mut problems = stranded(script);
     for line in script.lines.iter().filter(|line| line.command.contains("FileCheck")) {
-        for command in commands(&line.command).iter().filter(|command| !is_filecheck(&command.words[0])) {
+        let commands = commands(&line.command);
+        for (command, _) in commands
+            .iter()
+            .zip(commands.iter().skip(1))
+            .filter(|(command, next)| pipes_nothing(&line.command, command, next))
+        {
+            let message = format!(
+                "the output of `{}` goes to a file, so FileCheck reads nothing",
+                command.words[0].program()
+            );
+            problems.push(problem(line, message, "drop the `>`, or write `| tee FILE`"));
+        }
+        for command in commands.iter().filter(|command| !is_filecheck(&command.words[0])) {
             let program = command.words[0].program();
             if command
                 .outputs
@@ -56,6 +68,21 @@ fn stranded(script: &TestScript<'_>) -> Vec<Problem> {
     let message = "this line has no `RUN:`, so the output of the command above is never checked";
     let help = "start it with `RUN:`, and end the line above with a backslash";
     pipes.map(|start| Problem::new(Rule::MissingPipe, start..start + PIPE.len(), message, help)).collect()
+}
+
+/// `tool > %t | FileCheck`, where neither stream is left for the pipe.
+fn pipes_nothing(line: &str, command: &Command, next: &Command) -> bool {
+    let ([output], reader) = (&command.outputs[..], &next.words[0]) else { return false };
+    let before = line[..output.end].rfind('>').map_or("", |at| line[..at].trim_end_matches('>'));
+    let has_other_input =
+        next.input.is_some() || next.words.iter().any(|word| word.text.contains("-input-file"));
+    is_filecheck(reader)
+        && next.follows_pipe
+        && !has_other_input
+        && before.ends_with([' ', '\t'])
+        && output.text.parse::<u8>().is_err()
+        && !output.text.starts_with("/dev/std")
+        && !line[output.end..reader.end].contains(['&', ')', '}'])
 }
 
 /// Whether `filecheck` and the words after it make a call that needs a pipe and has a real check file.

@@ -11,13 +11,13 @@ use crate::lint::check_file::CheckFile;
 use crate::lint::finding::Problem;
 use crate::lint::leads::Lead;
 use crate::lint::spelling::{
-    distance, has_pattern_syntax, is_prose, is_respelling, is_transposition, is_wordy,
+    distance, has_pattern_syntax, has_sigil, is_prose, is_respelling, is_transposition, is_wordy,
 };
 use crate::text;
 
 /// With one of these in its prefix, a line is a remark, or a check that is switched off on purpose.
 const PARKED: [&str; 4] = ["FIXME", "TODO", "DISABLE", "BROKEN"];
-/// Among directives, one of these is a prefix. Any other bare word there is as likely to be a heading.
+/// Among directives, one of these is a prefix. Any other bare word there needs a pattern that shows it.
 const TARGETS: &str =
     "X86 X64 X86_64 ARM ARM64 AARCH64 PPC RV32 RV64 LINUX WIN WINDOWS DARWIN MSVC HOST DEVICE";
 const MAX_LISTED: usize = 6;
@@ -154,12 +154,14 @@ fn is_meant_as_prefix(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> bool {
         || file.enabled_at(lead.start).any(|enabled| is_kin(enabled) || is_near(prefix, enabled));
     let is_target = TARGETS.split(' ').any(|target| target == prefix);
     let is_in_company = |line: &Unread<'_>| {
-        has_relative() || (is_target && !is_wordy(&line.pattern) && file.is_among_directives(line.lead))
+        let looks_like_one = is_target || (has_sigil(&line.pattern) && !line.pattern.contains("%s"));
+        has_relative() || (looks_like_one && !is_wordy(&line.pattern) && file.is_among_directives(line.lead))
     };
     let is_directive = |line: &Unread<'_>| {
         !is_prose(&line.pattern) && (has_pattern_syntax(&line.pattern) || is_in_company(line))
     };
     prefix.contains("CHECK")
+        || (is_upper_case(prefix) && is_near(prefix, "CHECK"))
         || (is_upper_case(prefix) && !resembles_keyword(prefix) && lines.iter().any(is_directive))
 }
 

@@ -16,7 +16,7 @@ const CPU_FLAGS: [&str; 5] = ["target-cpu", "target-feature", "target-abi", "mcp
 const ARCH_FLAGS: [&str; 5] = ["arch", "march", "cuda-device-only", "offload-device-only", "offload-arch"];
 /// The starts of the names of intrinsics that only one architecture has.
 const INTRINSICS: [&str; 8] = ["x86", "aarch64", "arm", "ppc", "riscv", "s390", "mips", "loongarch"];
-const X86_REGISTERS: &str = "rax rbx rcx rdx rsi rdi rsp rbp rip eax ebx ecx edx esi edi esp ebp xmm0 ymm0";
+const X86_REGISTERS: &str = "rax rbx rcx rdx rsi rdi rsp rbp rip eax ebx ecx edx esi edi esp ebp xmm ymm zmm";
 /// A test that needs one of these back ends compiles for a device, whatever the host's triple is.
 const DEVICES: [&str; 3] = ["nvptx", "amdgpu", "spirv"];
 
@@ -73,7 +73,9 @@ fn evidence(script: &TestScript<'_>, line: &RunLine, calls: &[Invocation<'_>]) -
     let mut patterns = directives
         .filter(|found| !found.is_negative)
         .map(|found| text::decode(&script.contents[found.pattern]));
-    let register = |pattern: &str| x86_register(pattern).filter(|_| prints_assembly);
+    let register = |pattern: &str| {
+        x86_register(pattern).or_else(|| aarch64_register(pattern)).filter(|_| prints_assembly)
+    };
     patterns
         .find_map(|pattern| expectation(&pattern, script.contents).or_else(|| register(&pattern)))
         .or_else(|| required_back_end(script))
@@ -95,12 +97,31 @@ fn required_back_end(script: &TestScript<'_>) -> Option<String> {
 
 fn x86_register(pattern: &str) -> Option<String> {
     let mut names = pattern.split('%').skip(1).filter_map(|rest| rest.split([' ', '\t', ',', ')']).next());
-    let register = names.find(|name| X86_REGISTERS.split(' ').any(|register| register == *name))?;
+    let register =
+        names.find(|name| X86_REGISTERS.split(' ').any(|register| register == unnumbered(name)))?;
     Some(format!("its checks expect the x86 register `%{register}`"))
+}
+
+/// An instruction with two of them, such as `add w0, w0, #1`. One alone could be a variable.
+fn aarch64_register(pattern: &str) -> Option<String> {
+    let (mnemonic, operands) = pattern.split_once([' ', '\t'])?;
+    let is_register = |name: &&str| name.len() > 1 && ["w", "x"].contains(&unnumbered(name));
+    let mut registers = operands.split(',').map(|name| name.trim_matches([' ', '\t', '[', ']']));
+    let (first, _) = registers.next().filter(is_register).zip(registers.next().filter(is_register))?;
+    let is_instruction = mnemonic.bytes().all(|byte| byte.is_ascii_lowercase());
+    is_instruction.then(|| format!("its checks expect the AArch64 register `{first}`"))
+}
+
+fn unnumbered(register: &str) -> &str {
+    register.trim_end_matches(|c: char| c.is_ascii_digit())
 }
 
 /// What in a pattern only some targets print. A name that the test's source has too is printed for all.
 fn expectation(pattern: &str, contents: &[u8]) -> Option<String> {
+    let triple = pattern.strip_prefix("target triple = \"").and_then(|rest| rest.split_once('-'));
+    if let Some((arch, _)) = triple.filter(|(arch, _)| !arch.contains(['{', '['])) {
+        return Some(format!("its checks expect a triple for {arch}"));
+    }
     let is_name = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
     let mut symbols = pattern.split('@').skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
     symbols.find_map(|symbol| {
