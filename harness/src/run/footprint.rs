@@ -102,9 +102,7 @@ impl Reader {
             } else if !piece.contains(['/', '\\']) {
                 self.found.bare_words.push(piece.to_owned());
             }
-            if piece.contains(['/', '\\', '.']) || piece == "Inputs" {
-                self.found.mentioned.extend(self.path(piece).map(|path| (path, Path::new(piece).has_root())));
-            }
+            self.found.mentioned.extend(self.path(piece).map(|path| (path, Path::new(piece).has_root())));
         }
     }
 

@@ -14,7 +14,7 @@ static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("five words fit in an automaton")
 });
 
-/// Only those that are found from the folder of the source.
+/// Only as seen from the folder of the source. One that is missing there may yet be written.
 pub fn of(source: &Path) -> Vec<PathBuf> {
     // Reading a FIFO would never end.
     if !source.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_SOURCE) {
@@ -26,8 +26,11 @@ pub fn of(source: &Path) -> Vec<PathBuf> {
         let (quote, rest) = contents[keyword.end()..].trim_ascii_start().split_first()?;
         let length =
             rest.iter().take(256).position(|byte| byte == quote).filter(|_| b"\"'".contains(quote))?;
-        let path = paths::normalize(&text::join(folder, &text::decode(&rest[..length])));
-        path.is_file().then_some(path)
+        let name = text::decode(&rest[..length]);
+        let path = paths::normalize(&text::join(folder, &name));
+        let is_awaited =
+            || path.extension().is_some() && !name.contains(char::is_whitespace) && !path.exists();
+        (path.is_file() || is_awaited()).then_some(path)
     };
     KEYWORDS.find_iter(&contents).filter_map(included).collect()
 }

@@ -51,6 +51,24 @@ fn a_file_reruns_the_tests_that_read_it_failures_first() {
 }
 
 #[test]
+fn a_file_that_is_named_with_no_folder_or_suffix_is_watched() {
+    let project = Project::native("").file("s/data", "one").test("a", "RUN: FileCheck %s < data\nCHECK: one");
+    let watcher = Watcher::start(&project, "s");
+    watcher.round().has_verdicts("a=PASS");
+    save(&project, "s/data", "two");
+    watcher.round().has_verdicts("a=FAIL");
+}
+
+#[test]
+fn a_header_that_is_written_after_its_test_reruns_it() {
+    let project = Project::native("").test("a", "#include \"later.h\"\nRUN: :").test("b", "RUN: :");
+    let watcher = Watcher::start(&project, "s");
+    watcher.round().says("No failures in 2 tests");
+    save(&project, "s/later.h", "");
+    watcher.round().has_verdicts("a=PASS");
+}
+
+#[test]
 fn a_config_reruns_its_tests_and_may_be_broken() {
     let project = Project::native("no-such-key: 1").test("a", "RUN: :").test("sub/b", "RUN: :");
     let watcher = Watcher::start(&project, "s");
