@@ -92,7 +92,7 @@ fn shell_test(test: &Test, format: &ShellFormat, executor: &Executor) -> Result<
         }
     };
     let run_lines = source.run_lines(&parsed)?;
-    let (mut writer, mut commands) = (BashWriter::default(), Vec::new());
+    let (mut writer, mut commands) = (BashWriter::new(test.config.pipefail), Vec::new());
     for RunLine { label, line, command } in &run_lines {
         commands.push(comment(label));
         let command = match format.external {

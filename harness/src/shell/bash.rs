@@ -1,8 +1,11 @@
 //! Writes RUN lines as bash commands that do what rlit's shell would do with them.
 
+mod prefixed;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use self::prefixed::Prefixed;
 use super::lexer::Word;
 use super::parser::{self, Command, Pipeline, Redirect};
 use super::{builtins, external};
@@ -19,20 +22,28 @@ const READERS: [&str; 9] = ["FileCheck", "count", "sed", "sort", "tail", "tee", 
 
 const NEGATE: &str = "negate() { \"$@\"; case $? in 0 | 127) return 1 ;; esac; }";
 const DRAINED: &str =
-    "drained() { \"$@\"; local status=$?; while read -r _; do :; done; return $status; }  # no SIGPIPE";
+    "drained() { \"$@\"; local status=$?; command -p cat > /dev/null; return $status; }  # no SIGPIPE";
 const MAKE_FOLDERS: &str =
     "make_folders() { local it; for it; do [ -d \"$it\" ] || mkdir \"$it\" || return; done; }";
+const NEEDS: &str =
+    "needs() { type -P \"$1\" > /dev/null || { echo \"$1: command not found\" >&2; exit 127; }; }";
 const SORT_AS_BYTES: &str = "LC_COLLATE=C";
 
-#[derive(Default)]
 pub struct BashWriter {
     /// The definitions that the commands so far need.
     pub prelude: BTreeSet<&'static str>,
     /// Whether they need `$rlit` to be this program.
     pub uses_rlit: bool,
+    pipefail: bool,
+    /// What `%{readfile:...}` names in the line so far, quoted.
+    files_read: BTreeSet<String>,
 }
 
 impl BashWriter {
+    pub fn new(pipefail: bool) -> Self {
+        Self { prelude: BTreeSet::new(), uses_rlit: false, pipefail, files_read: BTreeSet::new() }
+    }
+
     /// A line of the external shell.
     pub fn verbatim(line: &str) -> String {
         format!("{{ {}; }}", external::with_file_contents(line))
@@ -41,19 +52,59 @@ impl BashWriter {
     /// A line of the internal shell; an error says why that shell would refuse it.
     pub fn translate(&mut self, line: &str) -> Result<String, String> {
         let mut written = String::new();
-        for Pipeline { after, commands } in parser::parse(line, !os::IS_WINDOWS)? {
-            match after {
+        let pipelines = parser::parse(line, !os::IS_WINDOWS)?;
+        let last_recovery = pipelines.iter().rposition(|it| ["||", ";"].contains(&it.after)).unwrap_or(0);
+        for (index, Pipeline { after, commands }) in pipelines.iter().enumerate() {
+            match *after {
                 "&" => return Err("the internal shell has no '&'".to_owned()),
                 ";" if written.is_empty() => {}
                 ";" => written += "; ",
                 _ => _ = write!(written, " {after} "),
             }
+            let (mut guards, mut stages) = (String::new(), Vec::new());
             for (position, command) in commands.iter().enumerate() {
-                written += if position > 0 { " | " } else { "" };
-                written += &self.command(command, position > 0, commands.len() == 1)?;
+                let is_overlooked =
+                    index < last_recovery || (!self.pipefail && position + 1 < commands.len());
+                guards += &self.guards(command, is_overlooked);
+                stages.push(self.command(command, position > 0, commands.len() == 1)?);
             }
+            let pipeline = stages.join(" | ");
+            written += &if guards.is_empty() { pipeline } else { format!("{{ {guards}{pipeline}; }}") };
         }
-        Ok(written)
+        // `$(< FILE)` cannot fail a command.
+        let files = std::mem::take(&mut self.files_read);
+        Ok(files.iter().map(|file| format!("[ -r {file} ] || exit; ")).collect::<String>() + &written)
+    }
+
+    /// A missing program, folder or redirected file fails a test even if the command's status `is_overlooked`.
+    fn guards(&mut self, command: &Command, is_overlooked: bool) -> String {
+        let Prefixed { negations, variables, words } = Prefixed::read(&command.words);
+        let Some(name) = words.first() else { return String::new() };
+        let is_builtin = builtins::is_builtin(&name.text);
+        // One negation of a program lets the failure through by itself.
+        if !is_overlooked && negations.len() <= usize::from(!is_builtin) {
+            return String::new();
+        } else if let ("cd" | "pushd", [_, folder]) = (name.text.as_str(), words) {
+            return format!("[ -d {} ] || exit; ", self.word(folder));
+        }
+        let mut guards = String::new();
+        // `env` may look on another `PATH`.
+        if !is_builtin && variables.is_none() && !["diff", "cat"].contains(&name.text.as_str()) {
+            _ = write!(guards, "{} {}; ", self.helper(NEEDS), self.word(name));
+        }
+        for redirect in command.redirects.iter().filter(|_| !is_builtin || name.text.ends_with("echo")) {
+            let Some(target) = redirect.target.as_ref().filter(|target| target.text.parse::<u8>().is_err())
+            else {
+                continue;
+            };
+            let target = self.word(target);
+            _ = match redirect.operator {
+                "<" => write!(guards, "[ -r {target} ] || exit; "),
+                // Opening a FIFO here would give its reader an early end.
+                _ => write!(guards, "[ -e {target} ] || true >> {target} || exit; "),
+            };
+        }
+        guards
     }
 
     fn command(&mut self, command: &Command, follows_pipe: bool, is_alone: bool) -> Result<String, String> {
@@ -146,6 +197,7 @@ impl BashWriter {
             && let Some((name, after)) = after.split_once('}')
         {
             _ = write!(written, "{}\"$(< {})\"", quoted(before), shell_word(name));
+            self.files_read.insert(shell_word(name).into_owned());
             rest = after;
         }
         if written.is_empty() { shell_word(rest).into_owned() } else { written + &quoted(rest) }
@@ -155,44 +207,6 @@ impl BashWriter {
     fn helper(&mut self, definition: &'static str) -> String {
         self.prelude.insert(definition);
         definition.split('(').next().unwrap_or_default().to_owned()
-    }
-}
-
-/// A command, with its `not`, `!` and `env` prefixes sorted out.
-struct Prefixed<'a> {
-    negations: Vec<&'a str>,
-    /// The arguments of `env`, in an order that the system's takes.
-    variables: Option<Vec<&'a Word>>,
-    words: &'a [Word],
-}
-
-impl<'a> Prefixed<'a> {
-    fn read(mut words: &'a [Word]) -> Self {
-        let (mut negations, mut options, mut assignments) = (Vec::new(), Vec::new(), Vec::<&Word>::new());
-        let (mut has_env, mut previous) = (false, "");
-        while let [first, rest @ ..] = words {
-            match first.text.as_str() {
-                prefix @ ("not" | "!") => {
-                    negations.push(prefix);
-                    previous = prefix;
-                }
-                "--crash" if previous == "not" => negations.push("--crash"),
-                "env" => (has_env, previous) = (true, "env"),
-                name if previous == "-u" => {
-                    assignments.retain(|word| word.text.split('=').next() != Some(name));
-                    options.push(first);
-                    previous = "env";
-                }
-                option @ ("-i" | "-u") if previous == "env" => {
-                    options.push(first);
-                    if option == "-i" { assignments.clear() } else { previous = option }
-                }
-                assignment if previous == "env" && assignment.contains('=') => assignments.push(first),
-                _ => break,
-            }
-            words = rest;
-        }
-        Self { negations, variables: has_env.then(|| [options, assignments].concat()), words }
     }
 }
 

@@ -39,6 +39,7 @@ fn the_script_gives_the_verdict() {
         "RUN: echo -n word > %t\nRUN: echo a%{readfile:%t}z | grep awordz",
         "RUN: split-file %s %t\nRUN: echo %t/x | xargs FileCheck %s --input-file\nCHECK: inner\n#--- x\ninner",
         "RUN: sh -c 'echo x >&2' >& %t\nRUN: cat -v %t | count 1",
+        "RUN: grep x < %s > %t 2>&1 && false || true",
         "XFAIL: *\nRUN: false",
         "REQUIRES: arm\nRUN: false",
     ];
@@ -49,6 +50,14 @@ fn the_script_gives_the_verdict() {
         "RUN: not sh -c 'kill -SEGV $$'",
         "RUN: not no-such-program",
         "RUN: ! no-such-program",
+        "RUN: no-such-program || true",
+        "RUN: not not no-such-program",
+        "RUN: not cd no-such-folder",
+        "RUN: cd no-such-folder; true",
+        "RUN: echo %{readfile:no-such-file}",
+        "RUN: true && no-such-program; true",
+        "RUN: cat < no-such-file || true",
+        "RUN: echo a > no-such-folder/a; true",
         "RUN: A=1 true",
         "RUN: exit 0",
         "RUN: true &",
@@ -70,6 +79,13 @@ fn the_script_gives_the_verdict() {
         );
         _ = std::fs::remove_dir_all(project.path("s/Output"));
     }
+}
+
+#[test]
+fn a_missing_program_fails_the_script_without_pipefail() {
+    let project = Project::native("pipefail: false").test("a", "RUN: no-such-program | true");
+    project.run("s").exits(1);
+    run_script(&project, "s").exits(127).says("no-such-program: command not found");
 }
 
 #[test]
