@@ -190,6 +190,7 @@ fn a_lone_line_between_two_matches_need_only_start_alike() {
 
 #[test]
 fn comments_stay_closed_and_line_numbers_stay_put() {
+    updates("declare void @f(ptr)\n", "CHECK: declare void @f(i8*)", "CHECK: declare void @f(ptr)");
     refuses("add r1, r2\n", "/* CHECK: add r1, r2 */\n", "cannot be written");
     refuses("a\nnew\nb\n", "CHECK: a\n]; // CHECK-NEXT: b", "cannot be written");
     refuses("a\nnew\nb\nat 4\n", "CHECK: a\nCHECK-NEXT: b\nCHECK: at [[@LINE]]", "@LINE");

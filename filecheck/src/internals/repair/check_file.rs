@@ -10,7 +10,7 @@ use crate::syntax::{Directive, Origin};
 
 const COMMENT_MARKS: &[u8] = b" \t/#;!*-%@|\\'\"$";
 /// FileCheck takes these for a part of the pattern, but the file needs them.
-const COMMENT_ENDS: [&[u8]; 3] = [b"*/", b"-->", b"*)"];
+const COMMENT_ENDS: [&[u8]; 2] = [b"*/", b"-->"];
 
 /// A directive's place in the saved file. All ranges are offsets into `checks`.
 pub(super) struct Site<'a> {
