@@ -17,7 +17,10 @@ fn a_script_is_printed_and_nothing_is_written() {
         )
         .test("b", "XFAIL: *\nRUN: mycc")
         .test("c", "REQUIRES: arm\nRUN: mycc");
-    let run = project.finish(project.command("s --print-script").env_clear().env("HOME", "/home"));
+    // Under emulation, rlit cannot start without this one.
+    let emulator = std::env::vars().filter(|(name, _)| name == "QEMU_LD_PREFIX");
+    let run =
+        project.finish(project.command("s --print-script").env_clear().envs(emulator).env("HOME", "/home"));
     insta::assert_snapshot!(run.exits(0).stdout.replace(RLIT, "$RLIT"));
     assert_eq!(std::fs::read_dir(project.path("s")).unwrap().count(), 4);
 }
