@@ -21,7 +21,7 @@ fn a_script_is_printed_and_nothing_is_written() {
     let emulator = std::env::vars().filter(|(name, _)| name == "QEMU_LD_PREFIX");
     let run =
         project.finish(project.command("s --print-script").env_clear().envs(emulator).env("HOME", "/home"));
-    insta::assert_snapshot!(run.exits(0).stdout.replace(RLIT, "$RLIT"));
+    insta::assert_snapshot!(run.exits(0).stdout.replace(RLIT, "$RLIT").replace(" QEMU_LD_PREFIX", ""));
     assert_eq!(std::fs::read_dir(project.path("s")).unwrap().count(), 4);
 }
 
