@@ -201,12 +201,11 @@ pub fn is_script(script: &TestScript<'_>, command: &Command) -> bool {
             && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
             && start == *b"#!"
     };
-    let search_path = script.config.environment.get("PATH").map_or("", String::as_str);
     name.starts_with(['%', '$'])
         || INTERPRETERS.split(' ').any(|interpreter| interpreter == program)
         || [".py", ".sh", ".pl", ".bat", ".cmd"].iter().any(|extension| name.ends_with(extension))
         || command.words.get(1).is_some_and(|word| word.text == BUILTIN_FLAG)
-        || paths::which(name, search_path).is_some_and(starts_with_shebang)
+        || paths::which_in(name, &script.config.environment).is_some_and(starts_with_shebang)
 }
 
 /// A prefix such as `CHECK-%os` is another one on another machine.

@@ -71,9 +71,8 @@ impl Terminal {
         };
         let line = format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
 
-        let screen = Screen::of_stdout();
         let repair = result.extras.as_ref().and_then(|extras| extras.repair.as_ref());
-        let repair = repair.map(|repair| repair::render(repair, screen)).unwrap_or_default();
+        let repair = repair.map(|repair| repair::render(repair, Screen::of_stdout())).unwrap_or_default();
         let glance = self
             .options
             .glance
@@ -110,7 +109,7 @@ impl Terminal {
             _ = writeln!(sections, "{STARS}");
         }
         match glance {
-            Some(rerun) => glance::render(&line, record, &(sections + &repair), rerun, screen),
+            Some(rerun) => glance::render(&line, record, &(sections + &repair), rerun, Screen::of_stdout()),
             None => line + &sections + &repair,
         }
     }
