@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/programs");
-    let mut tests: Vec<PathBuf> = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut tests: Vec<PathBuf> =
+        fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     tests.retain(|path| path.extension().is_some_and(|extension| extension == "calc"));
     tests.sort();
     assert!(!tests.is_empty(), "there are no tests in {}", folder.display());

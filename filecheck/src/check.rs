@@ -21,7 +21,11 @@ use crate::invocation::{Invocation, Outcome, run_with_checks};
 /// # Errors
 ///
 /// If the input does not match, the directives or flags are malformed, or a limit is reached.
-pub fn check(checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>, flags: &[&str]) -> Result<(), Failure> {
+pub fn check(
+    checks: impl AsRef<[u8]>,
+    input: impl AsRef<[u8]>,
+    flags: &[&str],
+) -> Result<(), Failure> {
     call("<checks>".as_ref(), Some(checks.as_ref()), input.as_ref(), flags)
 }
 
@@ -40,7 +44,11 @@ pub fn check(checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>, flags: &[&str]) 
 /// # Errors
 ///
 /// As for [`check`], and if the file cannot be read. A file with no directive is an error too.
-pub fn check_file(file: impl AsRef<Path>, input: impl AsRef<[u8]>, flags: &[&str]) -> Result<(), Failure> {
+pub fn check_file(
+    file: impl AsRef<Path>,
+    input: impl AsRef<[u8]>,
+    flags: &[&str],
+) -> Result<(), Failure> {
     let file = file.as_ref();
     // On a command line, these would start a flag or name a response file.
     let is_special = matches!(file.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
@@ -48,7 +56,12 @@ pub fn check_file(file: impl AsRef<Path>, input: impl AsRef<[u8]>, flags: &[&str
     call(file.as_os_str(), None, input.as_ref(), flags)
 }
 
-fn call(name: &OsStr, checks: Option<&[u8]>, mut input: &[u8], flags: &[&str]) -> Result<(), Failure> {
+fn call(
+    name: &OsStr,
+    checks: Option<&[u8]>,
+    mut input: &[u8],
+    flags: &[&str],
+) -> Result<(), Failure> {
     let mut args = vec![OsString::from("FileCheck"), name.to_owned()];
     args.extend(flags.iter().map(OsString::from));
     let mut report = Vec::new();

@@ -28,10 +28,12 @@ impl EditDistance {
             let (mut grew_above, mut shrank_above) = (1, 0);
             for ((rises, falls), &equal) in self.column.iter_mut().zip(places) {
                 let free = equal | shrank_above;
-                let same_as_diagonal = ((free & *rises).wrapping_add(*rises) ^ *rises) | free | *falls;
+                let same_as_diagonal =
+                    ((free & *rises).wrapping_add(*rises) ^ *rises) | free | *falls;
                 let grew = *falls | !(same_as_diagonal | *rises);
                 let shrank = *rises & same_as_diagonal;
-                let (grew_shifted, shrank_shifted) = (grew << 1 | grew_above, shrank << 1 | shrank_above);
+                let (grew_shifted, shrank_shifted) =
+                    (grew << 1 | grew_above, shrank << 1 | shrank_above);
                 (grew_above, shrank_above) = (grew >> 63, shrank >> 63);
                 *rises = shrank_shifted | !(same_as_diagonal | grew_shifted);
                 *falls = same_as_diagonal & grew_shifted;
@@ -64,8 +66,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn agrees_with_the_full_table(first in "[abc]{0,140}", second in "[abc]{0,140}") {
             let (first, second) = (first.as_bytes(), second.as_bytes());

@@ -63,7 +63,8 @@ pub fn run(invocation: Invocation<'_>) -> Outcome {
 }
 
 /// Is shown every match up to the first failure, in place of a dump.
-pub(crate) type Observer<'a> = &'a mut dyn FnMut(matching::Program<'_>, &Options, &Source, &[Finding<'_>]);
+pub(crate) type Observer<'a> =
+    &'a mut dyn FnMut(matching::Program<'_>, &Options, &Source, &[Finding<'_>]);
 
 /// Whether the input matches, or why it was never judged. `checks` stands in for the check file's content.
 pub(crate) fn run_with_checks(
@@ -88,8 +89,13 @@ pub(crate) fn run_with_checks(
         Request::Check => {
             let cancel = Cancel(invocation.cancel);
             let decline = invocation.decline_unfamiliar;
-            let mut call =
-                Call { args, options: &command_line.options, printer: &mut printer, cancel, decline };
+            let mut call = Call {
+                args,
+                options: &command_line.options,
+                printer: &mut printer,
+                cancel,
+                decline,
+            };
             return call.check(&mut files, checks, observer);
         }
         Request::Help => stdout.write(options::HELP),
@@ -122,7 +128,8 @@ impl Call<'_, '_> {
             Some(text) => text.to_vec(),
             None => self.read(files, "check", &options.check_file)?,
         };
-        let source = Source::canonical(files::label(&options.check_file), text, options.strict_whitespace);
+        let source =
+            Source::canonical(files::label(&options.check_file), text, options.strict_whitespace);
         let scan = syntax::scan(&source.text, options);
         if self.decline && !scan.unknown.is_empty() && !files.has_read_stdin() {
             return Err(Outcome::Unfamiliar);
@@ -146,14 +153,14 @@ impl Call<'_, '_> {
 
         let input = self.read_input(files)?;
         variables.make_room(&symbols);
-        let program = matching::Program { directives: &directives, implicit: &implicit, symbols: &symbols };
+        let program =
+            matching::Program { directives: &directives, implicit: &implicit, symbols: &symbols };
         let (matched, findings) =
-            matching::verify(program, variables, &input, options, self.printer, self.cancel).map_err(
-                |stopped| match stopped {
+            matching::verify(program, variables, &input, options, self.printer, self.cancel)
+                .map_err(|stopped| match stopped {
                     Stopped::AtLimit => Outcome::LimitExceeded,
                     Stopped::Cancelled => Outcome::Cancelled,
-                },
-            )?;
+                })?;
         if let Some(observe) = observer {
             observe(program, options, &input, &findings);
         } else if options.dump_input() == DumpInput::Always
@@ -182,7 +189,9 @@ impl Call<'_, '_> {
         if text.is_empty() && !self.options.allow_empty {
             self.printer.line(bytes!("FileCheck error: '", files::label(name), "' is empty."));
             self.printer.write("FileCheck command line: ");
-            self.args.iter().for_each(|arg| self.printer.write(bytes!(" ", arg.as_encoded_bytes())));
+            self.args
+                .iter()
+                .for_each(|arg| self.printer.write(bytes!(" ", arg.as_encoded_bytes())));
             self.printer.line("");
             return Err(BROKEN_TEST);
         }
@@ -208,9 +217,10 @@ impl Call<'_, '_> {
                     }
                     for fault in faults {
                         if let Fault::Limit(limit) = fault {
-                            return Err(
-                                self.syntax_error(&defines.source, SyntaxError::limit(span.start, limit))
-                            );
+                            return Err(self.syntax_error(
+                                &defines.source,
+                                SyntaxError::limit(span.start, limit),
+                            ));
                         }
                         self.printer.line(fault.message(&defines.source));
                     }
@@ -232,7 +242,8 @@ impl Call<'_, '_> {
     ) -> Result<Vec<Directive<'s>>, Outcome> {
         let mut directives = Vec::new();
         for (index, source) in sources.iter().enumerate() {
-            let (directive, error) = syntax::parse_implicit(source, index + 1, self.options, symbols);
+            let (directive, error) =
+                syntax::parse_implicit(source, index + 1, self.options, symbols);
             // LLVM goes on after most of these errors, and its verdict is the one to give.
             match error.map(|error| self.syntax_error(source, error)) {
                 None | Some(BROKEN_TEST) => directives.push(directive),

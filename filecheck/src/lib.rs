@@ -18,10 +18,3 @@ mod syntax;
 
 pub use check::{Failure, check, check_file};
 pub use invocation::{Invocation, Outcome, run};
-
-/// Property tests try the same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}

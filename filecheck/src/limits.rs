@@ -29,17 +29,24 @@ impl fmt::Display for Limit {
         f.write_str("limit exceeded: ")?;
         match self {
             Self::RegexNesting => write!(f, "regex groups nest more than {NESTING} deep"),
-            Self::RegexSize => write!(f, "repeats make this regex more than {REGEX_GROWTH} atoms longer"),
+            Self::RegexSize => {
+                write!(f, "repeats make this regex more than {REGEX_GROWTH} atoms longer")
+            }
             Self::BackReferenceWork => write!(
                 f,
                 "matching back-references takes more than {BACKTRACK_STEPS} steps; \
                  narrow the regexes of the variables that this line defines and uses"
             ),
-            Self::ExpressionNesting => write!(f, "numeric expression nests more than {NESTING} deep"),
+            Self::ExpressionNesting => {
+                write!(f, "numeric expression nests more than {NESTING} deep")
+            }
             Self::Precision => write!(f, "precision is more than {PRECISION} digits"),
             Self::ProductSize => write!(f, "product has more than {PRODUCT_BITS} bits"),
             Self::ResponseFiles => {
-                write!(f, "response files nest more than {NESTING} deep or number more than {RESPONSE_FILES}")
+                write!(
+                    f,
+                    "response files nest more than {NESTING} deep or number more than {RESPONSE_FILES}"
+                )
             }
         }
     }

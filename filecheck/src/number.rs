@@ -75,7 +75,11 @@ impl Format {
         match text.strip_prefix(b"-") {
             Some(digits) => -leading_digits(digits, self.radix()).0,
             None => {
-                leading_digits(text.strip_prefix(self.prefix().as_bytes()).unwrap_or(text), self.radix()).0
+                leading_digits(
+                    text.strip_prefix(self.prefix().as_bytes()).unwrap_or(text),
+                    self.radix(),
+                )
+                .0
             }
         }
     }
@@ -105,8 +109,6 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn reading_undoes_writing(value: i128, kind in 0..4usize, precision in 0..50u32, prefixed: bool) {
             use Conversion::*;

@@ -119,7 +119,11 @@ impl<'a> Printer<'a> {
         self.style(style::RESET);
 
         let text = &source.text[line.clone()];
-        self.expand_tabs(text, text.len(), |index| if text[index] == b'\t' { b' ' } else { text[index] });
+        self.expand_tabs(
+            text,
+            text.len(),
+            |index| if text[index] == b'\t' { b' ' } else { text[index] },
+        );
         // Columns are bytes, so a caret under other scripts would mislead.
         if text.is_ascii() {
             let width = (span.end.min(line.end) - line.start).max(column + 1);
@@ -138,7 +142,9 @@ impl<'a> Printer<'a> {
         let start = self.buffer.len();
         for index in 0..width {
             match text.get(index) {
-                Some(b'\t') => self.repeat(symbol(index), TAB_STOP - (self.buffer.len() - start) % TAB_STOP),
+                Some(b'\t') => {
+                    self.repeat(symbol(index), TAB_STOP - (self.buffer.len() - start) % TAB_STOP)
+                }
                 _ => self.buffer.push(symbol(index)),
             }
         }

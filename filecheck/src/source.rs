@@ -16,7 +16,11 @@ impl Source {
     }
 
     /// A file as FileCheck sees it: CRLF is LF, and each run of blanks is one space unless `keep_blanks`.
-    pub(crate) fn canonical(name: impl Into<Vec<u8>>, mut text: Vec<u8>, keep_blanks: bool) -> Self {
+    pub(crate) fn canonical(
+        name: impl Into<Vec<u8>>,
+        mut text: Vec<u8>,
+        keep_blanks: bool,
+    ) -> Self {
         if !keep_blanks {
             fold_blanks(&mut text);
         }
@@ -92,8 +96,9 @@ fn fold_blanks(text: &mut Vec<u8>) {
 fn blank_bits(block: &[u8; 16]) -> u32 {
     let flags = block.map(|byte| u8::from(byte == b' '));
     // The product gathers the low bit of each byte in its top byte.
-    let gather =
-        |half: &[u8; 8]| (u64::from_le_bytes(*half).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
+    let gather = |half: &[u8; 8]| {
+        (u64::from_le_bytes(*half).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32
+    };
     let halves = flags.as_chunks::<8>().0;
     gather(&halves[0]) | gather(&halves[1]) << 8
 }
@@ -118,8 +123,6 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn canonical_text_is_what_replacing_gives(text in "[ \t\r\nab]{0,80}", keep_blanks: bool) {
             let mut expected = text.replace("\r\n", "\n");

@@ -10,7 +10,9 @@ enum Instruction<'a> {
 pub fn compile(source: &str, folds_constants: bool) -> String {
     use Instruction::*;
     let mut code = Vec::new();
-    for word in source.lines().flat_map(|line| line.split('#').next()).flat_map(str::split_whitespace) {
+    for word in
+        source.lines().flat_map(|line| line.split('#').next()).flat_map(str::split_whitespace)
+    {
         match (word, &code[..]) {
             ("+" | "*", &[.., Push(left), Push(right)]) if folds_constants => {
                 code.truncate(code.len() - 2);

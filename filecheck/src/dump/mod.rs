@@ -41,7 +41,10 @@ Labels and marks:
 
 const LEGEND: [(&str, &str); 8] = [
     ("L:   ", "line L of the input; a final space stands for its newline"),
-    ("T:L  ", "a directive of type T on line L of the check file; impN is the Nth -implicit-check-not"),
+    (
+        "T:L  ",
+        "a directive of type T on line L of the check file; impN is the Nth -implicit-check-not",
+    ),
     ("T:L'N", "the Nth mark, from 0, of a directive that has several"),
     ("^~~  ", "a good match (with -v)"),
     ("!~~  ", "a match that is excluded, on the wrong line, or discarded by CHECK-DAG (with -vv)"),

@@ -28,7 +28,8 @@ pub(super) fn lines(
     let widest_label = marks.iter().map(|mark| mark.label.len()).max().unwrap_or(0);
     let width = widest_label.max(line_count.to_string().len()) + LABEL_GAP;
     let width = width.max(options.dump_label_width.min(MAX_LABEL_WIDTH));
-    let mut page = Page { text, marks, line: 1, width, highlights: options.verbose(), printer, cancel };
+    let mut page =
+        Page { text, marks, line: 1, width, highlights: options.verbose(), printer, cancel };
     for shown in selected_lines(marks, options, last_line + 1) {
         page.elide_until(shown.start)?;
         page.print_until(shown.end)?;
@@ -45,7 +46,8 @@ fn selected_lines(marks: &[Mark<'_>], options: &Options, end: usize) -> Vec<Rang
         DumpFilter::Error => |mark| !mark.is_continued && mark.is_error,
     };
     let context = options.dump_context();
-    let around = |line: usize| line.saturating_sub(context)..end.min((line + 1).saturating_add(context));
+    let around =
+        |line: usize| line.saturating_sub(context)..end.min((line + 1).saturating_add(context));
     marks.iter().filter(is_selected).map(|mark| around(mark.line)).collect()
 }
 
@@ -64,7 +66,8 @@ struct Page<'a, 'w> {
 impl<'a> Page<'a, '_> {
     fn take_line(&mut self) -> &'a [u8] {
         let line;
-        let length = memchr::memchr(b'\n', self.text).map_or(self.text.len(), |newline| newline + 1);
+        let length =
+            memchr::memchr(b'\n', self.text).map_or(self.text.len(), |newline| newline + 1);
         (line, self.text) = self.text.split_at(length);
         self.line += 1;
         line

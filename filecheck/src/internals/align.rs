@@ -67,7 +67,12 @@ impl Row {
 
     fn add_tokens(&mut self, line: &[u8]) {
         for at in (0..line.len()).filter(|&at| !splits_a_word(line, at)) {
-            self.offer(token_end(line, at), self.0[at].cost.saturating_add(ADDITION), Step::Add, at);
+            self.offer(
+                token_end(line, at),
+                self.0[at].cost.saturating_add(ADDITION),
+                Step::Add,
+                at,
+            );
         }
     }
 }
@@ -96,7 +101,8 @@ impl Aligner<'_> {
         let cost = Some(row.0[end].cost).filter(|&cost| cost < UNREACHED.cost)?;
         rows.push(row);
 
-        let (mut places, mut used, mut at) = (vec![None; self.pieces.len()], self.pieces.len(), end);
+        let (mut places, mut used, mut at) =
+            (vec![None; self.pieces.len()], self.pieces.len(), end);
         loop {
             let Cell { step, from, .. } = rows[used].0[at];
             match step {
@@ -118,10 +124,12 @@ impl Aligner<'_> {
             Content::Text(_) => LOSS * piece.weight() as u32,
             _ => BLOCK_LOSS,
         };
-        let is_replaceable = piece.is_block() || matches!(piece.content, Content::Text(Class::Word));
+        let is_replaceable =
+            piece.is_block() || matches!(piece.content, Content::Text(Class::Word));
         let mut next = Row(vec![UNREACHED; line.len() + 1]);
         if let Content::Regex(_, Some(regex)) = &piece.content {
-            let cost_at = |start: usize| Some(row.0[start].cost).filter(|&cost| cost < UNREACHED.cost);
+            let cost_at =
+                |start: usize| Some(row.0[start].cost).filter(|&cost| cost < UNREACHED.cost);
             for found in regex.cheapest_matches(line, cost_at, scratch, self.cancel).ok()? {
                 next.offer(found.end, row.0[found.start].cost, Step::Match, found.start);
             }
@@ -150,8 +158,10 @@ impl Aligner<'_> {
                 || neighbour.and_then(|index| self.pieces.get(index)).is_none_or(Piece::is_block)
         };
         let is_equal = found == text || (self.ignore_case && found.eq_ignore_ascii_case(text));
-        (is_equal && may_split(at, index.checked_sub(1)) && may_split(at + text.len(), Some(index + 1)))
-            .then_some(at + text.len())
+        (is_equal
+            && may_split(at, index.checked_sub(1))
+            && may_split(at + text.len(), Some(index + 1)))
+        .then_some(at + text.len())
     }
 }
 
@@ -162,7 +172,12 @@ impl Alignment {
 
     /// The part `within` of the line as the pattern expected it: variables have their values, and regexes what they
     /// match here. What the pattern does not speak of is as it stands.
-    pub(super) fn expected_text(&self, pieces: &[Piece<'_>], line: &[u8], within: Range<usize>) -> Vec<u8> {
+    pub(super) fn expected_text(
+        &self,
+        pieces: &[Piece<'_>],
+        line: &[u8],
+        within: Range<usize>,
+    ) -> Vec<u8> {
         let texts = pieces.iter().zip(&self.places).map(|(piece, place)| {
             place.clone().map(|place| &line[place]).or(piece.fixed_text()).unwrap_or(piece.written)
         });

@@ -55,8 +55,9 @@ impl Search<'_> {
                         ..self.candidate(line.clone(), false)?
                     })
                 };
-                let may_match =
-                    |line: &Range<usize>| self.failure.directive.kind == Kind::Next || line.is_empty();
+                let may_match = |line: &Range<usize>| {
+                    self.failure.directive.kind == Kind::Next || line.is_empty()
+                };
                 let numbered = lines.iter().enumerate().filter(|(_, line)| may_match(line));
                 let mut found: Vec<_> = numbered.filter_map(with_passed).collect();
                 // FileCheck would not look beyond a line that matches.
@@ -77,7 +78,8 @@ impl Search<'_> {
                     .collect()
             }
         };
-        found.retain(|candidate| candidate.lost <= may_lose && !candidate.is_far_off(self.weight()));
+        found
+            .retain(|candidate| candidate.lost <= may_lose && !candidate.is_far_off(self.weight()));
         found.sort_by_key(|candidate| (candidate.alignment.cost, candidate.line.start));
         found
     }
@@ -89,8 +91,11 @@ impl Search<'_> {
             true => Some(0..text.len()),
             false => (is_whole || options.match_full_lines).then(|| without_margins(text)),
         };
-        let aligner =
-            Aligner { pieces: self.pieces, ignore_case: options.ignore_case, cancel: self.trace.cancel };
+        let aligner = Aligner {
+            pieces: self.pieces,
+            ignore_case: options.ignore_case,
+            cancel: self.trace.cancel,
+        };
         let alignment = aligner.align(text, whole)?;
         let lost = alignment.lost(self.pieces).map(Piece::weight).sum();
         Some(Candidate { line, passed: Vec::new(), alignment, lost })
@@ -99,10 +104,9 @@ impl Search<'_> {
     /// An earlier `DAG` of the same group has matched there.
     fn is_taken(&self, line: &Range<usize>) -> bool {
         self.failure.directive.kind == Kind::Dag
-            && self
-                .trace
-                .matches()
-                .any(|earlier| earlier.directive.kind == Kind::Dag && line.contains(&earlier.start()))
+            && self.trace.matches().any(|earlier| {
+                earlier.directive.kind == Kind::Dag && line.contains(&earlier.start())
+            })
     }
 
     /// The weight of the pieces that are nowhere in the line, unless that is over `limit`.

@@ -53,7 +53,9 @@ pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
         let (problem, lines) = diagnose(&Search { trace, failure, pieces: &pieces });
         let mut values = Vec::new();
         for (hole, value) in directive.pattern.holes().iter().zip(&failure.values) {
-            let named = value.clone().map(|value| (directive.source.text[hole.span.clone()].to_vec(), value));
+            let named = value
+                .clone()
+                .map(|value| (directive.source.text[hole.span.clone()].to_vec(), value));
             values.extend(named.filter(|named| !values.contains(named)));
         }
         let (line, directive) = match directive.origin {
@@ -104,9 +106,14 @@ fn diagnose(search: &Search<'_>) -> (String, Vec<InputLine>) {
             excerpt.absence(search, &previous),
         );
     }
-    let next_line =
-        || trace.lines(failure.searched.clone()).nth(1).filter(|_| matches!(kind, Kind::Next | Kind::Empty));
-    let best = search.similar_lines(SIMILAR_PERCENT).into_iter().next().filter(|_| kind != Kind::Empty);
+    let next_line = || {
+        trace
+            .lines(failure.searched.clone())
+            .nth(1)
+            .filter(|_| matches!(kind, Kind::Next | Kind::Empty))
+    };
+    let best =
+        search.similar_lines(SIMILAR_PERCENT).into_iter().next().filter(|_| kind != Kind::Empty);
     let best = best.or_else(|| search.candidate(next_line()?, true));
     let problem = match kind {
         Kind::Next | Kind::Empty => "not on the next line",
@@ -117,8 +124,10 @@ fn diagnose(search: &Search<'_>) -> (String, Vec<InputLine>) {
         }
         _ => "not found, nor anything like it",
     };
-    let lines =
-        best.map_or_else(|| excerpt.absence(search, &previous), |best| excerpt.difference(search, &best));
+    let lines = best.map_or_else(
+        || excerpt.absence(search, &previous),
+        |best| excerpt.difference(search, &best),
+    );
     (problem.to_owned(), lines)
 }
 
@@ -153,7 +162,8 @@ impl Excerpt<'_> {
     /// Puts `rows`, which stand for the whole lines in `lines`, between their neighbours.
     fn around(&self, lines: &Range<usize>, rows: Vec<InputLine>) -> Vec<InputLine> {
         let above = |line: &Range<usize>| Some(self.line_at(line.start.checked_sub(1)?));
-        let mut before: Vec<_> = std::iter::successors(above(lines), above).take(LINES_AROUND).collect();
+        let mut before: Vec<_> =
+            std::iter::successors(above(lines), above).take(LINES_AROUND).collect();
         before.reverse();
         let context = |line: Range<usize>| self.row(&line, Role::Context);
         let after = self.lines_after(lines).take(LINES_AROUND).map(context);
@@ -170,13 +180,17 @@ impl Excerpt<'_> {
             false => bytes!(input[line.start..part.start], expected, input[part.end..line.end]),
         };
         let mut rows: Vec<_> = passed.iter().map(|line| self.unwanted(line)).collect();
-        rows.extend([InputLine { number: None, text, role: Role::Expected }, self.row(&line, Role::Actual)]);
+        rows.extend([
+            InputLine { number: None, text, role: Role::Expected },
+            self.row(&line, Role::Actual),
+        ]);
         self.around(&(passed.first().unwrap_or(&line).start..line.end), rows)
     }
 
     /// No line is like the pattern, so it is shown where the search began.
     fn absence(&self, search: &Search<'_>, previous: &Range<usize>) -> Vec<InputLine> {
-        let expected = InputLine { number: None, text: filled(search.pieces), role: Role::Expected };
+        let expected =
+            InputLine { number: None, text: filled(search.pieces), role: Role::Expected };
         let mut rows = vec![self.row(previous, Role::Context), expected];
         if search.failure.searched.start == 0 {
             rows.reverse();

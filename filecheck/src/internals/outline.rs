@@ -106,16 +106,24 @@ impl Call {
         };
         escapes.iter_mut().for_each(|escape| escape.offset += base);
         let is_negative = head.kind == Kind::Not;
-        Directive { prefix: moved(&head.prefix), pattern: moved(&head.pattern), is_negative, escapes }
+        Directive {
+            prefix: moved(&head.prefix),
+            pattern: moved(&head.pattern),
+            is_negative,
+            escapes,
+        }
     }
 
     pub fn implicit_nots(&self) -> impl Iterator<Item = Implicit<'_>> {
         self.0.implicit_nots.iter().map(|pattern| {
             let source = syntax::implicit_source(pattern);
-            let (directive, error) = syntax::parse_implicit(&source, 1, &self.0, &mut Symbols::new());
+            let (directive, error) =
+                syntax::parse_implicit(&source, 1, &self.0, &mut Symbols::new());
             let mut escapes = letter_escapes(&source.text, &directive.pattern);
             escapes.iter_mut().for_each(|escape| escape.offset -= directive.pattern.span.start);
-            let error = error.and_then(|error| error.messages.into_iter().next()).map(|(_, message)| message);
+            let error = error
+                .and_then(|error| error.messages.into_iter().next())
+                .map(|(_, message)| message);
             Implicit { pattern, error, escapes }
         })
     }
@@ -129,7 +137,8 @@ fn letter_escapes(text: &[u8], pattern: &Pattern) -> Vec<LetterEscape> {
             let is_in_brackets = offset < brackets_end;
             match text[offset..span.end] {
                 [b'[', ..] if !is_in_brackets => {
-                    brackets_end = offset + regex::bracket_length(&text[offset..span.end]).unwrap_or(0);
+                    brackets_end =
+                        offset + regex::bracket_length(&text[offset..span.end]).unwrap_or(0);
                 }
                 [b'\\', letter, ..] => {
                     if letter.is_ascii_alphabetic() {

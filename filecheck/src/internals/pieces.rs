@@ -86,7 +86,9 @@ impl<'a> Piece<'a> {
 
     pub(super) fn push_regex(&self, regex: &mut Vec<u8>) {
         match self.content {
-            Content::Regex(text, _) if !text.is_empty() => regex.extend([b"(", text, b")"].concat()),
+            Content::Regex(text, _) if !text.is_empty() => {
+                regex.extend([b"(", text, b")"].concat())
+            }
             _ => regex::escape_into(regex, self.fixed_text().unwrap_or_default()),
         }
     }

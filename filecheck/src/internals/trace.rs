@@ -28,7 +28,10 @@ pub struct Case<'a> {
 
 impl Case<'_> {
     pub fn check_file(&self) -> PathBuf {
-        files::resolve(self.cwd, &options::parse(self.args, self.env_options, self.cwd).options.check_file)
+        files::resolve(
+            self.cwd,
+            &options::parse(self.args, self.env_options, self.cwd).options.check_file,
+        )
     }
 
     /// Checks the input against `checks` in place of the check file. `None` if there is no verdict.
@@ -81,8 +84,8 @@ impl<'a> Trace<'a> {
             Origin::Implicit(_) => None,
         };
         let counts = |finding: &&Finding<'_>| {
-            let is_missing_label =
-                finding.directive.kind == Kind::Label && finding.verdict == Verdict::AbsentButExpected;
+            let is_missing_label = finding.directive.kind == Kind::Label
+                && finding.verdict == Verdict::AbsentButExpected;
             finding.is_error() && (is_missing_label || !only_labels)
         };
         let Some(failure) = self.findings.iter().find(counts) else { return usize::MAX };
@@ -120,7 +123,10 @@ impl<'a> Trace<'a> {
     }
 
     /// The parts of the input's lines that lie in `range`, without their line ends.
-    pub(super) fn lines(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<'a> {
+    pub(super) fn lines(
+        &self,
+        range: Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> + use<'a> {
         let mut start = range.start;
         self.input.text[range].split_inclusive(|&byte| byte == b'\n').map(move |line| {
             let content = start..start + line.strip_suffix(b"\n").unwrap_or(line).len();

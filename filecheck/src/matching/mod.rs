@@ -9,7 +9,9 @@ mod variables;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use report::{Attempt, Reporter};
 pub(crate) use report::{Capture, Finding, Verdict};
+use search::{Searched, Searcher};
 pub(crate) use variables::{Fault, Variables};
 
 use crate::limits::{Cancel, Interrupt};
@@ -17,8 +19,6 @@ use crate::options::Options;
 use crate::printer::Printer;
 use crate::source::Source;
 use crate::syntax::{Directive, Kind, Symbols};
-use report::{Attempt, Reporter};
-use search::{Searched, Searcher};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Program<'a> {
@@ -46,7 +46,8 @@ pub(crate) fn verify<'a>(
     printer: &mut Printer<'_>,
     cancel: Cancel<'a>,
 ) -> Result<(bool, Vec<Finding<'a>>), Stopped> {
-    let searcher = Searcher::new(&input.text, program.symbols, variables, options.ignore_case, cancel);
+    let searcher =
+        Searcher::new(&input.text, program.symbols, variables, options.ignore_case, cancel);
     let reporter = Reporter::new(input, program.symbols, options, printer);
     let mut verifier = Verifier { program, input: &input.text, options, searcher, reporter };
     let matched = verifier.blocks()?;
@@ -66,7 +67,8 @@ impl<'a> Verifier<'a, '_, '_> {
     fn blocks(&mut self) -> Result<bool, Stopped> {
         let mut matched = true;
         let mut start = 0;
-        let blocks = self.program.directives.split_inclusive(|directive| directive.kind == Kind::Label);
+        let blocks =
+            self.program.directives.split_inclusive(|directive| directive.kind == Kind::Label);
         for (index, block) in blocks.enumerate() {
             let mut end = self.input.len();
             if let Some(label) = block.last().filter(|last| last.kind == Kind::Label) {
@@ -96,12 +98,16 @@ impl<'a> Verifier<'a, '_, '_> {
                     continue;
                 }
                 let Some(covered) = self.dag_group(group, range.clone())? else { return Ok(None) };
-                let Some(()) = self.exclude(&nots, range.start..covered.start)? else { return Ok(None) };
+                let Some(()) = self.exclude(&nots, range.start..covered.start)? else {
+                    return Ok(None);
+                };
                 nots.clear();
                 range.start = covered.end;
             }
             let Some(found) = self.expect(ordered, range.clone())? else { return Ok(None) };
-            let Some(()) = self.check_line(ordered, range.clone(), found.clone()) else { return Ok(None) };
+            let Some(()) = self.check_line(ordered, range.clone(), found.clone()) else {
+                return Ok(None);
+            };
             let Some(()) = self.exclude(&nots, range.start..found.start)? else { return Ok(None) };
             range.start = found.end;
         }
@@ -109,11 +115,13 @@ impl<'a> Verifier<'a, '_, '_> {
     }
 
     fn search(&mut self, attempt: &Attempt<'a>) -> Result<Searched, Stopped> {
-        self.searcher.search(attempt.directive, attempt.range.clone()).map_err(|interrupt| match interrupt {
-            Interrupt::Cancelled => Stopped::Cancelled,
-            Interrupt::Limit(limit) => {
-                self.reporter.limit(attempt, limit);
-                Stopped::AtLimit
+        self.searcher.search(attempt.directive, attempt.range.clone()).map_err(|interrupt| {
+            match interrupt {
+                Interrupt::Cancelled => Stopped::Cancelled,
+                Interrupt::Limit(limit) => {
+                    self.reporter.limit(attempt, limit);
+                    Stopped::AtLimit
+                }
             }
         })
     }
@@ -129,7 +137,11 @@ impl<'a> Verifier<'a, '_, '_> {
     }
 
     /// Finds as many matches as the directive counts, and returns the range from the first to the last.
-    fn expect(&mut self, directive: &'a Directive<'a>, range: Range<usize>) -> Checked<Range<usize>> {
+    fn expect(
+        &mut self,
+        directive: &'a Directive<'a>,
+        range: Range<usize>,
+    ) -> Checked<Range<usize>> {
         let mut attempt = Attempt { directive, range, number: 1 };
         let mut first = None;
         for number in 1..=directive.count {
@@ -156,7 +168,8 @@ impl<'a> Verifier<'a, '_, '_> {
         };
         let skipped = &self.input[..found.start];
         let next_line = after_line_break(skipped, range.start);
-        let breaks = next_line.map_or(0, |line| 1 + usize::from(after_line_break(skipped, line).is_some()));
+        let breaks =
+            next_line.map_or(0, |line| 1 + usize::from(after_line_break(skipped, line).is_some()));
         if breaks != wanted {
             self.reporter.wrong_line(&Attempt { directive, range, number: 1 }, found, next_line);
         }
@@ -173,21 +186,28 @@ impl<'a> Verifier<'a, '_, '_> {
             match searched {
                 Searched::Found(found) => self.reporter.found(&attempt, found, &self.searcher),
                 Searched::Absent => self.reporter.absent(&attempt, &self.searcher),
-                Searched::Unusable(faults) => self.reporter.unusable(&attempt, &faults, &self.searcher),
+                Searched::Unusable(faults) => {
+                    self.reporter.unusable(&attempt, &faults, &self.searcher)
+                }
             }
         }
         Ok(holds.then_some(()))
     }
 
     /// Gives each directive the first match that overlaps no earlier one, and returns the range of them all.
-    fn dag_group(&mut self, group: &'a [Directive<'a>], range: Range<usize>) -> Checked<Range<usize>> {
+    fn dag_group(
+        &mut self,
+        group: &'a [Directive<'a>],
+        range: Range<usize>,
+    ) -> Checked<Range<usize>> {
         let mut taken = dag::Group::default();
         let mut pattern_numbers = HashMap::new();
         for (index, directive) in group.iter().enumerate() {
             // Searches can be shared between equal patterns without variables, unless each is to be reported.
             let is_shared = !directive.pattern.has_variables() && !self.options.very_verbose;
-            let pattern = is_shared
-                .then(|| *pattern_numbers.entry((directive.text(), directive.literal)).or_insert(index));
+            let pattern = is_shared.then(|| {
+                *pattern_numbers.entry((directive.text(), directive.literal)).or_insert(index)
+            });
             let mut attempt = Attempt { directive, range: range.clone(), number: 1 };
             let mut passed = 0;
             let found = loop {
@@ -200,7 +220,12 @@ impl<'a> Verifier<'a, '_, '_> {
                     taken.insert(found.clone(), passed);
                     break found;
                 };
-                self.reporter.discarded(&attempt, found.clone(), taken.range(overlapped), &self.searcher);
+                self.reporter.discarded(
+                    &attempt,
+                    found.clone(),
+                    taken.range(overlapped),
+                    &self.searcher,
+                );
                 if let Some(pattern) = pattern {
                     if passed > 0 {
                         taken.remember(passed - 1, pattern, found);
@@ -219,5 +244,8 @@ impl<'a> Verifier<'a, '_, '_> {
 /// The offset after the first line break from `start` on: LF, CR, or one of each in either order.
 fn after_line_break(text: &[u8], start: usize) -> Option<usize> {
     let first = start + memchr::memchr2(b'\n', b'\r', &text[start..])?;
-    Some(first + if matches!(text[first..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 })
+    Some(
+        first
+            + if matches!(text[first..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 },
+    )
 }

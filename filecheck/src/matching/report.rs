@@ -57,7 +57,10 @@ impl<'a> Finding<'a> {
     }
 
     pub(crate) fn is_error(&self) -> bool {
-        !matches!(self.verdict, Verdict::Found | Verdict::FoundButDiscarded | Verdict::AbsentAsRequired)
+        !matches!(
+            self.verdict,
+            Verdict::Found | Verdict::FoundButDiscarded | Verdict::AbsentAsRequired
+        )
     }
 
     pub(crate) fn start(&self) -> usize {
@@ -90,7 +93,12 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     }
 
     #[inline]
-    pub(super) fn found(&mut self, attempt: &Attempt<'a>, found: Range<usize>, searcher: &Searcher<'a>) {
+    pub(super) fn found(
+        &mut self,
+        attempt: &Attempt<'a>,
+        found: Range<usize>,
+        searcher: &Searcher<'a>,
+    ) {
         let verdict = match attempt.directive.kind {
             Kind::Not => Verdict::FoundButExcluded,
             Kind::EndOfInput if !self.options.very_verbose => return,
@@ -109,7 +117,11 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
         searcher: &Searcher<'a>,
     ) {
         if self.options.very_verbose {
-            self.report(attempt, Finding::new(attempt, Verdict::FoundButDiscarded, Some(found)), searcher);
+            self.report(
+                attempt,
+                Finding::new(attempt, Verdict::FoundButDiscarded, Some(found)),
+                searcher,
+            );
             if self.findings.is_none() {
                 let message = "match discarded, overlaps earlier DAG match here";
                 self.printer.diagnostic(self.input, earlier, Severity::Note, message);
@@ -173,7 +185,11 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     }
 
     pub(super) fn limit(&mut self, attempt: &Attempt<'a>, limit: Limit) {
-        self.printer.error(attempt.directive.source, attempt.directive.pattern.span.start, limit.to_string());
+        self.printer.error(
+            attempt.directive.source,
+            attempt.directive.pattern.span.start,
+            limit.to_string(),
+        );
         self.printer.note(self.input, attempt.range.start, "scanning from here");
     }
 
@@ -229,7 +245,9 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
         let start = directive.pattern.span.start;
         self.printer.diagnostic(directive.source, start..start, severity, message);
         match &finding.found {
-            Some(found) => self.printer.diagnostic(self.input, found.clone(), Severity::Note, "found here"),
+            Some(found) => {
+                self.printer.diagnostic(self.input, found.clone(), Severity::Note, "found here")
+            }
             None => self.printer.note(self.input, attempt.range.start, "scanning from here"),
         }
     }
@@ -247,7 +265,10 @@ fn values(directive: &Directive<'_>, searcher: &Searcher<'_>) -> Vec<Option<Vec<
 }
 
 /// A note for each of the directive's substitutions that has a value.
-fn substitutions(directive: &Directive<'_>, values: &[Option<Vec<u8>>]) -> impl Iterator<Item = Vec<u8>> {
+fn substitutions(
+    directive: &Directive<'_>,
+    values: &[Option<Vec<u8>>],
+) -> impl Iterator<Item = Vec<u8>> {
     directive.pattern.holes().iter().zip(values).filter_map(|(hole, value)| {
         let name = escape(&directive.source.text[hole.span.clone()]);
         Some(bytes!("with \"", name, "\" equal to ", quote(value.as_ref()?)))

@@ -105,7 +105,11 @@ impl<'a> Searcher<'a> {
     }
 
     /// Writes the regex, with the values of variables in its holes, to `self.text`.
-    fn fill(&mut self, template: &Template, origin: Origin) -> Result<Vec<(usize, Fault)>, Interrupt> {
+    fn fill(
+        &mut self,
+        template: &Template,
+        origin: Origin,
+    ) -> Result<Vec<(usize, Fault)>, Interrupt> {
         // An implicit pattern has no line, and sees that of the last directive that substituted anything.
         if let Origin::Line(line) = origin
             && template.holes.iter().any(|hole| !matches!(hole.filler, Filler::BackReference(_)))
@@ -124,18 +128,20 @@ impl<'a> Searcher<'a> {
                     Some(value) => regex::escape_into(&mut self.text.bytes, value),
                     None => faults.push((hole.span.start, Fault::Undefined(hole.span.clone()))),
                 },
-                Filler::Number(expression, format) => match self.variables.format(expression, *format) {
-                    Ok(number) => self.text.bytes.extend_from_slice(number.as_bytes()),
-                    Err(found) => {
-                        for fault in found {
-                            match &fault {
-                                Fault::Undefined(name) => faults.push((name.start, fault)),
-                                Fault::Overflow => faults.push((hole.span.start, fault)),
-                                Fault::Limit(limit) => return Err(Interrupt::Limit(*limit)),
+                Filler::Number(expression, format) => {
+                    match self.variables.format(expression, *format) {
+                        Ok(number) => self.text.bytes.extend_from_slice(number.as_bytes()),
+                        Err(found) => {
+                            for fault in found {
+                                match &fault {
+                                    Fault::Undefined(name) => faults.push((name.start, fault)),
+                                    Fault::Overflow => faults.push((hole.span.start, fault)),
+                                    Fault::Limit(limit) => return Err(Interrupt::Limit(*limit)),
+                                }
                             }
                         }
                     }
-                },
+                }
             }
         }
         self.text.bytes.extend_from_slice(&template.regex[copied..]);
@@ -174,7 +180,8 @@ impl<'a> Searcher<'a> {
         self.compile()?;
         let Some(regex) = &self.last_regex.1 else { return Ok(None) };
         let slots = (!template.captures.is_empty()).then_some(&mut self.slots);
-        let Some(found) = regex.find(&self.input[range.clone()], slots, &mut self.scratch, self.cancel)?
+        let Some(found) =
+            regex.find(&self.input[range.clone()], slots, &mut self.scratch, self.cancel)?
         else {
             return Ok(None);
         };
@@ -194,18 +201,24 @@ impl<'a> Searcher<'a> {
 }
 
 /// Passes over blocks in which the first and last byte of `text` never fit, with vector instructions.
-fn find_ignoring_case(text: &[u8], haystack: &[u8], cancel: Cancel<'_>) -> Result<Option<usize>, Interrupt> {
+fn find_ignoring_case(
+    text: &[u8],
+    haystack: &[u8],
+    cancel: Cancel<'_>,
+) -> Result<Option<usize>, Interrupt> {
     const BLOCK: usize = 64;
     const CASE_BIT: u8 = 0x20;
     let last = text.len() - 1;
     let (head, tail) = (text[0] | CASE_BIT, text[last] | CASE_BIT);
-    let may_fit = |(first, last): (&u8, &u8)| (first | CASE_BIT == head) & (last | CASE_BIT == tail);
+    let may_fit =
+        |(first, last): (&u8, &u8)| (first | CASE_BIT == head) & (last | CASE_BIT == tail);
     let blocks = haystack.chunks(BLOCK).zip(haystack.get(last..).unwrap_or_default().chunks(BLOCK));
     for (block, (firsts, lasts)) in blocks.enumerate() {
         if firsts.iter().zip(lasts).fold(false, |any, pair| any | may_fit(pair)) {
             cancel.check()?;
             let fits = |&start: &usize| haystack[start..=start + last].eq_ignore_ascii_case(text);
-            let starts = (block * BLOCK..).zip(firsts.iter().zip(lasts)).filter(|&(_, pair)| may_fit(pair));
+            let starts =
+                (block * BLOCK..).zip(firsts.iter().zip(lasts)).filter(|&(_, pair)| may_fit(pair));
             if let Some(start) = starts.map(|(start, _)| start).find(fits) {
                 return Ok(Some(start));
             }
@@ -221,8 +234,6 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn ignoring_case_is_searching_in_lower_case(text in "[aAb@`]{1,5}", haystack in "[aAbB@`]{0,200}") {
             let found = find_ignoring_case(text.as_bytes(), haystack.as_bytes(), Cancel(&false.into()));

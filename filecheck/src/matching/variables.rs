@@ -6,7 +6,9 @@ use crate::limits::{self, Limit};
 use crate::number::Format;
 use crate::printer::bytes;
 use crate::source::Source;
-use crate::syntax::{Define, Expression, NumberId, Operator, Span, Step, StringId, Symbols, Variable};
+use crate::syntax::{
+    Define, Expression, NumberId, Operator, Span, Step, StringId, Symbols, Variable,
+};
 
 /// Why a substitution has no value.
 pub(crate) enum Fault {
@@ -69,7 +71,9 @@ impl<'a> Variables<'a> {
     }
 
     pub(super) fn forget_locals(&mut self, symbols: &Symbols<'_>) {
-        for variable in self.recent.drain(..).filter(|&variable| !symbols.name(variable).starts_with(b"$")) {
+        for variable in
+            self.recent.drain(..).filter(|&variable| !symbols.name(variable).starts_with(b"$"))
+        {
             match variable {
                 // Only the first label makes LLVM forget `@LINE`, which shows in implicit patterns.
                 Variable::Number(NumberId::LINE) if self.has_passed_a_label => {}
@@ -80,7 +84,11 @@ impl<'a> Variables<'a> {
         self.has_passed_a_label = true;
     }
 
-    pub(super) fn format(&self, expression: &Expression, format: Format) -> Result<String, Vec<Fault>> {
+    pub(super) fn format(
+        &self,
+        expression: &Expression,
+        format: Format,
+    ) -> Result<String, Vec<Fault>> {
         format.write(&self.evaluate(expression)?).ok_or_else(|| vec![Fault::Overflow])
     }
 

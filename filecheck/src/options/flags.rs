@@ -29,12 +29,21 @@ const IDLE_VALUE: Action = Value(|_, _| Ok(()));
 const FLAGS: &[(&str, Action)] = &[
     ("input-file", Value(|options, value| set(&mut options.input_file, Some(value.to_vec())))),
     ("version", Ask(Request::Version)),
-    ("check-prefixes", Value(|options, value| add(&mut options.check_prefixes, value.split(is_comma)))),
+    (
+        "check-prefixes",
+        Value(|options, value| add(&mut options.check_prefixes, value.split(is_comma))),
+    ),
     ("h", Ask(Request::Help)),
-    ("dump-input-filter", Value(|options, value| raise(&mut options.dump_filter, choose(value, FILTERS)?))),
+    (
+        "dump-input-filter",
+        Value(|options, value| raise(&mut options.dump_filter, choose(value, FILTERS)?)),
+    ),
     ("help-list-hidden", Ask(Request::Help)),
     ("dump-input-context", Value(|options, value| raise(&mut options.dump_context, count(value)?))),
-    ("comment-prefixes", Value(|options, value| add(&mut options.comment_prefixes, value.split(is_comma)))),
+    (
+        "comment-prefixes",
+        Value(|options, value| add(&mut options.comment_prefixes, value.split(is_comma))),
+    ),
     ("print-options", IDLE_SWITCH),
     ("debug-counter", IDLE_VALUE),
     ("disable-symbolication", IDLE_SWITCH),
@@ -66,7 +75,10 @@ const FLAGS: &[(&str, Action)] = &[
     ("allow-unused-prefixes", Switch(|options, on| options.allow_unused_prefixes = on)),
     ("crash-diagnostics-dir", IDLE_VALUE),
     ("allow-empty", Switch(|options, on| options.allow_empty = on)),
-    ("dump-input-label-width", Value(|options, value| set(&mut options.dump_label_width, count(value)?))),
+    (
+        "dump-input-label-width",
+        Value(|options, value| set(&mut options.dump_label_width, count(value)?)),
+    ),
 ];
 
 const DUMPS: [(&str, DumpInput); 4] = [
@@ -103,21 +115,27 @@ fn add<'a>(list: &mut Vec<Vec<u8>>, values: impl IntoIterator<Item = &'a [u8]>) 
 
 fn choose<T>(value: &[u8], choices: [(&str, T); 4]) -> Result<T, Vec<u8>> {
     let chosen = choices.into_iter().find(|(name, _)| name.as_bytes() == value);
-    chosen.map(|(_, choice)| choice).ok_or_else(|| bytes!("Cannot find option named '", value, "'!"))
+    chosen
+        .map(|(_, choice)| choice)
+        .ok_or_else(|| bytes!("Cannot find option named '", value, "'!"))
 }
 
 fn count(value: &[u8]) -> Result<usize, Vec<u8>> {
     let (radix, prefix) = number::radix_prefix(value);
     let (number, digits) = number::leading_digits(&value[prefix..], radix);
     let count = u32::try_from(number).ok().filter(|_| digits > 0 && prefix + digits == value.len());
-    count.map(|count| count as usize).ok_or_else(|| bytes!("'", value, "' value invalid for uint argument!"))
+    count
+        .map(|count| count as usize)
+        .ok_or_else(|| bytes!("'", value, "' value invalid for uint argument!"))
 }
 
 fn boolean(value: Option<&[u8]>) -> Result<bool, Vec<u8>> {
     match value {
         None | Some(b"" | b"true" | b"TRUE" | b"True" | b"1") => Ok(true),
         Some(b"false" | b"FALSE" | b"False" | b"0") => Ok(false),
-        Some(other) => Err(bytes!("'", other, "' is invalid value for boolean argument! Try 0 or 1")),
+        Some(other) => {
+            Err(bytes!("'", other, "' is invalid value for boolean argument! Try 0 or 1"))
+        }
     }
 }
 
@@ -126,7 +144,8 @@ fn find(name: &[u8]) -> Option<(&'static str, Action)> {
 }
 
 fn split_value(word: &[u8]) -> (&[u8], Option<&[u8]>) {
-    memchr::memchr(b'=', word).map_or((word, None), |equals| (&word[..equals], Some(&word[equals + 1..])))
+    memchr::memchr(b'=', word)
+        .map_or((word, None), |equals| (&word[..equals], Some(&word[equals + 1..])))
 }
 
 fn with_dashes(name: &[u8]) -> Vec<u8> {
@@ -148,14 +167,19 @@ fn nearest(word: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn parse(program: &[u8], words: &[Vec<u8>]) -> CommandLine {
-    let command_line =
-        CommandLine { request: Request::Check, options: Options::default(), complaints: Vec::new() };
+    let command_line = CommandLine {
+        request: Request::Check,
+        options: Options::default(),
+        complaints: Vec::new(),
+    };
     let mut parser = Parser { program, words: words.iter(), command_line };
     let mut positional: Vec<&Vec<u8>> = Vec::new();
     while let Some(word) = parser.words.next() {
         match &word[..] {
             b"--" => positional.extend(parser.words.by_ref()),
-            [b'-', b'-', flag @ ..] | [b'-', flag @ ..] if !flag.is_empty() => parser.flag(word, flag),
+            [b'-', b'-', flag @ ..] | [b'-', flag @ ..] if !flag.is_empty() => {
+                parser.flag(word, flag)
+            }
             _ => positional.push(word),
         }
         if matches!(parser.command_line.request, Request::Help | Request::Version) {
@@ -222,7 +246,9 @@ impl<'a> Parser<'a> {
             (Define, Some(value)) => add(&mut options.defines, [value]),
             (Value(_) | Define, None) => Err(bytes!("requires a value!")),
             (Ask(request), None) => set(&mut self.command_line.request, request),
-            (Ask(_), Some(value)) => Err(bytes!("does not allow a value! '", value, "' specified.")),
+            (Ask(_), Some(value)) => {
+                Err(bytes!("does not allow a value! '", value, "' specified."))
+            }
         };
         if let Err(problem) = applied {
             self.complain(bytes!("for the ", with_dashes(name.as_bytes()), " option: ", problem));
@@ -231,7 +257,12 @@ impl<'a> Parser<'a> {
 
     fn complain(&mut self, message: Vec<u8>) {
         let file_name = self.program.rsplit(|&byte| std::path::is_separator(byte.into())).next();
-        self.command_line.complaints.extend(bytes!(file_name.unwrap_or_default(), ": ", message, "\n"));
+        self.command_line.complaints.extend(bytes!(
+            file_name.unwrap_or_default(),
+            ": ",
+            message,
+            "\n"
+        ));
         if self.command_line.request == Request::Check {
             self.command_line.request = Request::BadFlag { is_unknown: false };
         }

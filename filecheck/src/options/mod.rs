@@ -7,12 +7,14 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use crate::limits::Limit;
-use crate::printer::bytes;
 use words::ExpansionError;
 
+use crate::limits::Limit;
+use crate::printer::bytes;
+
 pub(crate) const HELP: &str = include_str!("help.txt");
-pub(crate) const VERSION: &str = concat!("rlit FileCheck ", env!("CARGO_PKG_VERSION"), ", after LLVM 22");
+pub(crate) const VERSION: &str =
+    concat!("rlit FileCheck ", env!("CARGO_PKG_VERSION"), ", after LLVM 22");
 
 /// Of several values of a flag, the last in this order wins; so too for [`DumpFilter`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,8 +88,11 @@ impl Options {
     }
 
     pub(crate) fn dump_filter(&self) -> DumpFilter {
-        let default =
-            if self.dump_input() == DumpInput::Always { DumpFilter::All } else { DumpFilter::Error };
+        let default = if self.dump_input() == DumpInput::Always {
+            DumpFilter::All
+        } else {
+            DumpFilter::Error
+        };
         self.dump_filter.unwrap_or(default)
     }
 
@@ -109,7 +114,11 @@ impl Options {
             Some(bytes!("Missing ", missing, " in command-line definition '-D", define, "'\n"))
         });
         let about_defines: Vec<u8> = about_defines.flatten().collect();
-        if about_defines.is_empty() { self.prefix_complaint().unwrap_or_default() } else { about_defines }
+        if about_defines.is_empty() {
+            self.prefix_complaint().unwrap_or_default()
+        } else {
+            about_defines
+        }
     }
 
     fn prefix_complaint(&self) -> Option<Vec<u8>> {
@@ -177,7 +186,8 @@ pub(crate) fn parse(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) 
     let program = args.next().unwrap_or_else(|| b"FileCheck".to_vec());
     let mut words = env_options.map_or_else(Vec::new, |text| words::split(text.as_encoded_bytes()));
     words.extend(args);
-    let refuse = |request, complaints| CommandLine { request, options: Options::default(), complaints };
+    let refuse =
+        |request, complaints| CommandLine { request, options: Options::default(), complaints };
     let mut command_line = match words::expand_response_files(words, cwd) {
         Ok(words) => flags::parse(&program, &words),
         // LLVM goes on as if it had no arguments.

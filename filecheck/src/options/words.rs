@@ -65,7 +65,10 @@ fn split_like_windows(text: &[u8]) -> Vec<Vec<u8>> {
 }
 
 /// Replaces each `@file` by the words in that file. One that names no file stays as it is.
-pub(super) fn expand_response_files(words: Vec<Vec<u8>>, cwd: &Path) -> Result<Vec<Vec<u8>>, ExpansionError> {
+pub(super) fn expand_response_files(
+    words: Vec<Vec<u8>>,
+    cwd: &Path,
+) -> Result<Vec<Vec<u8>>, ExpansionError> {
     let mut expansion = Expansion { cwd, words: Vec::new(), open: Vec::new(), files_read: 0 };
     expansion.add(words)?;
     Ok(expansion.words)
@@ -93,13 +96,15 @@ impl Expansion<'_> {
                     continue;
                 }
                 Err(error) => {
-                    let why = bytes!("cannot not open file '", name, "': ", files::describe(&error));
+                    let why =
+                        bytes!("cannot not open file '", name, "': ", files::describe(&error));
                     return Err(ExpansionError::Unreadable(why));
                 }
             };
             let path = path.canonicalize().unwrap_or(path);
             if self.open.contains(&path) {
-                let why = bytes!("recursive expansion of: '", path.as_os_str().as_encoded_bytes(), "'");
+                let why =
+                    bytes!("recursive expansion of: '", path.as_os_str().as_encoded_bytes(), "'");
                 return Err(ExpansionError::Unreadable(why));
             }
             self.files_read += 1;
@@ -140,7 +145,10 @@ mod tests {
 
     #[test]
     fn quotes_group_and_backslashes_escape() {
-        assert_eq!(strings(split(br#" a"b c"d 'e\'"' "" f\ g h\"#)), ["ab cd", "e'\"", "", "f g", "h\\"]);
+        assert_eq!(
+            strings(split(br#" a"b c"d 'e\'"' "" f\ g h\"#)),
+            ["ab cd", "e'\"", "", "f g", "h\\"]
+        );
     }
 
     #[test]

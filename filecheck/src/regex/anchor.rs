@@ -87,7 +87,8 @@ impl Allowance {
             return (spent != AFTER_WORD_ANCHOR).then_some(spent);
         }
         let share = |anchor, written| if gap.satisfies(anchor) { written } else { 0 };
-        let allowed = share(Anchor::LineStart, self.line_starts) + share(Anchor::LineEnd, self.line_ends);
+        let allowed =
+            share(Anchor::LineStart, self.line_starts) + share(Anchor::LineEnd, self.line_ends);
         (usize::from(spent) < allowed.min(RATIONED_STATES)).then_some(spent + 1)
     }
 }
@@ -100,7 +101,8 @@ fn add_states(ast: &Ast, group: u32, copies: usize, states: &mut usize) -> Optio
         let (min, max) = (usize::from(min), max.map(usize::from));
         let repeats = copies * max.unwrap_or(min.max(1));
         *states += copies * max.map_or(if min == 0 { 4 } else { 2 }, |max| 4 * (max - min));
-        *states += repeats * if matches!(atom, Atom::Group(_) | Atom::BackReference(_)) { 2 } else { 1 };
+        *states +=
+            repeats * if matches!(atom, Atom::Group(_) | Atom::BackReference(_)) { 2 } else { 1 };
         (*states <= RATIONED_STATES).then_some(())?;
         if let Atom::Group(inner) | Atom::BackReference(inner) = atom {
             add_states(ast, inner, repeats, states)?;

@@ -101,7 +101,11 @@ impl<'a> Backtracker<'a> {
 
     /// The last of the ascending `ends` at which a match from `start` can end. Its groups are those of the
     /// first path there, with repeats greedy and alternatives in order.
-    pub(super) fn longest(&mut self, start: usize, ends: &[usize]) -> Result<Option<usize>, Interrupt> {
+    pub(super) fn longest(
+        &mut self,
+        start: usize,
+        ends: &[usize],
+    ) -> Result<Option<usize>, Interrupt> {
         ends.last().map_or(Ok(None), |&furthest| self.explore(start, furthest, Some(ends)))
     }
 
@@ -146,7 +150,8 @@ impl<'a> Backtracker<'a> {
                     return Err(Interrupt::Limit(Limit::BackReferenceWork));
                 }
                 let Some(&inst) = self.program.insts.get(pc as usize) else {
-                    if best < Some(position) && ends.is_none_or(|ends| ends.binary_search(&position).is_ok())
+                    if best < Some(position)
+                        && ends.is_none_or(|ends| ends.binary_search(&position).is_ok())
                     {
                         best = Some(position);
                         self.best_slots.clone_from(&self.slots);
@@ -158,7 +163,9 @@ impl<'a> Backtracker<'a> {
                 };
                 pc = match inst {
                     Inst::Jump(target) => target,
-                    Inst::Fork(first, second) if first + 1 == pc && self.program.takes_a_byte(first) => {
+                    Inst::Fork(first, second)
+                        if first + 1 == pc && self.program.takes_a_byte(first) =>
+                    {
                         let run = self.run_length(first, position..furthest);
                         self.stack.push(Undo::Resume {
                             pc: second,
@@ -202,7 +209,10 @@ impl<'a> Backtracker<'a> {
     /// How many bytes at the start of `within` the instruction at `pc` takes.
     fn run_length(&mut self, pc: Pc, within: Range<usize>) -> usize {
         let inst = self.program.insts[pc as usize];
-        let run = self.haystack[within].iter().take_while(|&&byte| self.program.accepts(inst, byte)).count();
+        let run = self.haystack[within]
+            .iter()
+            .take_while(|&&byte| self.program.accepts(inst, byte))
+            .count();
         self.steps += run as u64;
         run
     }
@@ -228,13 +238,16 @@ impl<'a> Backtracker<'a> {
         match inst {
             // With back-references, LLVM lets no match reach into the empty line after a final newline.
             Inst::Anchor(Anchor::LineStart) if rest.is_empty() && position > start => None,
-            Inst::Anchor(anchor) => Gap::at(self.haystack, position).satisfies(anchor).then_some(position),
+            Inst::Anchor(anchor) => {
+                Gap::at(self.haystack, position).satisfies(anchor).then_some(position)
+            }
             Inst::BackReference(group) => {
                 let slot = 2 * group as usize;
                 let text = self.haystack.get(self.slots[slot]..self.slots[slot + 1])?;
                 self.steps += (text.len() / BYTES_COMPARED_PER_STEP) as u64;
-                (text.first().is_none_or(|first| rest.first() == Some(first)) && rest.starts_with(text))
-                    .then_some(position + text.len())
+                (text.first().is_none_or(|first| rest.first() == Some(first))
+                    && rest.starts_with(text))
+                .then_some(position + text.len())
             }
             _ => self.program.accepts(inst, *rest.first()?).then_some(position + 1),
         }

@@ -21,8 +21,9 @@ pub(super) fn scan(nfa: &Nfa<'_>, window: Range<usize>) -> Result<Scan, Interrup
     let those = |test: &dyn Fn(Pc) -> bool| {
         (0..program.len()).filter(|&pc| test(pc)).fold(0, |bits: Bits, pc| bits | 1 << pc)
     };
-    let taking: Vec<Bits> =
-        (0..=u8::MAX).map(|byte| those(&|pc| program.accepts(program.insts[pc as usize], byte))).collect();
+    let taking: Vec<Bits> = (0..=u8::MAX)
+        .map(|byte| those(&|pc| program.accepts(program.insts[pc as usize], byte)))
+        .collect();
     let after: Vec<Bits> = (0..program.len()).map(|pc| reachable(program, pc + 1)).collect();
     let straight = those(&|pc| after[pc as usize] == 2 << pc);
     let (start, end) = (reachable(program, 0), 1 << program.len());
@@ -47,7 +48,11 @@ pub(super) fn scan(nfa: &Nfa<'_>, window: Range<usize>) -> Result<Scan, Interrup
             return Ok(Scan::NoMatchBefore(last_idle));
         }
     }
-    Ok(if start & end == 0 { Scan::NoMatchBefore(nfa.haystack.len() + 1) } else { Scan::HandOver(last_idle) })
+    Ok(if start & end == 0 {
+        Scan::NoMatchBefore(nfa.haystack.len() + 1)
+    } else {
+        Scan::HandOver(last_idle)
+    })
 }
 
 /// Where a path can get from `first` without taking a byte.

@@ -101,7 +101,8 @@ pub(super) fn parse(rest: &mut &[u8], ignore_case: bool) -> Result<ByteSet, Rege
 
 fn class(rest: &mut &[u8]) -> Result<fn(&u8) -> bool, RegexError> {
     let name;
-    (name, *rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
+    (name, *rest) =
+        rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
     let is_member: fn(&u8) -> bool = match name {
         b"alnum" => u8::is_ascii_alphanumeric,
         b"alpha" => u8::is_ascii_alphabetic,

@@ -169,7 +169,8 @@ impl Compiler<'_> {
     }
 
     fn atom(&mut self, atom: Atom) -> Emitted {
-        self.atoms_left = self.atoms_left.checked_sub(1).ok_or(RegexError::Limit(Limit::RegexSize))?;
+        self.atoms_left =
+            self.atoms_left.checked_sub(1).ok_or(RegexError::Limit(Limit::RegexSize))?;
         let inst = match atom {
             Atom::Byte(byte) => Inst::Byte(byte),
             Atom::Set(set) => Inst::Set(set),

@@ -38,7 +38,8 @@ pub(super) struct Dfa {
 
 impl Dfa {
     pub(super) fn new() -> Self {
-        let mut dfa = Self { table: Vec::new(), states: Vec::new(), known: HashMap::new(), size: 0 };
+        let mut dfa =
+            Self { table: Vec::new(), states: Vec::new(), known: HashMap::new(), size: 0 };
         for before in IDLE_AFTER {
             dfa.intern(Vec::new(), before);
         }
@@ -46,7 +47,11 @@ impl Dfa {
     }
 
     /// Scans from `window.start` to the first match, or until it has left `window` with no path alive.
-    pub(super) fn scan(&mut self, nfa: &mut Nfa<'_>, window: Range<usize>) -> Result<Scan, Interrupt> {
+    pub(super) fn scan(
+        &mut self,
+        nfa: &mut Nfa<'_>,
+        window: Range<usize>,
+    ) -> Result<Scan, Interrupt> {
         let haystack = nfa.haystack;
         let mut position = window.start;
         let mut last_idle = position;
@@ -70,7 +75,8 @@ impl Dfa {
                 }
                 state = next;
                 position += 1;
-                last_idle = std::hint::select_unpredictable(state < FIRST_BUSY, position, last_idle);
+                last_idle =
+                    std::hint::select_unpredictable(state < FIRST_BUSY, position, last_idle);
                 if last_idle >= window.end {
                     return Ok(Scan::NoMatchBefore(last_idle));
                 }
@@ -89,7 +95,8 @@ impl Dfa {
             return STOP;
         }
         let (threads, before) = &self.states[state as usize / ROW];
-        let Some(mut threads) = nfa.successors(threads, Gap { before: Some(*before), after: Some(byte) })
+        let Some(mut threads) =
+            nfa.successors(threads, Gap { before: Some(*before), after: Some(byte) })
         else {
             return STOP;
         };
@@ -100,12 +107,14 @@ impl Dfa {
     }
 
     fn intern(&mut self, threads: Vec<Pc>, before: u8) -> State {
-        *self.known.entry((threads, Neighbour::of(Some(before)))).or_insert_with_key(|(threads, _)| {
-            let state = self.table.len();
-            self.table.resize(state + ROW, UNKNOWN);
-            self.states.push((threads.clone(), before));
-            self.size += ROW + 2 * threads.len();
-            state as State
-        })
+        *self.known.entry((threads, Neighbour::of(Some(before)))).or_insert_with_key(
+            |(threads, _)| {
+                let state = self.table.len();
+                self.table.resize(state + ROW, UNKNOWN);
+                self.states.push((threads.clone(), before));
+                self.size += ROW + 2 * threads.len();
+                state as State
+            },
+        )
     }
 }

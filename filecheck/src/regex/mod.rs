@@ -20,13 +20,14 @@ mod tests;
 
 use std::ops::Range;
 
-use crate::limits::{Cancel, Interrupt};
 use compile::Program;
 use dfa::{Dfa, Scan};
 pub(crate) use nfa::Scratch;
 use nfa::{Nfa, Search};
 pub(crate) use parse::RegexError;
 use prefilter::Prefilter;
+
+use crate::limits::{Cancel, Interrupt};
 
 /// How many bytes the NFA steps through in vain before a DFA is likely to repay its construction.
 const NFA_PATIENCE: usize = 512;
@@ -141,7 +142,10 @@ impl Regex {
                 return Ok(Some(candidate.start..end));
             }
             from = candidate.start + 1;
-            while candidate.len() > LONG_CANDIDATE && from < candidate.end && !backtracker.matches_at(from)? {
+            while candidate.len() > LONG_CANDIDATE
+                && from < candidate.end
+                && !backtracker.matches_at(from)?
+            {
                 from += 1;
             }
         }
@@ -161,7 +165,11 @@ impl<'a> Starts<'a> {
         Self { candidates: regex.prefilter.candidates(haystack), patience: NFA_PATIENCE, dfa: None }
     }
 
-    fn next_match(&mut self, nfa: &mut Nfa<'_>, mut from: usize) -> Result<Option<Range<usize>>, Interrupt> {
+    fn next_match(
+        &mut self,
+        nfa: &mut Nfa<'_>,
+        mut from: usize,
+    ) -> Result<Option<Range<usize>>, Interrupt> {
         while let Some(mut window) = self.candidates.next(from) {
             let mut patience = self.patience;
             if let Some(dfa) = &mut self.dfa {

@@ -58,7 +58,11 @@ impl<'a> Nfa<'a> {
 
     /// Finds the leftmost longest match from `window.start` on. Stops early once it has left `window` with no
     /// path alive, or has gone `patience` bytes without a match.
-    pub(super) fn search(&mut self, window: Range<usize>, patience: usize) -> Result<Search, Interrupt> {
+    pub(super) fn search(
+        &mut self,
+        window: Range<usize>,
+        patience: usize,
+    ) -> Result<Search, Interrupt> {
         let exit = self.program.len();
         let mut best: Option<Range<usize>> = None;
         self.scratch.next.clear();
@@ -100,8 +104,9 @@ impl<'a> Nfa<'a> {
             _ => return position,
         };
         let ahead = self.program.insts[thread.pc as usize..].iter().zip(&self.haystack[position..]);
-        let is_plain =
-            |&(&inst, &byte): &(&Inst, &u8)| Some(byte) != begins_another && self.program.accepts(inst, byte);
+        let is_plain = |&(&inst, &byte): &(&Inst, &u8)| {
+            Some(byte) != begins_another && self.program.accepts(inst, byte)
+        };
         let length = ahead.take_while(is_plain).count();
         thread.pc += length as Pc;
         position + length
@@ -140,7 +145,8 @@ impl<'a> Nfa<'a> {
             // Where two threads meet, the first survives.
             self.scratch.next.sort_by_key(|thread| (cost_at(thread.origin), thread.origin));
             let gap = self.begin_step(position)?;
-            matches.extend(self.advance_all(self.program.len(), gap).map(|origin| origin..position));
+            matches
+                .extend(self.advance_all(self.program.len(), gap).map(|origin| origin..position));
         }
         Ok(matches)
     }
@@ -158,8 +164,9 @@ impl<'a> Nfa<'a> {
         self.scratch.next.clear();
         for position in starts.peek().copied().unwrap_or(end)..=end {
             let gap = self.begin_step(position)?;
-            let fresh =
-                starts.next_if_eq(&position).filter(|&origin| self.advance(Thread { pc, origin }, exit, gap));
+            let fresh = starts
+                .next_if_eq(&position)
+                .filter(|&origin| self.advance(Thread { pc, origin }, exit, gap));
             winner = fresh.or(self.advance_all(exit, gap));
         }
         Ok(winner)
@@ -170,7 +177,8 @@ impl<'a> Nfa<'a> {
         self.scratch.step += 1;
         self.scratch.next.clear();
         let exit = self.program.len();
-        let matched = threads.iter().chain(&[0]).any(|&pc| self.advance(Thread { pc, origin: 0 }, exit, gap));
+        let matched =
+            threads.iter().chain(&[0]).any(|&pc| self.advance(Thread { pc, origin: 0 }, exit, gap));
         (!matched).then(|| self.scratch.next.iter().map(|thread| thread.pc).collect())
     }
 

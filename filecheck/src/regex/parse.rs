@@ -58,8 +58,13 @@ pub(super) fn parse(
     back_references: &[(usize, usize)],
     ignore_case: bool,
 ) -> Result<Ast, RegexError> {
-    let mut parser =
-        Parser { length: text.len(), rest: text, back_references, ignore_case, ast: Ast::default() };
+    let mut parser = Parser {
+        length: text.len(),
+        rest: text,
+        back_references,
+        ignore_case,
+        ast: Ast::default(),
+    };
     parser.ast.groups.push(Vec::new());
     parser.ast.groups[0] = parser.branches(0)?;
     Ok(parser.ast)
@@ -81,7 +86,8 @@ impl Parser<'_> {
     fn branches(&mut self, depth: usize) -> Result<Branches, RegexError> {
         let mut branches = Vec::with_capacity(1);
         loop {
-            let mut terms = Vec::with_capacity(if depth == 0 { self.rest.len().min(256) } else { 4 });
+            let mut terms =
+                Vec::with_capacity(if depth == 0 { self.rest.len().min(256) } else { 4 });
             while let Some(&byte) = self.rest.first()
                 && byte != b'|'
                 && (byte != b')' || depth == 0)
@@ -191,17 +197,18 @@ impl Parser<'_> {
 
     fn escape(&mut self) -> Result<Atom, RegexError> {
         let backslash = self.length - self.rest.len() - 1;
-        let group = match self.back_references.binary_search_by_key(&backslash, |&(offset, _)| offset) {
-            Ok(index) => {
-                let group = self.back_references[index].1;
-                self.rest = &self.rest[group.ilog10() as usize + 1..];
-                group
-            }
-            Err(_) => match *self.rest.split_off_first().ok_or(TRAILING_BACKSLASH)? {
-                digit @ b'1'..=b'9' => usize::from(digit - b'0'),
-                byte => return Ok(self.literal(byte)),
-            },
-        };
+        let group =
+            match self.back_references.binary_search_by_key(&backslash, |&(offset, _)| offset) {
+                Ok(index) => {
+                    let group = self.back_references[index].1;
+                    self.rest = &self.rest[group.ilog10() as usize + 1..];
+                    group
+                }
+                Err(_) => match *self.rest.split_off_first().ok_or(TRAILING_BACKSLASH)? {
+                    digit @ b'1'..=b'9' => usize::from(digit - b'0'),
+                    byte => return Ok(self.literal(byte)),
+                },
+            };
         if self.ast.groups.get(group).is_none_or(Vec::is_empty) {
             return Err(BAD_BACK_REFERENCE);
         }

@@ -76,7 +76,8 @@ impl Candidates<'_> {
             }
             Some((finder, Lead::WithinLine)) => {
                 let hit = finder.find(rest)?;
-                from + memchr::memrchr(b'\n', &rest[..hit]).map_or(0, |newline| newline + 1)..from + hit + 1
+                from + memchr::memrchr(b'\n', &rest[..hit]).map_or(0, |newline| newline + 1)
+                    ..from + hit + 1
             }
             Some((finder, Lead::Anywhere)) => from..from + finder.find(rest)? + 1,
         };

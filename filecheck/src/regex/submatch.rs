@@ -49,8 +49,11 @@ fn longest_end(
     nfa.ends(choice.clone(), rest.clone(), ends)?;
     // The literal text after the choice nearly always leaves one candidate.
     let following = nfa.program.insts[choice.end as usize..].iter().take(8);
-    let following = following.map_while(|inst| if let Inst::Byte(byte) = inst { Some(byte) } else { None });
-    ends.retain(|&end| following.clone().zip(&nfa.haystack[end..]).all(|(wanted, byte)| wanted == byte));
+    let following =
+        following.map_while(|inst| if let Inst::Byte(byte) = inst { Some(byte) } else { None });
+    ends.retain(|&end| {
+        following.clone().zip(&nfa.haystack[end..]).all(|(wanted, byte)| wanted == byte)
+    });
     Ok(match ends[..] {
         [only] => only,
         _ => nfa

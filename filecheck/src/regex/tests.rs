@@ -12,8 +12,9 @@ use super::*;
 type Positions = BTreeSet<usize>;
 
 fn after_group(ast: &Ast, group: u32, text: &[u8], starts: &Positions) -> Positions {
-    let branch =
-        |terms: &Vec<Term>| terms.iter().fold(starts.clone(), |at, term| after_term(ast, *term, text, at));
+    let branch = |terms: &Vec<Term>| {
+        terms.iter().fold(starts.clone(), |at, term| after_term(ast, *term, text, at))
+    };
     ast.groups[group as usize].iter().flat_map(branch).collect()
 }
 
@@ -53,7 +54,8 @@ fn ends_by_sets(pattern: &str, text: &[u8], start: usize) -> Positions {
 
 fn find_by_sets(pattern: &str, text: &[u8]) -> Option<Range<usize>> {
     let ast = parse::parse(pattern.as_bytes(), &[], false).unwrap();
-    (0..=text.len()).find_map(|start| Some(start..*after_group(&ast, 0, text, &[start].into()).last()?))
+    (0..=text.len())
+        .find_map(|start| Some(start..*after_group(&ast, 0, text, &[start].into()).last()?))
 }
 
 fn compile(pattern: &[u8]) -> Result<Regex, RegexError> {
@@ -62,19 +64,24 @@ fn compile(pattern: &[u8]) -> Result<Regex, RegexError> {
 
 fn find(pattern: &str, text: &[u8]) -> (Option<Range<usize>>, Vec<usize>) {
     let (regex, mut slots) = (compile(pattern.as_bytes()).unwrap(), Vec::new());
-    let found = regex.find(text, Some(&mut slots), &mut Scratch::default(), Cancel(&AtomicBool::new(false)));
+    let found = regex.find(
+        text,
+        Some(&mut slots),
+        &mut Scratch::default(),
+        Cancel(&AtomicBool::new(false)),
+    );
     (found.unwrap(), slots)
 }
 
 /// Regexes without anchors.
 fn body() -> impl Strategy<Value = String> {
-    let leaf = r"((a|b|c|ab|\.|\[ab\]|\[\^a\]|\[\[:space:\]\])(\*|\+|\?|\{2\}|\{1,3\}|\{0,2\}|||)){1,3}";
+    let leaf =
+        r"((a|b|c|ab|\.|\[ab\]|\[\^a\]|\[\[:space:\]\])(\*|\+|\?|\{2\}|\{1,3\}|\{0,2\}|||)){1,3}";
     leaf.prop_recursive(2, 8, 3, |inner| {
-        (prop::collection::vec(inner.clone(), 1..4), r"\*|\+|\?|\{2,\}|", prop::option::of(inner)).prop_map(
-            |(branches, repeat, tail)| {
+        (prop::collection::vec(inner.clone(), 1..4), r"\*|\+|\?|\{2,\}|", prop::option::of(inner))
+            .prop_map(|(branches, repeat, tail)| {
                 format!("({}){repeat}{}", branches.join("|"), tail.unwrap_or_default())
-            },
-        )
+            })
     })
 }
 
@@ -83,8 +90,6 @@ fn anchored() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
-
     #[test]
     fn finds_the_leftmost_longest_match(pattern in anchored(), text in "[abc \n]{0,16}") {
         prop_assert_eq!(find(&pattern, text.as_bytes()).0, find_by_sets(&pattern, text.as_bytes()));
@@ -134,7 +139,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 100, ..crate::seeded() })]
+    #![proptest_config(ProptestConfig::with_cases(100))]
 
     #[test]
     fn the_bit_parallel_scan_passes_over_no_match(body in body(), text in "[abcxy \n]{0,30}") {
@@ -163,13 +168,16 @@ proptest! {
 #[test]
 fn a_match_is_found_after_the_step_cache_overflows() {
     // Every way of filling the last 14 places with `a` and `b` is a state of its own.
-    let bits =
-        (0u32..4000).flat_map(|number| (0..16).map(move |bit| b'a' + (number.pow(2) >> bit & 1) as u8));
+    let bits = (0u32..4000)
+        .flat_map(|number| (0..16).map(move |bit| b'a' + (number.pow(2) >> bit & 1) as u8));
     let text: Vec<u8> = bits.chain(*b"abbbbbbbbbbbbbbx").collect();
     assert_eq!(find("[a][ab]{14}[xy]", &text).0, Some(text.len() - 16..text.len()));
 }
 
 #[test]
 fn characters_have_posix_names() {
-    assert_eq!(find("[[.tab.]][[.zero.]][[=underscore=]][[.tilde.]][[.DEL.]]", b"\t0_~\x7f").0, Some(0..5));
+    assert_eq!(
+        find("[[.tab.]][[.zero.]][[=underscore=]][[.tilde.]][[.DEL.]]", b"\t0_~\x7f").0,
+        Some(0..5)
+    );
 }

@@ -83,7 +83,8 @@ impl<'a> Cursor<'a> {
             [first, ..] => usize::from(matches!(first, b'$' | b'@')),
         };
         let word = &self.rest()[sigil..];
-        let length = word.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let length =
+            word.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
         if length == 0 || word[0].is_ascii_digit() {
             return Err(SyntaxError::spaced(self.start, "invalid variable name"));
         }

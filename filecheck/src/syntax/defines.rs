@@ -48,17 +48,22 @@ impl Defines {
         if rest.eat("#") {
             let block = BlockParser::new(symbols, None).block(rest)?;
             return match block.defines {
-                Some(id) if !block.expression.is_empty() => Ok(Define::Number(id, block.expression)),
+                Some(id) if !block.expression.is_empty() => {
+                    Ok(Define::Number(id, block.expression))
+                }
                 _ => Err(SyntaxError::spaced(rest.end, "missing operand in expression")),
             };
         }
         let written = rest.take_until(b'=').unwrap_or(rest);
         let name = { written }.take_name()?;
         if name.starts_with("@") || name.end != written.end {
-            let message = bytes!("invalid name in string variable definition '", written.rest(), "'");
+            let message =
+                bytes!("invalid name in string variable definition '", written.rest(), "'");
             return Err(SyntaxError::spaced(name.start, message));
         }
-        let id = symbols.define_string(name.rest()).map_err(|why| SyntaxError::spaced(name.start, why))?;
+        let id = symbols
+            .define_string(name.rest())
+            .map_err(|why| SyntaxError::spaced(name.start, why))?;
         Ok(Define::String(id, rest.rest()))
     }
 }

@@ -118,7 +118,10 @@ impl<'a, 'p> BlockParser<'a, 'p> {
             self.steps.extend([Step::Literal(offset), Step::Apply(operator)]);
         }
         if !rest.is_empty() {
-            return fail(rest, bytes!("unexpected characters at end of expression '", rest.rest(), "'"));
+            return fail(
+                rest,
+                bytes!("unexpected characters at end of expression '", rest.rest(), "'"),
+            );
         }
         Ok(NumericBlock { format: Format::default(), defines: None, expression: self.steps })
     }
@@ -130,7 +133,10 @@ impl<'a, 'p> BlockParser<'a, 'p> {
             return fail(name, "definition of pseudo numeric variable unsupported");
         }
         if self.symbols.is_defined_string(name.rest()) {
-            return fail(name, bytes!("string variable with name '", name.rest(), "' already exists"));
+            return fail(
+                name,
+                bytes!("string variable with name '", name.rest(), "' already exists"),
+            );
         }
         rest.skip_blanks();
         if !rest.is_empty() {
@@ -162,7 +168,9 @@ impl<'a, 'p> BlockParser<'a, 'p> {
                 self.steps.push(Step::Literal(value));
                 Ok(Operand { quote: start..rest.start, format: Inherited::None })
             }
-            None if may_be_constraint => fail(*rest, "invalid matching constraint or operand format"),
+            None if may_be_constraint => {
+                fail(*rest, "invalid matching constraint or operand format")
+            }
             None => fail(*rest, "invalid operand format"),
         }
     }
@@ -245,7 +253,10 @@ impl<'a, 'p> BlockParser<'a, 'p> {
             Ok([left, right]) => Ok(self.apply(operator, left, right, *rest)),
             Err(arguments) => {
                 let count = arguments.len().to_string();
-                fail(name, bytes!("function '", name.rest(), "' takes 2 arguments but ", count, " given"))
+                fail(
+                    name,
+                    bytes!("function '", name.rest(), "' takes 2 arguments but ", count, " given"),
+                )
             }
         }
     }
@@ -271,16 +282,24 @@ impl<'a, 'p> BlockParser<'a, 'p> {
         Ok(self.apply(operator, left, right, whole))
     }
 
-    fn apply(&mut self, operator: Operator, left: Operand, right: Operand, whole: Cursor<'a>) -> Operand {
+    fn apply(
+        &mut self,
+        operator: Operator,
+        left: Operand,
+        right: Operand,
+        whole: Cursor<'a>,
+    ) -> Operand {
         self.steps.push(Step::Apply(operator));
         let format = match (left.format, right.format) {
             (Inherited::Conflict, _) | (_, Inherited::Conflict) => Inherited::Conflict,
             (Inherited::Format(first), Inherited::Format(second)) if first != second => {
-                let describe =
-                    |quote, format: Format| bytes!("'", whole.text_of(quote), "' (", format.name(), ")");
+                let describe = |quote, format: Format| {
+                    bytes!("'", whole.text_of(quote), "' (", format.name(), ")")
+                };
                 let (left, right) = (describe(left.quote, first), describe(right.quote, second));
                 let advice = ", need an explicit format specifier";
-                let message = bytes!("implicit format conflict between ", left, " and ", right, advice);
+                let message =
+                    bytes!("implicit format conflict between ", left, " and ", right, advice);
                 self.conflicts.push((whole.start, message));
                 Inherited::Conflict
             }
@@ -321,7 +340,8 @@ fn take_literal(rest: &mut Cursor<'_>, radix_prefix: fn(&[u8]) -> (u32, usize)) 
 /// Takes `%#.8x,` or the like, if there is one. The precision may come without a conversion.
 fn take_format(rest: &mut Cursor<'_>) -> Parsed<(Option<Format>, u32)> {
     const MALFORMED: &str = "invalid matching format specification in expression";
-    let comma_is_in_call = rest.find(b'(').is_some_and(|parenthesis| Some(parenthesis) < rest.find(b','));
+    let comma_is_in_call =
+        rest.find(b'(').is_some_and(|parenthesis| Some(parenthesis) < rest.find(b','));
     let Some(mut text) = (!comma_is_in_call).then(|| rest.take_until(b',')).flatten() else {
         return Ok((None, 0));
     };

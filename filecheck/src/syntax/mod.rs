@@ -14,6 +14,7 @@ use std::ops::Range;
 
 pub(crate) use defines::{Define, Defines};
 pub(crate) use expression::{Expression, Operator, Step};
+use pattern::PatternParser;
 pub(crate) use pattern::{Body, Filler, Part, Pattern, Template, parts};
 pub(crate) use scan::{Head, Kind, Scan, scan};
 pub(crate) use symbols::{NumberId, StringId, Symbols, Variable};
@@ -22,7 +23,6 @@ use crate::limits::Limit;
 use crate::options::Options;
 use crate::printer::bytes;
 use crate::source::Source;
-use pattern::PatternParser;
 
 pub(crate) type Span = Range<usize>;
 
@@ -116,8 +116,15 @@ pub(crate) fn parse_implicit<'a>(
 ) -> (Directive<'a>, Option<SyntaxError>) {
     let span = IMPLICIT_OPENER.len()..source.text.len() - 1;
     let (prefix, kind) = (IMPLICIT_PREFIX, Kind::Not);
-    let parser =
-        PatternParser { text: &source.text, prefix, kind, literal: false, line: None, options, symbols };
+    let parser = PatternParser {
+        text: &source.text,
+        prefix,
+        kind,
+        literal: false,
+        line: None,
+        options,
+        symbols,
+    };
     let (pattern, error) = parser.parse(span);
     (
         Directive {
@@ -157,7 +164,8 @@ pub(crate) fn parse_directives<'a>(
     for head in scan.heads {
         let Head { kind, literal, count, line, .. } = head;
         let prefix = &text[head.prefix.clone()];
-        let parser = PatternParser { text, prefix, kind, literal, line: Some(line), options, symbols };
+        let parser =
+            PatternParser { text, prefix, kind, literal, line: Some(line), options, symbols };
         let (pattern, error) = parser.parse(head.pattern);
         error.map_or(Ok(()), Err)?;
         if kind == Kind::Label && pattern.is_barred_from_labels() {
@@ -165,7 +173,8 @@ pub(crate) fn parse_directives<'a>(
             return Err(SyntaxError::plain(head.prefix.start, message));
         }
         if matches!(kind, Kind::Next | Kind::Same | Kind::Empty) && !has_anchor {
-            let message = bytes!("found '", prefix, kind.suffix(), "' without previous '", prefix, ": line");
+            let message =
+                bytes!("found '", prefix, kind.suffix(), "' without previous '", prefix, ": line");
             return Err(SyntaxError::plain(head.prefix.start, message));
         }
         has_anchor |= kind.is_ordered();
@@ -181,7 +190,9 @@ pub(crate) fn parse_directives<'a>(
         });
     }
     scan.error.map_or(Ok(()), Err)?;
-    if !options.implicit_nots.is_empty() || directives.last().is_some_and(|last| !last.kind.is_ordered()) {
+    if !options.implicit_nots.is_empty()
+        || directives.last().is_some_and(|last| !last.kind.is_ordered())
+    {
         directives.push(Directive {
             source,
             origin: Origin::Line(source.line_number(scan.end)),
@@ -197,12 +208,18 @@ pub(crate) fn parse_directives<'a>(
 }
 
 /// The complaint about enabled prefixes that no directive uses, if the options call for one.
-pub(crate) fn unused_prefix_error(directives: &[Directive<'_>], options: &Options) -> Option<Vec<u8>> {
+pub(crate) fn unused_prefix_error(
+    directives: &[Directive<'_>],
+    options: &Options,
+) -> Option<Vec<u8>> {
     let enabled = options.check_prefixes();
     let is_unused = |prefix: &&[u8]| directives.iter().all(|directive| directive.prefix != *prefix);
     let unused: BTreeSet<&[u8]> = enabled.iter().copied().filter(is_unused).collect();
     let only_implicit = !options.implicit_nots.is_empty() && options.check_prefixes.is_empty();
-    if unused.is_empty() || only_implicit || (options.allow_unused_prefixes && unused.len() < enabled.len()) {
+    if unused.is_empty()
+        || only_implicit
+        || (options.allow_unused_prefixes && unused.len() < enabled.len())
+    {
         return None;
     }
     let list: Vec<Vec<u8>> = unused.iter().map(|prefix| bytes!("'", prefix, ":'")).collect();

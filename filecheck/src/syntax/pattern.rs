@@ -2,7 +2,9 @@
 
 use super::cursor::Cursor;
 use super::expression::{BlockParser, NumericBlock};
-use super::{Directive, ErrorClass, Expression, Kind, Span, StringId, Symbols, SyntaxError, Variable};
+use super::{
+    Directive, ErrorClass, Expression, Kind, Span, StringId, Symbols, SyntaxError, Variable,
+};
 use crate::number::Format;
 use crate::options::Options;
 use crate::printer::bytes;
@@ -60,14 +62,16 @@ impl Pattern {
     }
 
     pub(crate) fn has_variables(&self) -> bool {
-        self.template().is_some_and(|template| !template.holes.is_empty() || !template.captures.is_empty())
+        self.template()
+            .is_some_and(|template| !template.holes.is_empty() || !template.captures.is_empty())
     }
 
     /// Labels are matched ahead of the other directives, so they cannot use or define variables. LLVM
     /// overlooks numeric definitions.
     pub(super) fn is_barred_from_labels(&self) -> bool {
         self.template().is_some_and(|Template { holes, captures, .. }| {
-            !holes.is_empty() || captures.iter().any(|(variable, _)| matches!(variable, Variable::String(_)))
+            !holes.is_empty()
+                || captures.iter().any(|(variable, _)| matches!(variable, Variable::String(_)))
         })
     }
 }
@@ -95,9 +99,11 @@ impl PatternParser<'_, '_> {
         if is_plain && !rest.is_empty() && self.kind != Kind::Empty {
             return (Pattern { span, body: Body::Fixed }, None);
         }
-        let template = Template { regex: Vec::with_capacity(span.len() + 8), ..Template::default() };
+        let template =
+            Template { regex: Vec::with_capacity(span.len() + 8), ..Template::default() };
         let mut builder = Builder { template, groups: 0, line: self.line, symbols: self.symbols };
-        let complain = |problem| Err(SyntaxError::plain(span.start, bytes!(problem, self.prefix, ":'")));
+        let complain =
+            |problem| Err(SyntaxError::plain(span.start, bytes!(problem, self.prefix, ":'")));
         let result = match (self.kind == Kind::Empty, rest.is_empty()) {
             (true, true) => builder.regex(b"(\n$)", span.start),
             (true, false) => complain("found non-empty check string for empty check with prefix '"),
@@ -113,7 +119,8 @@ impl PatternParser<'_, '_> {
 
 /// The offset of the first `{{` or `[[`.
 fn find_block(text: &[u8]) -> Option<usize> {
-    memchr::memchr2_iter(b'{', b'[', text).find(|&offset| text.get(offset + 1) == Some(&text[offset]))
+    memchr::memchr2_iter(b'{', b'[', text)
+        .find(|&offset| text.get(offset + 1) == Some(&text[offset]))
 }
 
 #[derive(Clone, Copy)]
@@ -192,7 +199,9 @@ impl<'a> Builder<'a, '_> {
 
     fn regex(&mut self, regex: &[u8], offset: usize) -> Built {
         self.groups += regex::count_groups(regex).map_err(|error| match error {
-            RegexError::Syntax(problem) => SyntaxError::plain(offset, format!("invalid regex: {problem}")),
+            RegexError::Syntax(problem) => {
+                SyntaxError::plain(offset, format!("invalid regex: {problem}"))
+            }
             RegexError::Limit(limit) => SyntaxError::limit(offset, limit),
         })?;
         if regex.contains(&b'\\') {
@@ -235,10 +244,15 @@ impl<'a> Builder<'a, '_> {
         let is_pseudo = name.starts_with("@");
         if colon.is_some() {
             if is_pseudo || !rest.eat(":") {
-                return Err(SyntaxError::plain(name.start, "invalid name in string variable definition"));
+                return Err(SyntaxError::plain(
+                    name.start,
+                    "invalid name in string variable definition",
+                ));
             }
-            let id =
-                self.symbols.define_string(name.rest()).map_err(|why| SyntaxError::plain(name.start, why))?;
+            let id = self
+                .symbols
+                .define_string(name.rest())
+                .map_err(|why| SyntaxError::plain(name.start, why))?;
             return self.capture(Variable::String(id), |this| match rest.is_empty() {
                 true => Ok(()),
                 false => this.regex(rest.rest(), rest.start),
@@ -292,7 +306,11 @@ fn block_length(block: Cursor<'_>) -> Result<Option<usize>, SyntaxError> {
             b']' if text.get(offset + 1) == Some(&b']') => return Ok(Some(offset)),
             b']' => {
                 let message = "missing closing \"]\" for regex variable";
-                return Err(SyntaxError::new(ErrorClass::StrayBracket, block.start + offset, message));
+                return Err(SyntaxError::new(
+                    ErrorClass::StrayBracket,
+                    block.start + offset,
+                    message,
+                ));
             }
             _ => {}
         }

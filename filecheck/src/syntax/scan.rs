@@ -43,8 +43,16 @@ impl Kind {
     }
 }
 
-const NOT_COMBINATIONS: [&str; 8] =
-    ["DAG-NOT:", "NOT-DAG:", "NEXT-NOT:", "NOT-NEXT:", "SAME-NOT:", "NOT-SAME:", "EMPTY-NOT:", "NOT-EMPTY:"];
+const NOT_COMBINATIONS: [&str; 8] = [
+    "DAG-NOT:",
+    "NOT-DAG:",
+    "NEXT-NOT:",
+    "NOT-NEXT:",
+    "SAME-NOT:",
+    "NOT-SAME:",
+    "EMPTY-NOT:",
+    "NOT-EMPTY:",
+];
 
 /// A directive whose pattern is not parsed yet.
 pub(crate) struct Head {
@@ -76,7 +84,8 @@ enum Suffix {
 
 pub(crate) fn scan(text: &[u8], options: &Options) -> Scan {
     let comments = options.comment_prefixes();
-    let mut prefixes = Prefixes::new(text, options.check_prefixes().iter().chain(&comments).copied());
+    let mut prefixes =
+        Prefixes::new(text, options.check_prefixes().iter().chain(&comments).copied());
     let mut scan = Scan::default();
     let mut line = 1;
     while let Some(prefix) = prefixes.next(scan.end) {
@@ -108,8 +117,10 @@ pub(crate) fn scan(text: &[u8], options: &Options) -> Scan {
             rest.start = prefix.end;
         }
         if let Suffix::Malformed(problem) = suffix {
-            scan.error =
-                Some(SyntaxError::plain(rest.start, bytes!(problem, " on prefix '", text[prefix], "'")));
+            scan.error = Some(SyntaxError::plain(
+                rest.start,
+                bytes!(problem, " on prefix '", text[prefix], "'"),
+            ));
             break;
         }
         if !options.keeps_pattern_blanks() {
@@ -117,7 +128,14 @@ pub(crate) fn scan(text: &[u8], options: &Options) -> Scan {
         }
         scan.end = end_of_line(text, rest.start);
         if let Suffix::Directive { kind, literal, count } = suffix {
-            scan.heads.push(Head { prefix, kind, literal, count, line, pattern: rest.start..scan.end });
+            scan.heads.push(Head {
+                prefix,
+                kind,
+                literal,
+                count,
+                line,
+                pattern: rest.start..scan.end,
+            });
         }
     }
     scan
@@ -150,7 +168,8 @@ fn read_count(rest: &mut Cursor<'_>) -> Option<u32> {
     after.take_while(|byte| byte.is_ascii_digit());
     let count: i64 = str::from_utf8(rest.text_of(rest.start..after.start)).ok()?.parse().ok()?;
     *rest = after;
-    let is_valid = (1..=i64::from(i32::MAX)).contains(&count) && matches!(rest.peek(), Some(b':' | b'{'));
+    let is_valid =
+        (1..=i64::from(i32::MAX)).contains(&count) && matches!(rest.peek(), Some(b':' | b'{'));
     is_valid.then_some(count as u32)
 }
 

@@ -67,7 +67,11 @@ impl<'a> Symbols<'a> {
     /// Defines a string variable, or says why not.
     pub(super) fn define_string(&mut self, name: &'a [u8]) -> Result<StringId, Vec<u8>> {
         if self.number_ids.contains_key(name) {
-            return Err(crate::printer::bytes!("numeric variable with name '", name, "' already exists"));
+            return Err(crate::printer::bytes!(
+                "numeric variable with name '",
+                name,
+                "' already exists"
+            ));
         }
         let id = self.string(name);
         self.strings[id.0].defined = true;

@@ -1,16 +1,18 @@
 //! The `FileCheck` program: the `filecheck` library, given this process's arguments and streams.
 
+use std::env;
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
-use std::{env, ffi::OsString};
 
 use filecheck::{Invocation, Outcome};
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().collect();
-    let shows_colour = io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let shows_colour =
+        io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb");
     let outcome = filecheck::run(Invocation {
         args: &args,
         cwd: Path::new(""),

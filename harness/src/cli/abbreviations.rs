@@ -27,7 +27,8 @@ pub fn spell_out(mut args: Vec<String>, command: &clap::Command) -> Vec<String> 
             (Some(only), None) if named(given).is_none() => only,
             _ => given,
         };
-        is_value = value.is_empty() && named(name).is_some_and(clap::Arg::is_allow_hyphen_values_set);
+        is_value =
+            value.is_empty() && named(name).is_some_and(clap::Arg::is_allow_hyphen_values_set);
         *arg = format!("--{name}{value}");
     }
     args

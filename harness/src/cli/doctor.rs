@@ -5,12 +5,13 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use clap::error::ErrorKind;
 use clap::{Arg, CommandFactory};
+use suite::config::Loader;
+use suite::discovery::{self, Test};
+use suite::variants;
+use system::scratch::Scratch;
 
 use super::{flags, options, raw_arguments};
-use crate::config::Loader;
-use crate::discovery::{self, Test};
-use crate::scratch::Scratch;
-use crate::{gpu, report, variants};
+use crate::report;
 
 pub fn command() -> clap::Command {
     let matters = |arg: &Arg| arg.is_positional() || arg.get_help_heading() == Some("Configs");
@@ -35,7 +36,7 @@ pub fn run(mut args: Vec<String>) -> Result<u8> {
     let mut tests = variants::expand(discovery::find_tests(&mut loader, &options.paths)?, &loader);
     ensure!(diagnostics.errors() == 0, "the configs reported errors");
     ensure!(!tests.is_empty(), "did not discover any tests for provided path(s)");
-    gpu::equip(&mut tests, None, &scratch);
+    cuda::equip(&mut tests, None, &scratch);
     tests.sort_by(Test::listing_order);
     report::print(&report::doctor::render(&tests))?;
     Ok(0)

@@ -3,16 +3,22 @@
 use std::num::NonZeroUsize;
 
 use clap::{ArgAction, Args, Parser};
+use suite::diagnostics::Level;
+use suite::discovery::Order;
+use suite::triple::Triple;
 
 use super::results_output::ResultsFlags;
-use crate::diagnostics::Level;
-use crate::discovery::Order;
 use crate::report::OutputLevel;
-use crate::triple::Triple;
 
 /// Runs LLVM-style test suites, as lit does.
 #[derive(Debug, Parser)]
-#[command(name = "rlit", version, infer_long_args = true, args_override_self = true, max_term_width = 110)]
+#[command(
+    name = "rlit",
+    version,
+    infer_long_args = true,
+    args_override_self = true,
+    max_term_width = 110
+)]
 pub struct Flags {
     /// Tests, or folders of tests. @FILE adds the arguments in FILE, one a line
     #[arg(value_name = "PATH", required = true)]

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser};
+use cuda::check::{self, Checker, Outcome, Report};
+use cuda::{Kind, Toolkit, devices};
+use suite::diagnostics::say;
+use system::text;
 
-use crate::diagnostics::say;
-use crate::gpu::check::{self, Checker, Outcome, Report};
-use crate::gpu::{Kind, Toolkit, devices};
-use crate::{report, text};
+use crate::report;
 
 /// Lists CUDA devices, and checks CUDA programs for leaks and for misuse after a reset.
 #[derive(Debug, Parser)]
@@ -80,7 +81,8 @@ pub fn run(args: Vec<String>) -> Result<u8> {
         }
         Command::Judge { judging, traces } => {
             let traces: Vec<PathBuf> = traces.iter().map(|trace| text::to_path(trace)).collect();
-            let report = judging.report(Checker::Tracer, check::judge_kept(&traces, judging.strict))?;
+            let report =
+                judging.report(Checker::Tracer, check::judge_kept(&traces, judging.strict))?;
             report::print(&format!("{report}\n"))?;
             return Ok(report.exit_code());
         }
@@ -115,8 +117,9 @@ fn listing() -> String {
         );
     }
     let toolkit = Toolkit::find(None);
-    let described =
-        |found: Toolkit| format!("CUDA {} in {}", Toolkit::release(found.version), found.root.display());
+    let described = |found: Toolkit| {
+        format!("CUDA {} in {}", Toolkit::release(found.version), found.root.display())
+    };
     for (name, found) in [
         ("toolkit", toolkit.clone().map(described)),
         ("cupti", check::tracing_library(&toolkit).map(text::from_os)),

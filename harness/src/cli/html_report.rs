@@ -2,11 +2,11 @@
 
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
+use premerge::page;
+use suite::diagnostics::say;
+use system::text;
 
 use super::results_input::{self, InputFlags};
-use crate::diagnostics::say;
-use crate::premerge::page;
-use crate::text;
 
 /// Writes the results as one self-contained HTML page.
 #[derive(Debug, Parser)]

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use system::text;
 
-use crate::{report, text};
+use crate::report;
 
 /// As the wheel installs it.
 const SCRIPT: &str = include_str!("../../python/wheel/scripts/rlit-launcher.py");

@@ -4,17 +4,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use authoring::lint::{self, Outcome, Rule};
 use clap::{CommandFactory, Parser, ValueEnum};
+use suite::config::{Loader, Settings};
+use suite::diagnostics::{Diagnostics, Level, say};
+use suite::discovery::{self, Order, Test};
+use system::scratch::Scratch;
+use system::{paths, text};
 
 use super::flags::{self, ConfigFlags};
 use super::{TROUBLE, options, raw_arguments};
-use crate::config::{Loader, Settings};
-use crate::diagnostics::{Diagnostics, Level, say};
-use crate::discovery::{self, Order, Test};
-use crate::lint::{self, Outcome, Rule, output};
+use crate::report;
+use crate::report::lint as output;
 use crate::report::screen::{Screen, harmless};
-use crate::scratch::Scratch;
-use crate::{gpu, paths, report, text};
 
 const HAS_FINDINGS: u8 = 1;
 
@@ -60,7 +62,10 @@ pub fn run(args: Vec<String>) -> Result<u8> {
     ensure!(diagnostics.errors() == 0, "the configs reported errors");
     ensure!(!found.is_empty(), "did not discover any tests for provided path(s)");
     let (mut tests, others): (Vec<Test>, Vec<Test>) = found.into_iter().partition(lint::can_lint);
-    ensure!(!tests.is_empty(), "none of these tests is a plain ShTest, so there is nothing to lint");
+    ensure!(
+        !tests.is_empty(),
+        "none of these tests is a plain ShTest, so there is nothing to lint"
+    );
     if !others.is_empty() {
         diagnostics.note(format_args!(
             "{} tests are in formats other than ShTest, and are not linted",
@@ -68,11 +73,13 @@ pub fn run(args: Vec<String>) -> Result<u8> {
         ));
     }
     // A triple's config may have substitutions and features of its own.
-    let variants: Vec<Test> = tests.iter_mut().flat_map(|test| std::mem::take(&mut test.variants)).collect();
+    let variants: Vec<Test> =
+        tests.iter_mut().flat_map(|test| std::mem::take(&mut test.variants)).collect();
     tests.extend(variants);
-    gpu::equip(&mut tests, None, &scratch);
+    cuda::equip(&mut tests, None, &scratch);
 
-    let outcome = if fix { lint::lint_and_fix(&tests, &disable) } else { lint::lint(&tests, &disable) };
+    let outcome =
+        if fix { lint::lint_and_fix(&tests, &disable) } else { lint::lint(&tests, &disable) };
     outcome.warnings.iter().for_each(|warning| diagnostics.warning(harmless(warning)));
     outcome.errors.iter().for_each(|error| say(format_args!("rlit: error: {}", harmless(error))));
     report::print(&render(&outcome, format))?;
@@ -85,8 +92,10 @@ pub fn run(args: Vec<String>) -> Result<u8> {
 
 /// `LIT_OPTS` holds a run's flags. Those about configs apply here too, and win as they do in a run.
 fn settings(given: ConfigFlags) -> Result<Settings> {
-    let mut run =
-        flags::Flags::try_parse_from(raw_arguments::expand(vec!["rlit".to_owned(), ".".to_owned()])?)?;
+    let mut run = flags::Flags::try_parse_from(raw_arguments::expand(vec![
+        "rlit".to_owned(),
+        ".".to_owned(),
+    ])?)?;
     let later = run.config;
     run.config = ConfigFlags {
         params: [given.params, later.params].concat(),

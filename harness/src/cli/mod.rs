@@ -21,8 +21,8 @@ mod watch;
 
 use std::io;
 
-use crate::config::ConfigError;
-use crate::diagnostics::say;
+use suite::config::ConfigError;
+use suite::diagnostics::say;
 
 const TESTS_FAILED: u8 = 1;
 /// The run itself went wrong.
@@ -92,11 +92,12 @@ const SUBCOMMANDS: &[Subcommand] = &[
 ];
 
 pub fn main(mut args: Vec<String>) -> u8 {
-    let outcome = match SUBCOMMANDS.iter().find(|known| args.get(1).is_some_and(|first| first == known.name))
-    {
-        Some(subcommand) => (subcommand.run)(args.split_off(1)),
-        None => raw_arguments::expand(args).and_then(options::parse).and_then(run_tests::run),
-    };
+    let outcome =
+        match SUBCOMMANDS.iter().find(|known| args.get(1).is_some_and(|first| first == known.name))
+        {
+            Some(subcommand) => (subcommand.run)(args.split_off(1)),
+            None => raw_arguments::expand(args).and_then(options::parse).and_then(run_tests::run),
+        };
     outcome.unwrap_or_else(|error| explain(&error))
 }
 

@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, FromArgMatches};
+use runner::run::{Overrides, RunOptions, Updating};
+use suite::config::{Settings, Valgrind};
+use suite::diagnostics::Diagnostics;
+use suite::discovery::{Order, Selection, Shard};
+use suite::pyregex::Pattern;
+use system::{paths, text};
 
 use super::flags::{Flags, ListingFlags, ReportFlags, SelectionFlags, WorkflowFlags};
 use super::output_options::{rerun, terminal};
 use super::results_output::ResultsFlags;
-use crate::config::{Settings, Valgrind};
-use crate::diagnostics::Diagnostics;
-use crate::discovery::{Order, Selection, Shard};
-use crate::pyregex::Pattern;
 use crate::report::{FileFormat, FileOptions, TerminalOptions};
-use crate::run::{Overrides, RunOptions, Updating};
-use crate::{paths, text};
 
 pub struct Options {
     pub paths: Vec<PathBuf>,
@@ -58,7 +58,10 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         paths: flags.paths.iter().map(|path| text::to_path(path)).collect(),
         diagnostics,
         settings: settings(&flags, selection.order),
-        run: RunOptions { finds_causes: terminal.glance.is_some(), ..run_options(&flags, &reports) },
+        run: RunOptions {
+            finds_causes: terminal.glance.is_some(),
+            ..run_options(&flags, &reports)
+        },
         terminal,
         reports,
         report_options: FileOptions {
@@ -139,10 +142,13 @@ fn run_options(
     Flags { workers, selection, execution, .. }: &Flags,
     reports: &[(FileFormat, PathBuf)],
 ) -> RunOptions {
-    let list =
-        |given: &Option<String>| given.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect();
+    let list = |given: &Option<String>| {
+        given.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect()
+    };
     RunOptions {
-        workers: workers.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        workers: workers
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get),
         max_failures: execution.max_failures.map(NonZeroUsize::get),
         max_time: execution.max_time.map(|seconds| Duration::from_secs(seconds.get() as u64)),
         external_tools: execution.external_tools,
@@ -174,5 +180,8 @@ fn reports(flags: &ReportFlags) -> Vec<(FileFormat, PathBuf)> {
         (FileFormat::ResultDb, &flags.resultdb_output),
         (FileFormat::TimeTrace, &flags.time_trace_output),
     ];
-    given.into_iter().filter_map(|(format, path)| Some((format, text::to_path(path.as_ref()?)))).collect()
+    given
+        .into_iter()
+        .filter_map(|(format, path)| Some((format, text::to_path(path.as_ref()?))))
+        .collect()
 }

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
+use runner::events::Code;
+use suite::diagnostics::Level;
 
 use super::flags::{Flags, OutputFlags};
-use crate::diagnostics::Level;
-use crate::events::Code;
 use crate::report::{self, OutputLevel, Rerun, TerminalOptions};
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,8 @@ enum Change {
 
 /// What the output flags ask for, from left to right: `-q -v` is not `-v -q`.
 fn output_changes(flags: &OutputFlags, matches: &ArgMatches) -> Vec<Change> {
-    use {Change::*, OutputLevel::*};
+    use Change::*;
+    use OutputLevel::*;
     let positions = |flag: &str| {
         let is_given = matches.value_source(flag) == Some(ValueSource::CommandLine);
         matches.indices_of(flag).filter(|_| is_given).into_iter().flatten()
@@ -41,18 +42,24 @@ fn output_changes(flags: &OutputFlags, matches: &ArgMatches) -> Vec<Change> {
     let mut changes = Vec::new();
     for (flag, effects) in switches {
         changes.extend(
-            positions(flag).flat_map(|position| effects.iter().map(move |&effect| (position, effect))),
+            positions(flag)
+                .flat_map(|position| effects.iter().map(move |&effect| (position, effect))),
         );
     }
     changes.extend(positions("test_output").zip(flags.test_output.iter().copied().map(Outputs)));
-    changes
-        .extend(positions("print_result_after").zip(flags.print_result_after.iter().copied().map(Results)));
+    changes.extend(
+        positions("print_result_after").zip(flags.print_result_after.iter().copied().map(Results)),
+    );
     changes.extend(positions("diagnostic_level").zip(flags.diagnostic_level.map(Diagnostics)));
     changes.sort_by_key(|(position, _)| *position);
     changes.into_iter().map(|(_, change)| change).collect()
 }
 
-pub fn terminal(flags: &OutputFlags, matches: &ArgMatches, rerun: Rerun) -> Result<(TerminalOptions, Level)> {
+pub fn terminal(
+    flags: &OutputFlags,
+    matches: &ArgMatches,
+    rerun: Rerun,
+) -> Result<(TerminalOptions, Level)> {
     let shown = [
         (flags.show_excluded, Code::Excluded),
         (flags.show_skipped, Code::Skipped),
@@ -62,12 +69,14 @@ pub fn terminal(flags: &OutputFlags, matches: &ArgMatches, rerun: Rerun) -> Resu
         (flags.show_fixed, Code::Fixed),
         (flags.show_xfail, Code::Xfail),
     ];
-    let time_tests = flags.time_tests.as_deref().map(|count| match count.eq_ignore_ascii_case("all") {
-        true => Ok(usize::MAX),
-        false => {
-            count.parse().map(NonZeroUsize::get).context("--time-tests takes a positive number or 'all'")
-        }
-    });
+    let time_tests =
+        flags.time_tests.as_deref().map(|count| match count.eq_ignore_ascii_case("all") {
+            true => Ok(usize::MAX),
+            false => count
+                .parse()
+                .map(NonZeroUsize::get)
+                .context("--time-tests takes a positive number or 'all'"),
+        });
     let is_glance = flags.glance || (!flags.transcript && report::is_on_terminal());
     let mut options = TerminalOptions {
         results: OutputLevel::All,
@@ -78,7 +87,10 @@ pub fn terminal(flags: &OutputFlags, matches: &ArgMatches, rerun: Rerun) -> Resu
             .context("--min-output-interval")?,
         terse: false,
         relative_paths: flags.relative_paths,
-        shown_codes: shown.into_iter().filter_map(|(is_shown, code)| is_shown.then_some(code)).collect(),
+        shown_codes: shown
+            .into_iter()
+            .filter_map(|(is_shown, code)| is_shown.then_some(code))
+            .collect(),
         time_tests: time_tests.transpose()?,
     };
     let mut diagnostics = Level::Note;
@@ -114,10 +126,17 @@ pub fn rerun(program: String, Flags { config, execution, .. }: &Flags) -> Rerun 
         ("llvm-lit", config.llvm_lit.clone()),
         ("timeout", execution.timeout.map(|seconds| seconds.to_string())),
     ];
-    words.extend(values.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))));
-    let switches =
-        [("external-tools", execution.external_tools), ("vg", execution.vg), ("vg-leak", execution.vg_leak)];
-    words.extend(switches.iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| format!("--{flag}")));
+    words.extend(
+        values.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))),
+    );
+    let switches = [
+        ("external-tools", execution.external_tools),
+        ("vg", execution.vg),
+        ("vg-leak", execution.vg_leak),
+    ];
+    words.extend(
+        switches.iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| format!("--{flag}")),
+    );
     words.extend(execution.vg_arg.iter().map(|arg| format!("--vg-arg={arg}")));
     Rerun { words, triples: config.triples.clone() }
 }

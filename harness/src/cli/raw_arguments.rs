@@ -1,15 +1,16 @@
 //! Adds `LIT_OPTS` and the contents of `@files` to the command line.
 
 use anyhow::{Context, Result, bail};
-
-use crate::text;
+use system::text;
 
 const MAX_DEPTH: usize = 32;
 
 pub fn expand(mut args: Vec<String>) -> Result<Vec<String>> {
     // As in lit, the variable comes last, and so wins.
     let from_environment = text::from_os(std::env::var_os("LIT_OPTS").unwrap_or_default());
-    args.extend(shlex::split(&from_environment).context("LIT_OPTS has a quote that is never closed")?);
+    args.extend(
+        shlex::split(&from_environment).context("LIT_OPTS has a quote that is never closed")?,
+    );
     expand_files(args)
 }
 

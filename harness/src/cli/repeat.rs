@@ -4,12 +4,12 @@ use std::io;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use runner::events::{Event, Record};
+use runner::run::repeat::{self, Batch, Series};
+use runner::run::{self, Cut, Executor, RunOptions};
+use suite::discovery::Test;
 
-use crate::discovery::Test;
-use crate::events::{Event, Record};
 use crate::report::{self, Reporter, Terminal, TerminalOptions, flakes};
-use crate::run::repeat::{self, Batch, Series};
-use crate::run::{self, Cut, Executor, RunOptions};
 
 /// Every run's result is kept until the end.
 const MAX_RUNS: usize = 5_000_000;
@@ -42,7 +42,8 @@ impl Repetition<'_> {
         let records: Vec<Record> = all.iter().map(Series::merged).collect();
         let mut finished = records.iter().filter(|record| record.result.span.is_some());
         let reported = finished.try_for_each(|record| report(&Event::TestFinished(record)));
-        let reported = reported.and(report(&Event::Stopped)).and(report::print(&flakes::render(&all)));
+        let reported =
+            reported.and(report(&Event::Stopped)).and(report::print(&flakes::render(&all)));
         Ok((records, cut.or(reported.err().map(Cut::Failed))))
     }
 

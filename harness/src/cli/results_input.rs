@@ -2,17 +2,18 @@
 
 use anyhow::{Context, Result, anyhow};
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches};
-
-use crate::diagnostics::say;
-use crate::premerge::advice::{self, Change, Policy};
-use crate::premerge::git::Repository;
-use crate::premerge::history::History;
-use crate::premerge::input::{self, Expectations, Source};
-use crate::premerge::model::{Platform, check_platform_name};
-use crate::text;
+use premerge::advice::{self, Change, Policy};
+use premerge::git::Repository;
+use premerge::history::History;
+use premerge::input::{self, Expectations, Source};
+use premerge::model::{Platform, check_platform_name};
+use suite::diagnostics::say;
+use system::text;
 
 /// The flags, and the matches of the innermost subcommand, which say where each argument stood.
-pub fn parse<Flags: CommandFactory + FromArgMatches>(args: Vec<String>) -> Result<(Flags, ArgMatches)> {
+pub fn parse<Flags: CommandFactory + FromArgMatches>(
+    args: Vec<String>,
+) -> Result<(Flags, ArgMatches)> {
     let matches = Flags::command().try_get_matches_from(args)?;
     let innermost = matches.subcommand().map_or(&matches, |(_, inner)| inner).clone();
     Ok((Flags::from_arg_matches(&matches)?, innermost))
@@ -75,19 +76,26 @@ pub struct InputFlags {
 impl InputFlags {
     /// The results, with advice if a history is given.
     pub fn read(&self, matches: &ArgMatches) -> Result<Vec<Platform>> {
-        let mut platforms = self
-            .files
-            .read(matches, &Expectations { platforms: self.expect.clone(), exit_code: self.exit_code })?;
+        let mut platforms = self.files.read(
+            matches,
+            &Expectations { platforms: self.expect.clone(), exit_code: self.exit_code },
+        )?;
         let Some(history) = self.history.as_deref().map(History::at) else { return Ok(platforms) };
         let repository = Repository::around(".".as_ref());
         let base = self.base.as_ref().map(|base| {
-            repository.resolve(base).with_context(|| format!("--base: git knows no commit {base:?}"))
+            repository
+                .resolve(base)
+                .with_context(|| format!("--base: git knows no commit {base:?}"))
         });
-        let (base, files) = (base.transpose()?, self.changed_files.as_deref().map(read_lines).transpose()?);
+        let (base, files) =
+            (base.transpose()?, self.changed_files.as_deref().map(read_lines).transpose()?);
         let policy = Policy { max_distance: self.max_distance, flaky_days: self.flaky_days };
-        if let Err(error) =
-            advice::advise_all(&mut platforms, &history, &Change { repository, base, files }, policy)
-        {
+        if let Err(error) = advice::advise_all(
+            &mut platforms,
+            &history,
+            &Change { repository, base, files },
+            policy,
+        ) {
             say_safely(&format!("warning: no advice: {error}"));
         }
         Ok(platforms)
@@ -95,8 +103,8 @@ impl InputFlags {
 }
 
 fn read_lines(file: &str) -> Result<Vec<String>> {
-    let bytes =
-        std::fs::read(text::to_path(file)).map_err(|error| anyhow!("{file}: {}", text::cause(&error)))?;
+    let bytes = std::fs::read(text::to_path(file))
+        .map_err(|error| anyhow!("{file}: {}", text::cause(&error)))?;
     Ok(text::decode(&bytes).lines().filter(|line| !line.is_empty()).map(str::to_owned).collect())
 }
 

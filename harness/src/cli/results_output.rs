@@ -6,18 +6,19 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use clap::Args;
+use premerge::git::Repository;
+use premerge::input::{self, Expectations, Source};
+use premerge::model::{check_platform_name, host_platform};
+use results::native::{self, Header, Plan, ShardPlan};
+use runner::events::Event;
+use suite::config::Settings;
+use suite::diagnostics::Diagnostics;
+use suite::discovery::balance::{self, RecordedTimes};
+use suite::discovery::{Shard, Test};
+use system::{paths, text};
 
-use crate::config::Settings;
-use crate::diagnostics::Diagnostics;
-use crate::discovery::balance::{self, RecordedTimes};
-use crate::discovery::{Shard, Test};
-use crate::events::Event;
-use crate::premerge::git::Repository;
-use crate::premerge::input::{self, Expectations, Source};
-use crate::premerge::model::{check_platform_name, host_platform};
 use crate::report::Reporter;
-use crate::report::results::{self, Header, Plan, ResultsFile, ShardPlan};
-use crate::{paths, text};
+use crate::report::results::{self as results_file, ResultsFile};
 
 /// A failure is compared by all that it printed. Where output is cut depends on the length of the
 /// paths in it, so the usual limit would make long failures look new.
@@ -52,16 +53,23 @@ impl ResultsOutput {
         diagnostics: &Arc<Diagnostics>,
     ) -> io::Result<Self> {
         // Read first, since the new results may take the place of the old.
-        let times = flags
-            .shard_times
-            .as_deref()
-            .map(|path| recorded_times(path, &flags.platform.clone().unwrap_or_else(host_platform)));
+        let times = flags.shard_times.as_deref().map(|path| {
+            recorded_times(path, &flags.platform.clone().unwrap_or_else(host_platform))
+        });
         let file = flags.results.as_ref().map(|path| {
             let header = header(flags, given, settings);
-            settings.params.entry("output_limit".to_owned()).or_insert_with(|| OUTPUT_LIMIT.to_string());
+            settings
+                .params
+                .entry("output_limit".to_owned())
+                .or_insert_with(|| OUTPUT_LIMIT.to_string());
             ResultsFile::create(&text::to_path(path), header, given)
         });
-        Ok(Self { file: file.transpose()?, times, shard: None, diagnostics: Arc::clone(diagnostics) })
+        Ok(Self {
+            file: file.transpose()?,
+            times,
+            shard: None,
+            diagnostics: Arc::clone(diagnostics),
+        })
     }
 
     /// The positions, out of `all`, of the shard's tests.
@@ -82,7 +90,8 @@ impl ResultsOutput {
                 )
             }
         });
-        let sum_of = |positions: &[usize]| results::sum_of(positions.iter().map(|&at| &tests[at]));
+        let sum_of =
+            |positions: &[usize]| results_file::sum_of(positions.iter().map(|&at| &tests[at]));
         self.shard = self.file.as_ref().map(|_| ShardPlan {
             number,
             count,
@@ -106,7 +115,9 @@ impl Reporter for ResultsOutput {
                 file.plan(Plan { tests: tests.len(), shard: self.shard })
             }
             (Some(file), Event::TestFinished(record)) => file.add_finished(record),
-            (Some(file), Event::Finished { seconds, .. }) => file.end(*seconds, self.diagnostics.errors()),
+            (Some(file), Event::Finished { seconds, .. }) => {
+                file.end(*seconds, self.diagnostics.errors())
+            }
             _ => Ok(()),
         }
     }
@@ -118,7 +129,11 @@ fn recorded_times(path: &str, own_platform: &str) -> RecordedTimes {
     let mut platforms = input::read(&[source], &Expectations::default()).unwrap_or_default();
     // The last time given for a test wins, and another platform's is better than none.
     platforms.sort_by_key(|platform| platform.name == own_platform);
-    platforms.into_iter().flat_map(|platform| platform.cases).map(|case| (case.name, case.seconds)).collect()
+    platforms
+        .into_iter()
+        .flat_map(|platform| platform.cases)
+        .map(|case| (case.name, case.seconds))
+        .collect()
 }
 
 fn header(flags: &ResultsFlags, given: &[PathBuf], settings: &Settings) -> Header {
@@ -135,10 +150,10 @@ fn header(flags: &ResultsFlags, given: &[PathBuf], settings: &Settings) -> Heade
         .chain(settings.timeout.map(|seconds| format!("--timeout={seconds}")))
         .chain(settings.no_execute.then(|| "--no-execute".to_owned()));
     Header {
-        rlit_results: results::VERSION,
+        rlit_results: native::VERSION,
         platform: flags.platform.clone(),
         host: host_platform(),
-        started: results::seconds_since_1970(SystemTime::now()),
+        started: native::seconds_since_1970(SystemTime::now()),
         root: text::from_os(paths::identity(&top.unwrap_or(here))),
         parents: repository
             .zip(commit.as_ref())

@@ -6,23 +6,22 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
+use runner::events::{Code, Event, Record, TestResult};
+use runner::run::{self, BashScript, Cut, Executor};
+use suite::config::Loader;
+use suite::diagnostics::{Diagnostics, say};
+use suite::discovery::times::{self, Timing};
+use suite::discovery::{self, Selection, Test};
+use suite::variants;
+use system::scratch::Scratch;
+use system::text;
 
 use super::flags::ListingFlags;
 use super::options::Options;
 use super::repeat::{Repetition, SummaryOnly};
 use super::results_output::ResultsOutput;
 use super::{TESTS_FAILED, TROUBLE};
-use crate::config::Loader;
-use crate::diagnostics::{Diagnostics, say};
-use crate::discovery::times::{self, Timing};
-use crate::discovery::{self, Selection, Test};
-use crate::events::{Code, Event, Record, TestResult};
-use crate::gpu;
 use crate::report::{self, ReportFile, Reporter, Terminal, UnsupportedReasons, listing};
-use crate::run::{self, BashScript, Cut, Executor};
-use crate::scratch::Scratch;
-use crate::text;
-use crate::variants;
 
 pub fn run(options: Options) -> Result<u8> {
     if options.workflow.watch {
@@ -38,7 +37,8 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
     let diagnostics = Arc::new(options.diagnostics);
     let mut results =
         ResultsOutput::open(&options.results, &options.paths, &mut options.settings, &diagnostics)?;
-    let mut loader = Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(scratch));
+    let mut loader =
+        Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(scratch));
     let mut tests = variants::expand(discovery::find_tests(&mut loader, &options.paths)?, &loader);
     if diagnostics.errors() > 0 {
         say(format_args!("{} errors, exiting.", diagnostics.errors()));
@@ -52,13 +52,15 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
     }
 
     if options.requires_gpu {
-        gpu::devices::driver().map_err(|why| anyhow!("--require-gpu: {why}"))?;
+        cuda::devices::driver().map_err(|why| anyhow!("--require-gpu: {why}"))?;
     }
-    gpu::equip(&mut tests, options.tests_per_device, scratch);
+    cuda::equip(&mut tests, options.tests_per_device, scratch);
     options.selection.sort(&mut tests);
     let chosen = match choose(&tests, &options.selection, options.allow_empty_runs, &mut results)? {
         Choice::Tests(positions) => positions,
-        Choice::Nothing { exit_code } => return Ok(results.report_no_tests().map(|()| exit_code)?),
+        Choice::Nothing { exit_code } => {
+            return Ok(results.report_no_tests().map(|()| exit_code)?);
+        }
     };
     let tests: Vec<Arc<Test>> = tests.into_iter().map(Arc::new).collect();
     let selected: Vec<_> = chosen.iter().map(|&position| Arc::clone(&tests[position])).collect();
@@ -162,7 +164,10 @@ fn choose(
             true => ("Suppressing error because '--allow-empty-runs' was specified.", 0),
             false => ("Use '--allow-empty-runs' to suppress this error.", TROUBLE),
         };
-        say(format_args!("error: filter did not match any tests (of {} discovered).  {advice}", tests.len()));
+        say(format_args!(
+            "error: filter did not match any tests (of {} discovered).  {advice}",
+            tests.len()
+        ));
         if selection.only_failed {
             say(format_args!("rlit: note: --filter-failed: {}", Selection::why_no_failures(tests)));
         }
@@ -171,7 +176,9 @@ fn choose(
     if let Some(shard) = selection.shard {
         chosen = results.take_shard(shard, tests, &chosen);
         if chosen.is_empty() {
-            say("warning: shard does not contain any tests.  Consider decreasing the number of shards.");
+            say(
+                "warning: shard does not contain any tests.  Consider decreasing the number of shards.",
+            );
             return Ok(Choice::Nothing { exit_code: 0 });
         }
     }
@@ -213,9 +220,10 @@ fn all_records(tests: &[Arc<Test>], chosen: &[usize], ran: Vec<Record>) -> Vec<R
                 }
             }
             None if matches!(test.kind, discovery::Kind::GoogleTest(_)) => {}
-            None => {
-                records.push(Record { test: Arc::clone(test), result: TestResult::new(Code::Excluded, "") })
-            }
+            None => records.push(Record {
+                test: Arc::clone(test),
+                result: TestResult::new(Code::Excluded, ""),
+            }),
         }
     }
     records

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use crate::discovery::{Kind, Test};
-use crate::script::{self, Condition, Directives};
-use crate::{paths, text, variants};
+use suite::discovery::{Kind, Test};
+use suite::script::{self, Condition, Directives};
+use suite::variants;
+use system::{paths, text};
 
 /// How many tests are named for each thing that is missing.
 const EXAMPLES: usize = 3;
@@ -63,7 +64,10 @@ impl Findings {
             }
         }
         if test.config.unsupported {
-            self.ruled_out.entry("the folder's config".to_owned()).or_default().insert(test.label());
+            self.ruled_out
+                .entry("the folder's config".to_owned())
+                .or_default()
+                .insert(test.label());
         } else if !matches!(test.kind, Kind::File) {
             self.unexamined += 1;
         } else if self.examine_script(test).is_none() {
@@ -83,8 +87,12 @@ impl Findings {
                 return Some(());
             }
         }
-        let for_folder: Vec<_> =
-            test.config.requires.iter().map(|source| Condition::parse(source).ok()).collect::<Option<_>>()?;
+        let for_folder: Vec<_> = test
+            .config
+            .requires
+            .iter()
+            .map(|source| Condition::parse(source).ok())
+            .collect::<Option<_>>()?;
         let mut unmet = BTreeMap::new();
         for condition in for_folder.iter().chain(&directives.requires) {
             if !condition.holds(features).ok()? {
@@ -94,7 +102,11 @@ impl Findings {
         for (&source, condition) in &unmet {
             let lack = self.missing_features.entry(source.clone()).or_default();
             lack.causes.extend(
-                condition.terms().iter().filter_map(|term| features.why_missing(term)).map(str::to_owned),
+                condition
+                    .terms()
+                    .iter()
+                    .filter_map(|term| features.why_missing(term))
+                    .map(str::to_owned),
             );
             match unmet.len() {
                 1 => _ = lack.unlocks.insert(test.label()),
@@ -116,8 +128,11 @@ impl Findings {
                     .parent()
                     .is_some_and(|own| text::to_path(&word.text).starts_with(own));
             match paths::which_in(&word.text, &test.config.environment) {
-                _ if is_made_by_test || BUILT_IN.split_whitespace().any(|name| name == word.program()) => {}
-                Some(program) => _ = self.tools.insert((word.program().to_owned(), text::from_os(program))),
+                _ if is_made_by_test
+                    || BUILT_IN.split_whitespace().any(|name| name == word.program()) => {}
+                Some(program) => {
+                    _ = self.tools.insert((word.program().to_owned(), text::from_os(program)))
+                }
                 None => {
                     self.missing_tools.entry(word.text.clone()).or_default().insert(test.label());
                     is_ready = false;
@@ -138,7 +153,8 @@ impl Findings {
         }
         for (causes, names) in by_cause.into_iter().filter(|(_, names)| names.len() > EXAMPLES) {
             names.iter().for_each(|name| _ = self.missing_features.remove(name));
-            let folded = format!("{} and {} more", names[..EXAMPLES].join(", "), names.len() - EXAMPLES);
+            let folded =
+                format!("{} and {} more", names[..EXAMPLES].join(", "), names.len() - EXAMPLES);
             self.missing_features.insert(folded, Lack { causes, ..Lack::default() });
         }
     }
@@ -147,14 +163,18 @@ impl Findings {
         self.fold_unwanted_features();
         let suite = &tests[0].suite;
         let (name, root) = (suite.name(), text::from_os(&suite.source_root));
-        let mut report = format!("{name} ({root}): {} of {} ready to run\n", self.ready, count(tests.len()));
+        let mut report =
+            format!("{name} ({root}): {} of {} ready to run\n", self.ready, count(tests.len()));
         let mut section = |title: &str, lines: Vec<String>| {
             if !lines.is_empty() {
                 _ = writeln!(report, "  {title}:\n    {}", lines.join("\n    "));
             }
         };
         let width = self.tools.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
-        section("Tools", self.tools.iter().map(|(name, path)| format!("{name:width$}  {path}")).collect());
+        section(
+            "Tools",
+            self.tools.iter().map(|(name, path)| format!("{name:width$}  {path}")).collect(),
+        );
         section("Features", wrapped(&self.features));
         section(
             "Missing features",
@@ -167,8 +187,8 @@ impl Findings {
             "Faulty directives",
             Vec::from_iter((!self.unreadable.is_empty()).then(|| listed(&self.unreadable))),
         );
-        let others =
-            (self.unexamined > 0).then(|| format!("{} in formats other than ShTest", count(self.unexamined)));
+        let others = (self.unexamined > 0)
+            .then(|| format!("{} in formats other than ShTest", count(self.unexamined)));
         section("Not examined", Vec::from_iter(others));
         report
     }
@@ -177,10 +197,15 @@ impl Findings {
 impl Lack {
     fn render(&self, name: &str) -> Vec<String> {
         let causes = self.causes.iter().map(String::as_str).collect::<Vec<_>>().join("; ");
-        let mut lines = vec![if causes.is_empty() { name.to_owned() } else { format!("{name}: {causes}") }];
-        lines.extend((!self.unlocks.is_empty()).then(|| format!("  would unlock {}", listed(&self.unlocks))));
+        let mut lines =
+            vec![if causes.is_empty() { name.to_owned() } else { format!("{name}: {causes}") }];
+        lines.extend(
+            (!self.unlocks.is_empty()).then(|| format!("  would unlock {}", listed(&self.unlocks))),
+        );
         match self.also_needed_by {
-            0 if self.unlocks.is_empty() => lines.push("  no test requires it by itself".to_owned()),
+            0 if self.unlocks.is_empty() => {
+                lines.push("  no test requires it by itself".to_owned())
+            }
             0 => {}
             more => lines.push(format!("  is one of several things missing for {}", count(more))),
         }
@@ -193,8 +218,11 @@ fn count(tests: usize) -> String {
 }
 
 fn listed(tests: &BTreeSet<String>) -> String {
-    let examples =
-        tests.iter().take(EXAMPLES).map(String::as_str).chain((tests.len() > EXAMPLES).then_some("..."));
+    let examples = tests
+        .iter()
+        .take(EXAMPLES)
+        .map(String::as_str)
+        .chain((tests.len() > EXAMPLES).then_some("..."));
     format!("{}: {}", count(tests.len()), examples.collect::<Vec<_>>().join(", "))
 }
 

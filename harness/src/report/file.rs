@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use runner::events::{Code, Event, Record};
+use system::text;
+
 use super::{Reporter, json, junit, resultdb, time_trace};
-use crate::events::{Code, Event, Record};
-use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileFormat {
@@ -53,7 +54,8 @@ impl ReportFile {
                 && !self.excluded_here.contains(&record.test.name())
         };
         let is_wanted = |record: &&Record| {
-            !is_elsewhere(record) && (!self.options.only_failures || record.result.code.is_failure())
+            !is_elsewhere(record)
+                && (!self.options.only_failures || record.result.code.is_failure())
         };
         let records: Vec<&Record> = records.iter().filter(is_wanted).collect();
         let mut out = BufWriter::new(&self.file);
@@ -89,9 +91,10 @@ fn failure(path: &Path, error: &io::Error) -> io::Error {
 /// `results.xml` becomes `results.SOMETHING.xml`.
 fn create_unique(path: &Path) -> io::Result<(File, PathBuf)> {
     let prefix = text::from_os(path.file_stem().unwrap_or_default()) + ".";
-    let suffix =
-        path.extension().map_or_else(String::new, |extension| format!(".{}", text::from_os(extension)));
-    let folder = crate::paths::absolute(path);
+    let suffix = path
+        .extension()
+        .map_or_else(String::new, |extension| format!(".{}", text::from_os(extension)));
+    let folder = system::paths::absolute(path);
     let file = tempfile::Builder::new()
         .prefix(&prefix)
         .suffix(&suffix)

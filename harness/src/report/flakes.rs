@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::events::{Code, Record};
-use crate::run::repeat::{Series, has_failed};
-use crate::text;
+use runner::events::{Code, Record};
+use runner::run::repeat::{Series, has_failed};
+use system::text;
 
 #[derive(Clone, Copy, Default)]
 struct Count {
@@ -42,7 +42,9 @@ pub fn render(all: &[Series]) -> String {
     for ((name, _), tally) in &tallies {
         match tally.sure {
             Count { failures: 0, .. } if tally.crowded.failures == 0 => steady += 1,
-            Count { runs: 0, .. } => crowded.push((tally.crowded, format!("{name} (not yet run in turns)"))),
+            Count { runs: 0, .. } => {
+                crowded.push((tally.crowded, format!("{name} (not yet run in turns)")))
+            }
             Count { failures: 0, runs } => {
                 crowded.push((tally.crowded, format!("{name} (in turns: 0 of {runs})")));
             }
@@ -53,7 +55,12 @@ pub fn render(all: &[Series]) -> String {
     let mut table = section("Flaky Tests", flaky)
         + &section("Tests That Failed Every Run", failing)
         + &section("Tests That Failed Only Beside Their Own Copies", crowded);
-    _ = writeln!(table, "{} of {} never failed.", steady, text::counted(tallies.len(), "repeated test"));
+    _ = writeln!(
+        table,
+        "{} of {} never failed.",
+        steady,
+        text::counted(tallies.len(), "repeated test")
+    );
     table
 }
 

@@ -2,14 +2,17 @@
 
 use std::fmt::Write;
 
-use crate::events::Record;
+use runner::events::Record;
 
 const BAR_WIDTH: usize = 40;
 
 pub fn render(records: &[Record], slowest: usize) -> String {
-    let mut timed: Vec<&Record> = records.iter().filter(|record| record.result.seconds() > 0.0).collect();
+    let mut timed: Vec<&Record> =
+        records.iter().filter(|record| record.result.seconds() > 0.0).collect();
     timed.sort_by(|a, b| b.result.seconds().total_cmp(&a.result.seconds()));
-    let Some(longest) = timed.first().map(|record| record.result.seconds()) else { return String::new() };
+    let Some(longest) = timed.first().map(|record| record.result.seconds()) else {
+        return String::new();
+    };
     let (total, rule) = (timed.len(), "-".repeat(BAR_WIDTH + 34));
 
     let mut text = format!("Slowest Tests ({} of {total}):\n{rule}\n", slowest.min(total));
@@ -47,7 +50,10 @@ pub fn render(records: &[Record], slowest: usize) -> String {
             "[{low:width$.decimals$}s,{high:width$.decimals$}s) :: [{bar:BAR_WIDTH$}] :: [{count:digits$}/{total}]"
         );
     }
-    let count = |kind: fn(&Record) -> u32| records.iter().map(|record| u64::from(kind(record))).sum::<u64>();
-    let (warm, cold) = (count(|record| record.result.starts.warm), count(|record| record.result.starts.cold));
+    let count = |kind: fn(&Record) -> u32| {
+        records.iter().map(|record| u64::from(kind(record))).sum::<u64>()
+    };
+    let (warm, cold) =
+        (count(|record| record.result.starts.warm), count(|record| record.result.starts.cold));
     format!("{text}{rule}\nWarm starts: {warm} of {} processes\n", warm + cold)
 }

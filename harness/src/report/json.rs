@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use runner::events::{Record, TestResult};
 use serde::Serialize;
 use serde_json::Value;
+use system::text;
 
 use super::LIT_VERSION;
-use crate::events::{Record, TestResult};
-use crate::text;
 
 #[derive(Serialize)]
 struct Report<Entry> {
@@ -39,9 +39,12 @@ pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Resu
         }
     }
     let mut tests = Vec::new();
-    for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out()) {
+    for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out())
+    {
         tests.extend(
-            result.micro_results().map(|(name, micro)| entry(format!("{}:{name}", test.name()), micro)),
+            result
+                .micro_results()
+                .map(|(name, micro)| entry(format!("{}:{name}", test.name()), micro)),
         );
         tests.push(entry(test.name(), result));
     }
@@ -49,7 +52,11 @@ pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Resu
 }
 
 /// The frame that this report shares with ResultDB's.
-pub(super) fn write_tests(out: &mut dyn Write, tests: Vec<impl Serialize>, seconds: f64) -> io::Result<()> {
+pub(super) fn write_tests(
+    out: &mut dyn Write,
+    tests: Vec<impl Serialize>,
+    seconds: f64,
+) -> io::Result<()> {
     write_ascii(out, &Report { version: LIT_VERSION, elapsed: seconds, tests })
 }
 

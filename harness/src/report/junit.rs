@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::events::{Code, Record};
-use crate::text;
+use runner::events::{Code, Record};
+use system::text;
 
 pub fn write(out: &mut dyn Write, mut records: Vec<&Record>, seconds: f64) -> io::Result<()> {
     records.sort_by(|a, b| a.test.listing_order(&b.test));
@@ -40,7 +40,10 @@ fn write_case(out: &mut dyn Write, record: &Record, suite: &str) -> io::Result<(
     )?;
     let body = if result.code.is_failure() {
         // Cleaned first: taking a character out can make a `]]>`.
-        format!("<failure><![CDATA[{}]]></failure>", clean(&result.output).replace("]]>", "]]]]><![CDATA[>"))
+        format!(
+            "<failure><![CDATA[{}]]></failure>",
+            clean(&result.output).replace("]]>", "]]]]><![CDATA[>")
+        )
     } else if let Some(reason) = skip_reason(record) {
         format!(r#"<skipped message="{}"/>"#, attribute(&reason))
     } else if result.code == Code::Pass {
@@ -56,8 +59,12 @@ fn skip_reason(Record { result, .. }: &Record) -> Option<String> {
     Some(match result.code {
         Code::Excluded => "Test not selected (--filter, --max-tests)".to_owned(),
         Code::Skipped => "User interrupt".to_owned(),
-        Code::Unsupported if result.missing_features.is_empty() => "Unsupported configuration".to_owned(),
-        Code::Unsupported => format!("Missing required feature(s): {}", result.missing_features.join(", ")),
+        Code::Unsupported if result.missing_features.is_empty() => {
+            "Unsupported configuration".to_owned()
+        }
+        Code::Unsupported => {
+            format!("Missing required feature(s): {}", result.missing_features.join(", "))
+        }
         _ => return None,
     })
 }
@@ -69,5 +76,8 @@ fn clean(text: &str) -> String {
 }
 
 fn attribute(text: &str) -> String {
-    quick_xml::escape::escape(clean(text)).replace('\n', "&#10;").replace('\r', "&#13;").replace('\t', "&#9;")
+    quick_xml::escape::escape(clean(text))
+        .replace('\n', "&#10;")
+        .replace('\r', "&#13;")
+        .replace('\t', "&#9;")
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use crate::discovery::{Kind, Test};
-use crate::{script, text};
+use suite::discovery::{Kind, Test};
+use suite::script;
+use system::text;
 
 /// `tests` are in listing order.
 pub fn suites(tests: &[Test]) -> String {
@@ -12,9 +13,13 @@ pub fn suites(tests: &[Test]) -> String {
     for tests in tests.chunk_by(|a, b| a.suite.id == b.suite.id) {
         let suite = &tests[0].suite;
         let config = &suite.config;
-        let features: Vec<&str> = config.features.names().filter(|name| config.features.has(name)).collect();
-        let mut substitutions: Vec<_> =
-            config.substitutions.iter().map(|entry| (entry.pattern.source(), &entry.shown)).collect();
+        let features: Vec<&str> =
+            config.features.names().filter(|name| config.features.has(name)).collect();
+        let mut substitutions: Vec<_> = config
+            .substitutions
+            .iter()
+            .map(|entry| (entry.pattern.source(), &entry.shown))
+            .collect();
         substitutions.sort();
         let substitutions: Vec<_> =
             substitutions.iter().map(|(pattern, value)| format!("{pattern} => {value}")).collect();
@@ -40,11 +45,12 @@ pub fn used_features(tests: &[Test]) -> Result<String, String> {
     let mut used = BTreeSet::new();
     for test in tests.iter().filter(|test| !matches!(test.kind, Kind::GoogleTest(_))) {
         let file = test.file();
-        let contents =
-            std::fs::read(&file).map_err(|error| format!("{}: {}", file.display(), text::cause(&error)))?;
+        let contents = std::fs::read(&file)
+            .map_err(|error| format!("{}: {}", file.display(), text::cause(&error)))?;
         let directives = script::parse(&contents, false)
             .map_err(|e| format!("{}:{}: {}", file.display(), e.line.unwrap_or(1), e.message))?;
-        let conditions = directives.requires.iter().chain(&directives.unsupported).chain(&directives.xfails);
+        let conditions =
+            directives.requires.iter().chain(&directives.unsupported).chain(&directives.xfails);
         used.extend(conditions.flat_map(script::Condition::terms).map(str::to_owned));
     }
     Ok(used.into_iter().collect::<Vec<_>>().join(" ") + "\n")

@@ -7,6 +7,7 @@ mod glance;
 mod histogram;
 mod json;
 mod junit;
+pub mod lint;
 pub mod listing;
 mod narrow_terminal;
 mod progress;
@@ -25,11 +26,10 @@ use std::io;
 
 pub use file::{FileFormat, FileOptions, ReportFile};
 pub use glance::Rerun;
+use runner::events::Event;
 pub use screen::is_on_terminal;
 pub use terminal::{OutputLevel, Terminal, TerminalOptions, print};
 pub use unsupported::UnsupportedReasons;
-
-use crate::events::Event;
 
 /// The lit whose reports these are.
 const LIT_VERSION: [u32; 3] = [23, 1, 8];

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use runner::events::Record;
+use suite::discovery::Test;
 
 use super::narrow_terminal::NarrowTerminal;
-use crate::discovery::Test;
-use crate::events::Record;
 
 const BAR_STEPS: u64 = 1000;
 const DOTS: usize = 50;
@@ -32,12 +32,16 @@ enum Display {
 
 impl Progress {
     pub fn new(tests: &[Arc<Test>], on_terminal: bool, min_interval: Duration) -> Self {
-        let known: Vec<f64> = tests.iter().filter_map(|test| Some(test.previous()?.seconds)).collect();
+        let known: Vec<f64> =
+            tests.iter().filter_map(|test| Some(test.previous()?.seconds)).collect();
         let display = if on_terminal {
             let per_second = (1.0 / min_interval.as_secs_f64()).clamp(1.0, 15.0) as u8;
             let bar = ProgressBar::with_draw_target(
                 Some(BAR_STEPS),
-                ProgressDrawTarget::term_like_with_hz(Box::new(NarrowTerminal::stdout()), per_second),
+                ProgressDrawTarget::term_like_with_hz(
+                    Box::new(NarrowTerminal::stdout()),
+                    per_second,
+                ),
             );
             let bar = bar.with_style(style("green")).with_prefix(format!("0/{}", tests.len()));
             // Or a slow test would leave it blank, or behind by the updates that came too close together.
@@ -75,7 +79,8 @@ impl Progress {
         self.failures += usize::from(result.code.is_failure());
         self.seconds_spent += result.seconds();
         if let Some(previous) = test.previous() {
-            self.known_left = ((self.known_left.0 - previous.seconds).max(0.0), self.known_left.1 - 1);
+            self.known_left =
+                ((self.known_left.0 - previous.seconds).max(0.0), self.known_left.1 - 1);
         }
         let share = self.share_done();
         match &mut self.display {
@@ -83,10 +88,13 @@ impl Progress {
                 if self.failures == 1 && result.code.is_failure() {
                     bar.set_style(style("red"));
                 }
-                let left =
-                    (self.started.elapsed().as_secs_f64() * (1.0 - share) / share.max(1e-3)).ceil() as u64;
-                let failed =
-                    if self.failures > 0 { format!(", {} failed", self.failures) } else { String::new() };
+                let left = (self.started.elapsed().as_secs_f64() * (1.0 - share) / share.max(1e-3))
+                    .ceil() as u64;
+                let failed = if self.failures > 0 {
+                    format!(", {} failed", self.failures)
+                } else {
+                    String::new()
+                };
                 bar.set_prefix(format!(
                     "{}/{}{failed}, {}:{:02} left",
                     self.done,

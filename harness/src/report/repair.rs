@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
+use runner::events::{FileEdit, Repair};
 use similar::{Algorithm, DiffTag};
+use system::paths;
 
 use super::glance::Marked;
 use super::screen::{Screen, Style, harmless};
-use crate::events::{FileEdit, Repair};
-use crate::paths;
 
 const CONTEXT: usize = 1;
 
@@ -24,14 +24,17 @@ pub fn render(repair: &Repair, screen: Screen) -> String {
 }
 
 fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {
-    let [old, new] =
-        [before, after].map(|text| String::from_utf8_lossy(text).lines().map(harmless).collect::<Vec<_>>());
+    let [old, new] = [before, after]
+        .map(|text| String::from_utf8_lossy(text).lines().map(harmless).collect::<Vec<_>>());
     let name = harmless(&paths::shown(file));
     let mut diff = format!("--- {name}\n+++ {name}\n");
-    for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT) {
+    for hunk in
+        similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT)
+    {
         let Some((first, last)) = hunk.first().zip(hunk.last()) else { continue };
-        let [from, to] = [(first.old_range(), last.old_range()), (first.new_range(), last.new_range())]
-            .map(|(first, last)| format!("{},{}", first.start + 1, last.end - first.start));
+        let [from, to] =
+            [(first.old_range(), last.old_range()), (first.new_range(), last.new_range())]
+                .map(|(first, last)| format!("{},{}", first.start + 1, last.end - first.start));
         _ = writeln!(diff, "{}", screen.paint(Style::NOTE, &format!("@@ -{from} +{to} @@")));
         for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
             match tag {
@@ -46,11 +49,16 @@ fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {
 fn change(removed: &[String], added: &[String], screen: Screen) -> String {
     let (removed, added): (Vec<_>, Vec<_>) = match removed.len() == added.len() {
         true => removed.iter().zip(added).map(|(old, new)| Marked::pair(old, new).into()).unzip(),
-        false => [removed, added].map(|lines| lines.iter().map(|line| Marked::plain(line)).collect()).into(),
+        false => [removed, added]
+            .map(|lines| lines.iter().map(|line| Marked::plain(line)).collect())
+            .into(),
     };
     let side = |sign, lines: Vec<Marked>, styles: [Style; 2]| -> String {
         let sign = screen.paint(styles[0], sign);
-        lines.iter().map(|line| format!("{sign}{}\n", line.paint(0, usize::MAX, styles, screen))).collect()
+        lines
+            .iter()
+            .map(|line| format!("{sign}{}\n", line.paint(0, usize::MAX, styles, screen)))
+            .collect()
     };
     side("-", removed, [Style::REMOVED, Style::REMOVED_WORD])
         + &side("+", added, [Style::ADDED, Style::ADDED_WORD])

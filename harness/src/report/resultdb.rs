@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
+use runner::events::{Code, Record, Span, TestResult};
 use serde_json::{Value, json};
+use system::text;
 
 use super::json::write_tests;
-use crate::events::{Code, Record, Span, TestResult};
-use crate::text;
 
 pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Result<()> {
     let mut tests = Vec::new();
-    for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out()) {
+    for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out())
+    {
         tests.push(entry(test.name(), result, result.span));
         let micro_entry = |(name, micro): (&String, &TestResult)| {
             entry(format!("{}:{name}microres", test.name()), micro, micro.span.or(result.span))

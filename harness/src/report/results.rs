@@ -1,104 +1,16 @@
-//! rlit's own result file: a line of JSON for each event, written at once, so that a killed run
-//! still reports. `docs/premerge.md` specifies it.
+//! Writes the `--results` file as the events of a run arrive.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde::{Deserialize, Serialize};
+use results::native::{End, Entry, FailureEntry, Header, Line, Plan, digest, seconds_since_1970};
+use runner::events::{Code, Record};
+use serde::Serialize;
 use sha2::{Digest, Sha256};
-
-use crate::discovery::{Kind, Test};
-use crate::events::{Code, Record};
-use crate::{paths, text};
-
-pub const VERSION: u32 = 1;
-
-/// The first line.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Header {
-    pub rlit_results: u32,
-    /// What `--platform` said.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub platform: Option<String>,
-    pub host: String,
-    /// Seconds since 1970.
-    pub started: f64,
-    /// The top of the repository, or else the current folder.
-    pub root: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub commit: Option<String>,
-    pub parents: Vec<String>,
-    /// The flags that a test needs to run again as it did.
-    pub flags: Vec<String>,
-}
-
-/// Every later line.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Line {
-    Plan(Plan),
-    Test(Entry),
-    End(End),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Plan {
-    pub tests: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shard: Option<ShardPlan>,
-}
-
-/// Shards ran each test once if their sums add up to the sum of all.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct ShardPlan {
-    pub number: usize,
-    pub count: usize,
-    pub sum: u32,
-    pub sum_of_all: u32,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
-    pub name: String,
-    pub code: String,
-    #[serde(default)]
-    pub seconds: f64,
-    /// Seconds after the run's start, and the worker.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub at: Option<(f64, usize)>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Box<FailureEntry>>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct FailureEntry {
-    pub attempts: u32,
-    pub file: String,
-    /// Of the test's file, if that is its source.
-    pub digest: Option<String>,
-    /// The arguments that make rlit run this test alone.
-    pub select: Vec<String>,
-    pub source_root: String,
-    pub exec_root: String,
-    pub output: String,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct End {
-    pub seconds: f64,
-    /// The `test` lines before this one.
-    pub results: usize,
-    /// Planned tests that have no result.
-    pub unfinished: usize,
-    /// Errors that belong to no test.
-    #[serde(default)]
-    pub errors: usize,
-}
+use suite::discovery::{Kind, Test};
+use system::{paths, text};
 
 /// A checksum of test names that does not depend on their order.
 pub fn sum_of<'a>(tests: impl IntoIterator<Item = &'a Test>) -> u32 {
@@ -107,15 +19,6 @@ pub fn sum_of<'a>(tests: impl IntoIterator<Item = &'a Test>) -> u32 {
         u32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]])
     };
     tests.into_iter().map(hash).fold(0, u32::wrapping_add)
-}
-
-/// 128 bits of SHA-256, in hex.
-pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub fn seconds_since_1970(time: SystemTime) -> f64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
 }
 
 pub struct ResultsFile {
@@ -160,7 +63,12 @@ impl ResultsFile {
     }
 
     pub fn end(&self, seconds: f64, errors: usize) -> io::Result<()> {
-        self.append(&Line::End(End { seconds, results: self.results, unfinished: self.unfinished, errors }))
+        self.append(&Line::End(End {
+            seconds,
+            results: self.results,
+            unfinished: self.unfinished,
+            errors,
+        }))
     }
 
     fn append(&self, line: &impl Serialize) -> io::Result<()> {
@@ -179,10 +87,9 @@ impl ResultsFile {
             name: test.name(),
             code: result.code.name().to_owned(),
             seconds: rounded(result.seconds()),
-            at: result
-                .span
-                .filter(|_| result.code != Code::Unsupported)
-                .map(|span| (rounded(seconds_since_1970(span.start) - self.header.started), span.worker)),
+            at: result.span.filter(|_| result.code != Code::Unsupported).map(|span| {
+                (rounded(seconds_since_1970(span.start) - self.header.started), span.worker)
+            }),
             failure: result.code.is_failure().then(|| Box::new(self.failure_entry(record))),
         };
         self.results += 1;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use crate::events::{Code, Record};
-use crate::paths;
-use crate::text::counted;
+use runner::events::{Code, Record};
+use system::paths;
+use system::text::counted;
 
 pub const PROMPT: &str = "Watching for changes; Ctrl-C ends.\n";
 const MAX_CAUSES: usize = 3;
@@ -25,7 +25,11 @@ pub fn tally(records: &[Record], seconds: f64) -> String {
     let mut counts = BTreeMap::<&Code, usize>::new();
     records.iter().for_each(|record| *counts.entry(&record.result.code).or_default() += 1);
     let counts = counts.iter().map(|(code, count)| format!(", {count} {}", code.name()));
-    format!("\nRan {} in {seconds:.2}s{}.\n", counted(records.len(), "test"), counts.collect::<String>())
+    format!(
+        "\nRan {} in {seconds:.2}s{}.\n",
+        counted(records.len(), "test"),
+        counts.collect::<String>()
+    )
 }
 
 /// `due` tests have yet to run since their last change.
@@ -36,8 +40,10 @@ pub fn status(failures: &[&Record], total: usize, due: usize) -> String {
     }
     let mut status =
         format!("{} in {}{not_run}:\n", counted(failures.len(), "failure"), counted(total, "test"));
-    let names: BTreeSet<_> = failures.iter().map(|it| (it.test.name(), it.result.code.name())).collect();
-    status.extend(names.iter().take(MAX_FAILURES).map(|(name, code)| format!("  {code}: {name}\n")));
+    let names: BTreeSet<_> =
+        failures.iter().map(|it| (it.test.name(), it.result.code.name())).collect();
+    status
+        .extend(names.iter().take(MAX_FAILURES).map(|(name, code)| format!("  {code}: {name}\n")));
     if names.len() > MAX_FAILURES {
         _ = writeln!(status, "  and {} more", names.len() - MAX_FAILURES);
     }

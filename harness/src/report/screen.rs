@@ -3,8 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use console::Term;
-
-use crate::text;
+use system::text;
 
 const TAB: &str = "    ";
 

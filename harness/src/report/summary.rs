@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use runner::events::{Code, Record};
+use system::{paths, text};
+
 use super::TerminalOptions;
-use crate::events::{Code, Record};
-use crate::{paths, text};
 
 pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> String {
     let mut by_code = BTreeMap::<&Code, Vec<&Record>>::new();
@@ -14,8 +15,9 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
     }
     let mut summary = String::new();
     let here = std::env::current_dir().unwrap_or_default();
-    for (code, group) in
-        by_code.iter_mut().filter(|(code, _)| code.is_failure() || options.shown_codes.contains(code))
+    for (code, group) in by_code
+        .iter_mut()
+        .filter(|(code, _)| code.is_failure() || options.shown_codes.contains(code))
     {
         group.sort_by_cached_key(|record| record.test.name());
         _ = writeln!(summary, "{}\n{} Tests ({}):", "*".repeat(20), code.label(), group.len());
@@ -37,10 +39,16 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
     _ = writeln!(summary, "\nTotal Discovered Tests: {}", records.len());
     by_code.retain(|code, _| !options.terse || code.is_failure());
     let label_width = by_code.keys().map(|code| code.label().chars().count()).max().unwrap_or(0);
-    let count_width = by_code.values().map(|group| group.len().to_string().len()).max().unwrap_or(0);
+    let count_width =
+        by_code.values().map(|group| group.len().to_string().len()).max().unwrap_or(0);
     for (code, group) in by_code {
         let share = group.len() as f64 / records.len() as f64 * 100.0;
-        _ = writeln!(summary, "  {:label_width$}: {:count_width$} ({share:.2}%)", code.label(), group.len());
+        _ = writeln!(
+            summary,
+            "  {:label_width$}: {:count_width$} ({share:.2}%)",
+            code.label(),
+            group.len()
+        );
     }
     summary
 }
@@ -49,13 +57,18 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
 fn missing_features(unsupported: &[&Record]) -> String {
     let mut counts = BTreeMap::<(&str, &str), usize>::new();
     for Record { test, result } in unsupported {
-        let terms =
-            result.missing_features.iter().flat_map(|condition| condition.split([' ', '(', ')', '&', '|']));
-        for explained in terms.filter_map(|term| Some((term, test.config.features.why_missing(term)?))) {
+        let terms = result
+            .missing_features
+            .iter()
+            .flat_map(|condition| condition.split([' ', '(', ')', '&', '|']));
+        for explained in
+            terms.filter_map(|term| Some((term, test.config.features.why_missing(term)?)))
+        {
             *counts.entry(explained).or_default() += 1;
         }
     }
-    let mut section = if counts.is_empty() { String::new() } else { "\nMissing features:\n".to_owned() };
+    let mut section =
+        if counts.is_empty() { String::new() } else { "\nMissing features:\n".to_owned() };
     for ((feature, why), count) in counts {
         _ = writeln!(section, "  {feature} ({}): {why}", text::counted(count, "test"));
     }

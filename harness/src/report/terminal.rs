@@ -4,11 +4,12 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use runner::events::{Code, Event, Record, Repair, TestResult};
+use system::text;
+
 use super::progress::Progress;
 use super::screen::{Screen, is_on_terminal};
 use super::{Reporter, Rerun, glance, histogram, repair, summary};
-use crate::events::{Code, Event, Record, Repair, TestResult};
-use crate::text;
 
 const STARS: &str = "********************";
 const HALF_STARS: &str = "**********";
@@ -69,10 +70,12 @@ impl Terminal {
         } else {
             String::new()
         };
-        let line = format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
+        let line =
+            format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
 
         let repair = result.extras.as_ref().and_then(|extras| extras.repair.as_ref());
-        let repair = repair.map(|repair| repair::render(repair, Screen::of_stdout())).unwrap_or_default();
+        let repair =
+            repair.map(|repair| repair::render(repair, Screen::of_stdout())).unwrap_or_default();
         let glance = self
             .options
             .glance
@@ -88,8 +91,10 @@ impl Terminal {
             sections.push(format!("{title}{}\n", result.output));
         }
         let [mut updates, mut metrics, mut micro_results] = [const { String::new() }; 3];
-        for (attempt, update) in (1..).zip(result.extras.iter().flat_map(|extras| &extras.updates)) {
-            let title = if result.attempts > 1 { format!("[Attempt {attempt}]\n") } else { String::new() };
+        for (attempt, update) in (1..).zip(result.extras.iter().flat_map(|extras| &extras.updates))
+        {
+            let title =
+                if result.attempts > 1 { format!("[Attempt {attempt}]\n") } else { String::new() };
             updates.extend(update.iter().map(|update| format!("{title}{update}\n")));
         }
         for (metric, (shown, _)) in result.metrics() {
@@ -100,16 +105,21 @@ impl Terminal {
         }
         for (micro_name, micro) in result.micro_results() {
             _ = writeln!(micro_results, "*** MICRO-TEST: {micro_name}");
-            micro_results
-                .extend(micro.metrics().map(|(metric, (shown, _))| format!("    {metric}:  {shown} \n")));
+            micro_results.extend(
+                micro.metrics().map(|(metric, (shown, _))| format!("    {metric}:  {shown} \n")),
+            );
         }
-        sections.extend([updates, metrics, micro_results].into_iter().filter(|section| !section.is_empty()));
+        sections.extend(
+            [updates, metrics, micro_results].into_iter().filter(|section| !section.is_empty()),
+        );
         let mut sections = sections.join(&format!("{HALF_STARS}\n"));
         if !sections.is_empty() {
             _ = writeln!(sections, "{STARS}");
         }
         match glance {
-            Some(rerun) => glance::render(&line, record, &(sections + &repair), rerun, Screen::of_stdout()),
+            Some(rerun) => {
+                glance::render(&line, record, &(sections + &repair), rerun, Screen::of_stdout())
+            }
             None => line + &sections + &repair,
         }
     }
@@ -121,14 +131,21 @@ impl Reporter for Terminal {
             Event::Started { tests, discovered, workers } => {
                 self.total = tests.len();
                 let on_terminal = is_on_terminal();
-                let shows_progress = self.options.progress.unwrap_or(on_terminal && !self.options.terse);
+                let shows_progress =
+                    self.options.progress.unwrap_or(on_terminal && !self.options.terse);
                 if shows_progress || self.options.results > OutputLevel::Off {
-                    let of_all =
-                        if self.total == *discovered { String::new() } else { format!(" of {discovered}") };
-                    print(&format!("-- Testing: {}{of_all} tests, {workers} workers --\n", self.total))?;
+                    let of_all = if self.total == *discovered {
+                        String::new()
+                    } else {
+                        format!(" of {discovered}")
+                    };
+                    print(&format!(
+                        "-- Testing: {}{of_all} tests, {workers} workers --\n",
+                        self.total
+                    ))?;
                 }
-                self.progress =
-                    shows_progress.then(|| Progress::new(tests, on_terminal, self.options.min_interval));
+                self.progress = shows_progress
+                    .then(|| Progress::new(tests, on_terminal, self.options.min_interval));
                 print(self.progress.as_mut().map_or("", Progress::start))
             }
             Event::TestFinished(record) => {
@@ -147,8 +164,12 @@ impl Reporter for Terminal {
             }
             Event::Stopped => print(self.progress.take().map_or("", Progress::finish)),
             Event::Finished { records, seconds } => {
-                let times = self.options.time_tests.map(|slowest| histogram::render(records, slowest));
-                print(&(times.unwrap_or_default() + &summary::render(records, *seconds, &self.options)))
+                let times =
+                    self.options.time_tests.map(|slowest| histogram::render(records, slowest));
+                print(
+                    &(times.unwrap_or_default()
+                        + &summary::render(records, *seconds, &self.options)),
+                )
             }
         }
     }
@@ -160,9 +181,13 @@ fn is_edited(result: &TestResult) -> bool {
 
 pub fn print(output: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    let written =
-        stdout.write_all(text::printable(output.to_owned()).as_bytes()).and_then(|()| stdout.flush());
+    let written = stdout
+        .write_all(text::printable(output.to_owned()).as_bytes())
+        .and_then(|()| stdout.flush());
     written.map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot write to standard output: {}", text::cause(&error)))
+        io::Error::new(
+            error.kind(),
+            format!("cannot write to standard output: {}", text::cause(&error)),
+        )
     })
 }

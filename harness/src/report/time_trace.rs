@@ -2,19 +2,18 @@
 
 use std::io::{self, Write};
 
+use runner::events::{Code, Record};
 use serde_json::json;
+use system::text;
 
 use super::json::write_ascii;
-use crate::events::{Code, Record};
-use crate::text;
 
 pub fn write(out: &mut dyn Write, records: &[&Record]) -> io::Result<()> {
     let origin = records.iter().filter_map(|record| Some(record.result.span?.start)).min();
     let event = |record: &&Record| {
-        let span = record
-            .result
-            .span
-            .filter(|_| !record.result.code.is_left_out() && record.result.code != Code::Unsupported)?;
+        let span = record.result.span.filter(|_| {
+            !record.result.code.is_left_out() && record.result.code != Code::Unsupported
+        })?;
         Some(json!({
             "pid": span.worker + 1,
             "tid": 1,
@@ -24,5 +23,8 @@ pub fn write(out: &mut dyn Write, records: &[&Record]) -> io::Result<()> {
             "name": text::printable(record.test.name()),
         }))
     };
-    write_ascii(out, &json!({ "traceEvents": records.iter().filter_map(event).collect::<Vec<_>>() }))
+    write_ascii(
+        out,
+        &json!({ "traceEvents": records.iter().filter_map(event).collect::<Vec<_>>() }),
+    )
 }

@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::events::{Code, Record};
-use crate::triple::Triple;
+use runner::events::{Code, Record};
+use suite::triple::Triple;
 
 pub fn render(records: &[Record], only_failures: bool) -> String {
     let mut rows = BTreeMap::<(String, usize), BTreeMap<&Triple, &Code>>::new();
-    for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out()) {
+    for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out())
+    {
         if let Some(triple) = &test.triple {
             let code = if result.code == Code::FlakyPass { &Code::Pass } else { &result.code };
-            rows.entry((test.name_without_triple(), test.suite.id)).or_default().insert(triple, code);
+            rows.entry((test.name_without_triple(), test.suite.id))
+                .or_default()
+                .insert(triple, code);
         }
     }
     rows.retain(|_, codes| {
@@ -20,18 +23,26 @@ pub fn render(records: &[Record], only_failures: bool) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    let triples: BTreeSet<&Triple> = rows.values().flat_map(|codes| codes.keys().copied()).collect();
-    let mut table =
-        vec![std::iter::once("").chain(triples.iter().map(|triple| triple.as_str())).collect::<Vec<_>>()];
+    let triples: BTreeSet<&Triple> =
+        rows.values().flat_map(|codes| codes.keys().copied()).collect();
+    let mut table = vec![
+        std::iter::once("").chain(triples.iter().map(|triple| triple.as_str())).collect::<Vec<_>>(),
+    ];
     for ((name, _), codes) in &rows {
         let cells = triples.iter().map(|triple| codes.get(triple).map_or("-", |code| code.name()));
         table.push(std::iter::once(name.as_str()).chain(cells).collect());
     }
-    format!("{}\nVerdicts That Depend on the Triple ({}):\n{}\n", "*".repeat(20), rows.len(), aligned(&table))
+    format!(
+        "{}\nVerdicts That Depend on the Triple ({}):\n{}\n",
+        "*".repeat(20),
+        rows.len(),
+        aligned(&table)
+    )
 }
 
 fn aligned(table: &[Vec<&str>]) -> String {
-    let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let width =
+        |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..table[0].len()).map(width).collect();
     let line = |row: &Vec<&str>| {
         let cells = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}"));

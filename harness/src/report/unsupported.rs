@@ -6,11 +6,12 @@ use std::fmt::Write;
 use std::io;
 use std::path::PathBuf;
 
+use runner::events::{Code, Event, Record};
+use suite::discovery::Test;
+use suite::script::Condition;
+use system::{paths, text};
+
 use super::{Reporter, print};
-use crate::discovery::Test;
-use crate::events::{Code, Event, Record};
-use crate::script::Condition;
-use crate::{paths, text};
 
 /// lit's words, which Python formats use too.
 const RULED_OUT: &str = "Test does not support the following features and/or targets: ";
@@ -52,14 +53,15 @@ fn render(records: &[Record]) -> String {
         for Reason { title, line, hints } in reasons(record) {
             let group = groups.entry(title).or_default();
             group.hints.extend(hints);
-            group
-                .tests
-                .insert(record.test.name() + &line.map_or_else(String::new, |n| format!(" (line {n})")));
+            group.tests.insert(
+                record.test.name() + &line.map_or_else(String::new, |n| format!(" (line {n})")),
+            );
         }
     }
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|(_, group)| Reverse(group.tests.len()));
-    let mut section = format!("{}\nWhy Tests Are Unsupported ({}):\n", "*".repeat(20), unsupported.len());
+    let mut section =
+        format!("{}\nWhy Tests Are Unsupported ({}):\n", "*".repeat(20), unsupported.len());
     for (title, Group { hints, tests }) in groups {
         _ = writeln!(section, "  {title} ({})", text::counted(tests.len(), "test"));
         section.extend(hints.iter().map(|hint| format!("    note: {hint}\n")));
@@ -79,9 +81,11 @@ fn reasons(Record { test, result }: &Record) -> Vec<Reason> {
     } else if let Some(conditions) = first_line.strip_prefix(RULED_OUT) {
         let ruled_out = |condition: &str| match line_of(test, "UNSUPPORTED:", condition) {
             None if MARKERS.contains(&condition) => plain("--unsupported names it".to_owned()),
-            line => {
-                Reason { title: format!("UNSUPPORTED: {condition}"), line, hints: hints(test, condition) }
-            }
+            line => Reason {
+                title: format!("UNSUPPORTED: {condition}"),
+                line,
+                hints: hints(test, condition),
+            },
         };
         conditions.split(", ").map(ruled_out).collect()
     } else {
@@ -92,7 +96,9 @@ fn reasons(Record { test, result }: &Record) -> Vec<Reason> {
 fn required(test: &Test, condition: &str) -> Reason {
     let config = &test.config;
     let (title, line) = match config.requires.iter().position(|own| own == condition) {
-        Some(at) => (format!("{} requires {condition}", shown(config.sources.requires.get(at))), None),
+        Some(at) => {
+            (format!("{} requires {condition}", shown(config.sources.requires.get(at))), None)
+        }
         None => (format!("REQUIRES: {condition}"), line_of(test, "REQUIRES:", condition)),
     };
     Reason { title, line, hints: hints(test, condition) }
@@ -123,8 +129,9 @@ fn line_of(test: &Test, keyword: &str, condition: &str) -> Option<usize> {
         Some(start) => !start.is_empty() && condition.starts_with(start),
         None => text::trim(part) == condition,
     };
-    let has_it =
-        |line: &str| line.split_once(keyword).is_some_and(|(_, rest)| rest.split(',').any(starts_it));
+    let has_it = |line: &str| {
+        line.split_once(keyword).is_some_and(|(_, rest)| rest.split(',').any(starts_it))
+    };
     contents.lines().position(has_it).map(|index| index + 1)
 }
 

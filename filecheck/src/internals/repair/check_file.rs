@@ -28,7 +28,11 @@ pub(super) struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn of(directive: &Directive<'_>, checks: &'a [u8], options: &Options) -> Option<Self> {
+    pub(super) fn of(
+        directive: &Directive<'_>,
+        checks: &'a [u8],
+        options: &Options,
+    ) -> Option<Self> {
         let Origin::Line(line) = directive.origin else { return None };
         let (folded, span) = (&directive.source.text, &directive.pattern.span);
         let folded_start = memchr::memrchr(b'\n', &folded[..span.start]).map_or(0, |edge| edge + 1);
@@ -39,13 +43,17 @@ impl<'a> Site<'a> {
         let line_end =
             memchr::memchr(b'\n', &checks[line_start..]).map_or(checks.len(), |at| line_start + at);
         let is_folded = |at: usize| {
-            !options.strict_whitespace && at > line_start && is_blank(checks[at]) && is_blank(checks[at - 1])
+            !options.strict_whitespace
+                && at > line_start
+                && is_blank(checks[at])
+                && is_blank(checks[at - 1])
         };
         let offsets: Vec<usize> =
             (line_start..line_end).filter(|&at| !is_folded(at)).chain([line_end]).collect();
         let saved = |offset: usize| offsets.get(offset.checked_sub(folded_start)?).copied();
         let prefix = saved(directive.start)?..saved(directive.start + directive.prefix.len())?;
-        let suffix = prefix.end..prefix.end + memchr::memchr(b':', &checks[prefix.end..line_end])? + 1;
+        let suffix =
+            prefix.end..prefix.end + memchr::memchr(b':', &checks[prefix.end..line_end])? + 1;
         let pattern = saved(span.start)?..saved(span.end)?;
         let keeps_pattern_blanks = options.keeps_pattern_blanks();
         (suffix.end <= pattern.start).then_some(Self {
@@ -63,8 +71,8 @@ impl<'a> Site<'a> {
 
     /// A part of the pattern, as it was saved.
     pub(super) fn saved(&self, folded: &Range<usize>) -> &'a [u8] {
-        &self.checks
-            [self.offsets[folded.start - self.folded_start]..self.offsets[folded.end - self.folded_start]]
+        &self.checks[self.offsets[folded.start - self.folded_start]
+            ..self.offsets[folded.end - self.folded_start]]
     }
 
     fn spliced(&self, range: Range<usize>, text: &[u8]) -> Vec<u8> {
@@ -77,12 +85,19 @@ impl<'a> Site<'a> {
 
     /// With a plain directive in place of a `NEXT` or `SAME`.
     pub(super) fn unplaced(&self) -> Vec<u8> {
-        let kind = self.checks[self.suffix.clone()].iter().take_while(|byte| !b"{:".contains(byte)).count();
+        let kind = self.checks[self.suffix.clone()]
+            .iter()
+            .take_while(|byte| !b"{:".contains(byte))
+            .count();
         self.spliced(self.suffix.start..self.suffix.start + kind, b"")
     }
 
     /// With a line for each of `new_patterns` before the directive, which gets `pattern`.
-    pub(super) fn edited(&self, new_patterns: &[Vec<u8>], pattern: Option<&[u8]>) -> Result<Vec<u8>, Reason> {
+    pub(super) fn edited(
+        &self,
+        new_patterns: &[Vec<u8>],
+        pattern: Option<&[u8]>,
+    ) -> Result<Vec<u8>, Reason> {
         let lead = &self.checks[self.line_start..self.prefix.start];
         // After code, a copy of what leads up to the directive would be more code.
         let follows_code = !lead.iter().all(|byte| COMMENT_MARKS.contains(byte));

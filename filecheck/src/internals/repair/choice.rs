@@ -71,7 +71,12 @@ impl Choice<'_> {
 
     /// The edits that get as far as is `needed` and lose least, the smallest first. One that cannot be made stays
     /// in the running, so that a worse line does not win in its place.
-    fn trials<'c>(&self, candidates: &'c [Candidate], is_placed: bool, needed: usize) -> Vec<Trial<'c>> {
+    fn trials<'c>(
+        &self,
+        candidates: &'c [Candidate],
+        is_placed: bool,
+        needed: usize,
+    ) -> Vec<Trial<'c>> {
         let (mut trials, mut tried) = (Vec::<Trial<'_>>::new(), Vec::new());
         for candidate in candidates {
             if tried.len() == MAX_TRIALS
@@ -95,17 +100,25 @@ impl Choice<'_> {
     }
 
     /// Among equals, the later checks decide.
-    fn best<'c>(&self, mut trials: Vec<Trial<'c>>) -> Option<Result<(&'c Candidate, Edit), Reason>> {
+    fn best<'c>(
+        &self,
+        mut trials: Vec<Trial<'c>>,
+    ) -> Option<Result<(&'c Candidate, Edit), Reason>> {
         let furthest = trials.iter().map(|trial| trial.reach).max()?;
         trials.retain(|trial| trial.reach == furthest);
         let Trial { candidate, edit, .. } = trials.remove(0);
         let has_rival = trials.iter().any(|other| other.candidate.lost <= candidate.lost);
-        Some(edit.and_then(|edit| if has_rival { Err(Reason::Ambiguous) } else { Ok((candidate, edit)) }))
+        Some(edit.and_then(
+            |edit| if has_rival { Err(Reason::Ambiguous) } else { Ok((candidate, edit)) },
+        ))
     }
 
     fn only_line_in(&self, range: Range<usize>) -> Option<Range<usize>> {
-        let mut lines =
-            self.search.trace.lines(range).filter(|line| !without_margins(self.search.text(line)).is_empty());
+        let mut lines = self
+            .search
+            .trace
+            .lines(range)
+            .filter(|line| !without_margins(self.search.text(line)).is_empty());
         lines.next().filter(|_| lines.next().is_none())
     }
 
@@ -114,14 +127,17 @@ impl Choice<'_> {
         let Search { trace, failure, .. } = *self.search;
         let line = match self.kind() {
             Kind::Next => trace.lines(failure.searched.clone()).nth(1)?,
-            Kind::Plain => self.enclosed_line().filter(|line| identity::starts_alike(self.search, line))?,
+            Kind::Plain => {
+                self.enclosed_line().filter(|line| identity::starts_alike(self.search, line))?
+            }
             _ => return None,
         };
         let edit = self.edit(&self.search.candidate(line.clone(), true)?).ok()?;
         let is_enclosed = self.kind() == Kind::Plain
             || self.case.trace(&edit.checks, |after| {
-                let mut later =
-                    after.matches().skip_while(|found| found.directive.origin != failure.directive.origin);
+                let mut later = after
+                    .matches()
+                    .skip_while(|found| found.directive.origin != failure.directive.origin);
                 match later.nth(1) {
                     Some(next) => matches!(next.directive.kind, Kind::Next | Kind::Empty),
                     None => line.end + 1 >= after.input.text.len(),
@@ -135,7 +151,11 @@ impl Choice<'_> {
         let searched = &self.search.failure.searched;
         let next_match = self.case.trace(&self.site.deleted(), |trace| {
             let is_later = |origin| matches!(origin, Origin::Line(line) if line > self.site.line);
-            trace.matches().filter(|found| is_later(found.directive.origin)).map(|found| found.start()).min()
+            trace
+                .matches()
+                .filter(|found| is_later(found.directive.origin))
+                .map(|found| found.start())
+                .min()
         })??;
         let text = self.search.trace.input.text.get(searched.start..next_match)?;
         let start = if searched.start == 0 { 0 } else { memchr::memchr(b'\n', text)? };
@@ -151,10 +171,13 @@ impl Choice<'_> {
             return Err(Reason::Gone);
         }
         let rewriter = Rewriter::new(self.search, self.site);
-        let pattern = (candidate.alignment.cost > 0).then(|| rewriter.pattern(candidate)).transpose()?;
+        let pattern =
+            (candidate.alignment.cost > 0).then(|| rewriter.pattern(candidate)).transpose()?;
         forbidden::stays_in_force(self.search, candidate)?;
-        let new_patterns = candidate.passed.iter().map(|line| rewriter.whole_line(self.search.text(line)));
-        let checks = self.site.edited(&new_patterns.collect::<Result<Vec<_>, _>>()?, pattern.as_deref())?;
+        let new_patterns =
+            candidate.passed.iter().map(|line| rewriter.whole_line(self.search.text(line)));
+        let checks =
+            self.site.edited(&new_patterns.collect::<Result<Vec<_>, _>>()?, pattern.as_deref())?;
         Ok(Edit { checks, added_lines: candidate.passed.len() })
     }
 }

@@ -24,12 +24,21 @@ pub(super) fn stays_in_force(search: &Search<'_>, candidate: &Candidate) -> Resu
 }
 
 /// Whether the winner may have won only by being on the other side of forbidden text from the line that was meant.
-pub(super) fn lies_between(search: &Search<'_>, winner: &Candidate, candidates: &[Candidate]) -> bool {
-    let rivals = candidates.iter().filter(|rival| rival.line != winner.line && rival.lost <= 2 * winner.lost);
-    let mut gaps =
-        rivals.map(|rival| rival.line.end.min(winner.line.end)..rival.line.start.max(winner.line.start));
+pub(super) fn lies_between(
+    search: &Search<'_>,
+    winner: &Candidate,
+    candidates: &[Candidate],
+) -> bool {
+    let rivals = candidates
+        .iter()
+        .filter(|rival| rival.line != winner.line && rival.lost <= 2 * winner.lost);
+    let mut gaps = rivals
+        .map(|rival| rival.line.end.min(winner.line.end)..rival.line.start.max(winner.line.start));
     let nots = || {
-        search.trace.nots_beside(search.failure.directive).filter(|not| matches!(not.origin, Origin::Line(_)))
+        search
+            .trace
+            .nots_beside(search.failure.directive)
+            .filter(|not| matches!(not.origin, Origin::Line(_)))
     };
     gaps.any(|gap| nots().any(|not| finds(search, not, search.text(&gap))))
 }

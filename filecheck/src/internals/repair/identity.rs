@@ -28,7 +28,8 @@ pub(super) fn is_recognised(search: &Search<'_>, candidate: &Candidate) -> bool 
 
 /// As `addq %rsi, %rax` does for `addl %esi, %eax`.
 pub(super) fn starts_alike(search: &Search<'_>, line: &Range<usize>) -> bool {
-    let own = search.pieces.iter().find(|piece| piece.is_word()).and_then(|piece| piece.fixed_text());
+    let own =
+        search.pieces.iter().find(|piece| piece.is_word()).and_then(|piece| piece.fixed_text());
     own.zip(words(search.text(line)).next()).is_some_and(|(own, other)| is_akin(own, other))
 }
 
@@ -43,8 +44,8 @@ pub(super) fn changes_subject(search: &Search<'_>, candidate: &Candidate) -> boo
                 || matches!(after, Some(b"("))
                 || (kind == Kind::Label && matches!(after, None | Some(b":" | b"@"))))
     };
-    let mut lost_names =
-        (0..pieces.len()).filter(|&index| candidate.alignment.places[index].is_none() && is_name(index));
+    let mut lost_names = (0..pieces.len())
+        .filter(|&index| candidate.alignment.places[index].is_none() && is_name(index));
     match kind {
         Kind::Label => lost_names.next().is_some(),
         Kind::Plain | Kind::Dag => lost_names.any(|index| {

@@ -12,13 +12,14 @@ mod tests;
 
 use std::fmt;
 
+use check_file::Site;
+use choice::Choice;
+
 use super::candidates::Search;
 use super::pieces;
 use super::trace::{Case, Trace};
 use crate::matching::Verdict;
 use crate::syntax::Origin;
-use check_file::Site;
-use choice::Choice;
 
 /// The whole input is checked again for each edit, so the time grows with the square of this.
 const MAX_EDITS: usize = 1000;
@@ -58,8 +59,12 @@ impl fmt::Display for Refusal {
             Reason::Ambiguous => "several lines of the output fit the check equally well",
             Reason::ChangesBlock => "a regex or a variable would have to change",
             Reason::Loosens => "the edited check would accept the old output too",
-            Reason::StrandsNot => "a NOT check beside it names the old text, and could no longer fail",
-            Reason::MovesLineNumbers => "new lines are needed, which would move a later check's @LINE",
+            Reason::StrandsNot => {
+                "a NOT check beside it names the old text, and could no longer fail"
+            }
+            Reason::MovesLineNumbers => {
+                "new lines are needed, which would move a later check's @LINE"
+            }
             Reason::Unwritable => "the new output cannot be written as a check here",
             Reason::TooMany => return write!(f, "more than {MAX_EDITS} checks fail"),
         })
@@ -90,9 +95,13 @@ pub fn repair(case: &Case<'_>, checks: &[u8]) -> Result<Vec<u8>, Refusal> {
                 checks = edit.checks;
             }
             Some(Some((Origin::Line(line), Err(reason)))) => {
-                let undo =
-                    |line: usize, &(at, count): &(usize, usize)| line - line.saturating_sub(at).min(count);
-                return Err(Refusal { line: Some(additions.iter().rev().fold(line, undo)), reason });
+                let undo = |line: usize, &(at, count): &(usize, usize)| {
+                    line - line.saturating_sub(at).min(count)
+                };
+                return Err(Refusal {
+                    line: Some(additions.iter().rev().fold(line, undo)),
+                    reason,
+                });
             }
             Some(Some((Origin::Implicit(_), _))) => {
                 return Err(Refusal { line: None, reason: Reason::Excluded });

@@ -71,8 +71,11 @@ impl<'a> Rewriter<'a> {
         let is_literal = self.search.failure.directive.literal;
         // Without the mark that closed it, `size: 12>` would become `size: 12`, which matches 120.
         let last = self.search.pieces.last().zip(candidate.alignment.places.last());
-        let is_left_open = matches!(last, Some((piece, None)) if CLOSERS.contains(&piece.written[0]));
-        for (grows_left, grows_right) in [(false, false), (false, true), (true, false), (true, true)] {
+        let is_left_open =
+            matches!(last, Some((piece, None)) if CLOSERS.contains(&piece.written[0]));
+        for (grows_left, grows_right) in
+            [(false, false), (false, true), (true, false), (true, true)]
+        {
             let grows_right = grows_right || is_left_open;
             let start = if grows_left { word_before(line, span.start) } else { span.start };
             let end = if grows_right { word_after(line, span.end) } else { span.end };
@@ -94,7 +97,8 @@ impl<'a> Rewriter<'a> {
     /// Nothing says where such text stood, so any word of the line could be passed off as its successor.
     fn loses_text_among_wildcards(&self, candidate: &Candidate) -> bool {
         let pieces = self.search.pieces.iter().zip(&candidate.alignment.places);
-        let pieces: Vec<_> = pieces.filter(|(piece, _)| piece.is_block() || piece.weight() > 0).collect();
+        let pieces: Vec<_> =
+            pieces.filter(|(piece, _)| piece.is_block() || piece.weight() > 0).collect();
         let stretches: Vec<_> = pieces.split(|(piece, _)| piece.is_wildcard()).collect();
         let is_lost = |stretch: &&[(_, &Option<_>)]| {
             !stretch.is_empty() && stretch.iter().all(|(_, place)| place.is_none())
@@ -112,7 +116,8 @@ impl<'a> Rewriter<'a> {
         let mut segments = Vec::new();
         let mut at = span.start;
         for (piece, place) in self.search.pieces.iter().zip(&candidate.alignment.places) {
-            let Some(place) = place.as_ref().filter(|place| piece.is_block() || span.contains(&place.start))
+            let Some(place) =
+                place.as_ref().filter(|place| piece.is_block() || span.contains(&place.start))
             else {
                 continue;
             };
@@ -144,7 +149,9 @@ impl<'a> Rewriter<'a> {
         let mut writer = Writer { pattern: Vec::new(), is_literal, ends_in_text: false };
         for segment in segments {
             match *segment {
-                Segment::Kept(piece) if piece.is_block() => writer.block(self.site.saved(&piece.span)),
+                Segment::Kept(piece) if piece.is_block() => {
+                    writer.block(self.site.saved(&piece.span))
+                }
                 Segment::Kept(piece) => writer.text(self.site.saved(&piece.span)),
                 Segment::Anchor(anchor) => writer.block(&bytes!("{{", anchor, "}}")),
                 Segment::New(text) if !is_plain_text(text) => return Err(Reason::Unwritable),
@@ -158,8 +165,10 @@ impl<'a> Rewriter<'a> {
 
     fn write_with_variables(&self, mut text: &[u8], writer: &mut Writer) {
         while let [_, rest @ ..] = text {
-            let name =
-                1 + rest.iter().take_while(|&&byte| Class::of(byte) == Class::Word || byte == b'.').count();
+            let name = 1 + rest
+                .iter()
+                .take_while(|&&byte| Class::of(byte) == Class::Word || byte == b'.')
+                .count();
             match self.variables.get(&text[..name]) {
                 Some(variable) => writer.block(&bytes!("[[", variable, "]]")),
                 None => writer.text(&text[..name]),
@@ -197,7 +206,10 @@ impl Writer {
     }
 
     fn escape_last(&mut self, bracket: u8) {
-        if self.ends_in_text && !self.is_literal && self.pattern.pop_if(|last| *last == bracket).is_some() {
+        if self.ends_in_text
+            && !self.is_literal
+            && self.pattern.pop_if(|last| *last == bracket).is_some()
+        {
             self.pattern.extend(bytes!("{{[", [bracket], "]}}"));
         }
     }

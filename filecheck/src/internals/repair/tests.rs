@@ -8,18 +8,26 @@ use crate::check;
 use crate::internals::{Case, explain, repair};
 
 fn with_case<T>(flags: &[&str], input: &str, look: impl FnOnce(&Case<'_>) -> T) -> T {
-    let args: Vec<OsString> = ["FileCheck", "checks"].iter().chain(flags).map(OsString::from).collect();
+    let args: Vec<OsString> =
+        ["FileCheck", "checks"].iter().chain(flags).map(OsString::from).collect();
     let cancel = &AtomicBool::new(false);
-    look(&Case { args: &args, cwd: Path::new(""), env_options: None, stdin: input.as_bytes(), cancel })
+    look(&Case {
+        args: &args,
+        cwd: Path::new(""),
+        env_options: None,
+        stdin: input.as_bytes(),
+        cancel,
+    })
 }
 
 fn flags() -> impl Strategy<Value = Vec<&'static str>> {
-    prop::sample::subsequence(vec!["--match-full-lines", "--strict-whitespace", "--ignore-case"], 0..=3)
+    prop::sample::subsequence(
+        vec!["--match-full-lines", "--strict-whitespace", "--ignore-case"],
+        0..=3,
+    )
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
-
     #[test]
     fn any_repair_passes_and_keeps_every_directive_and_block(
         checks in r"(CHECK(-NEXT|-SAME|-DAG|-LABEL|-NOT|-COUNT-2|\{LITERAL\})?: ?(ab|cd|é|[ \t,{\[]|\{\{[a.]\*\}\}|\[\[V(:%?\.\+)?\]\]){1,6}\r?\n|CHECK-EMPTY:\n){1,4}",

@@ -6,9 +6,10 @@
 use anyhow::Result;
 use clap::{Arg, Command, CommandFactory, Parser, ValueEnum, ValueHint};
 use clap_complete::aot;
+use system::text;
 
 use super::{SUBCOMMANDS, flags};
-use crate::{report, text};
+use crate::report;
 
 /// Prints a script that completes rlit's flags, subcommands and paths.
 #[derive(Parser)]
@@ -44,8 +45,10 @@ pub fn run(args: Vec<String>) -> Result<u8> {
 
 fn script(shell: Shell) -> String {
     let run = offered("rlit_run", &flags::Flags::command()).version(env!("CARGO_PKG_VERSION"));
-    let subcommands: Vec<Command> =
-        SUBCOMMANDS.iter().map(|known| offered(known.name, &(known.command)()).about(known.about)).collect();
+    let subcommands: Vec<Command> = SUBCOMMANDS
+        .iter()
+        .map(|known| offered(known.name, &(known.command)()).about(known.about))
+        .collect();
     let names = |is_wanted: fn(&&Command) -> bool| {
         subcommands.iter().filter(is_wanted).map(Command::get_name).collect::<Vec<_>>().join(" ")
     };
@@ -55,7 +58,8 @@ fn script(shell: Shell) -> String {
         Shell::Fish => (aot::Shell::Fish, include_str!("rlit.fish")),
         Shell::Powershell => (aot::Shell::PowerShell, include_str!("rlit.ps1")),
     };
-    let others = Command::new("rlit_command").disable_help_subcommand(true).subcommands(&subcommands);
+    let others =
+        Command::new("rlit_command").disable_help_subcommand(true).subcommands(&subcommands);
     let mut generated = Vec::new();
     for mut part in [run, others] {
         let name = part.get_name().to_owned();
@@ -74,11 +78,11 @@ fn script(shell: Shell) -> String {
 
 /// A copy without what is hidden, in which any free-form value completes as a path.
 fn offered(name: &'static str, command: &Command) -> Command {
-    let with_hint = |arg: &Arg| match arg.get_action().takes_values() && arg.get_possible_values().is_empty()
-    {
-        true => arg.clone().value_hint(ValueHint::FilePath),
-        false => arg.clone(),
-    };
+    let with_hint =
+        |arg: &Arg| match arg.get_action().takes_values() && arg.get_possible_values().is_empty() {
+            true => arg.clone().value_hint(ValueHint::FilePath),
+            false => arg.clone(),
+        };
     let inner = command.get_subcommands().filter(|inner| !inner.is_hide_set());
     Command::new(name)
         .about(command.get_about().cloned().unwrap_or_default())

@@ -2,16 +2,17 @@
 
 use anyhow::{Result, anyhow};
 use clap::{ArgMatches, Args, ValueEnum};
+use premerge::actions;
+use premerge::comment::{self, COMBINED_NAME, COMMENT_LIMIT, Style};
+use premerge::model::Platform;
+use premerge::post::Draft;
+use suite::diagnostics::say;
+use system::os::variable;
+use system::text;
 
 use crate::cli::TESTS_FAILED;
 use crate::cli::results_input::InputFlags;
-use crate::diagnostics::say;
-use crate::os::variable;
-use crate::premerge::actions;
-use crate::premerge::comment::{self, COMBINED_NAME, COMMENT_LIMIT, Style};
-use crate::premerge::model::Platform;
-use crate::premerge::post::Draft;
-use crate::{report, text};
+use crate::report;
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum FailOn {
@@ -40,8 +41,13 @@ pub struct Flags {
 
 impl Flags {
     pub fn drafts(&self, platforms: &[Platform], limit: usize) -> Vec<Draft> {
-        let in_actions =
-            || Some(format!("{}/{}/issues", variable("GITHUB_SERVER_URL")?, variable("GITHUB_REPOSITORY")?));
+        let in_actions = || {
+            Some(format!(
+                "{}/{}/issues",
+                variable("GITHUB_SERVER_URL")?,
+                variable("GITHUB_REPOSITORY")?
+            ))
+        };
         let style = Style { limit, issues_url: self.issues_url.clone().or_else(in_actions) };
         if self.combined {
             let is_green = platforms.iter().all(Platform::is_green);
@@ -78,7 +84,8 @@ pub fn run(flags: &Flags, matches: &ArgMatches) -> Result<u8> {
     report::print(&joined(&flags.drafts(&platforms, COMMENT_LIMIT)))?;
     if let Some(summary) = variable("GITHUB_STEP_SUMMARY") {
         let count = if flags.combined { 1 } else { platforms.len() };
-        let render = |room: usize| joined(&flags.drafts(&platforms, (room / count).saturating_sub(1)));
+        let render =
+            |room: usize| joined(&flags.drafts(&platforms, (room / count).saturating_sub(1)));
         actions::add_to_summary(&text::to_path(&summary), render)
             .map_err(|error| anyhow!("cannot write {summary}: {}", text::cause(&error)))?;
     }

@@ -4,14 +4,14 @@ use std::net::SocketAddr;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgMatches, Args};
+use premerge::git::Repository;
+use premerge::history::{History, MAX_ANCESTORS, TOKEN_VARIABLE};
+use premerge::input::Expectations;
+use premerge::{advice, server};
+use suite::diagnostics::say;
+use system::{os, text};
 
 use crate::cli::results_input::{FileFlags, say_safely, warn_of_problems};
-use crate::diagnostics::say;
-use crate::premerge::git::Repository;
-use crate::premerge::history::{History, MAX_ANCESTORS, TOKEN_VARIABLE};
-use crate::premerge::input::Expectations;
-use crate::premerge::{advice, server};
-use crate::{os, text};
 
 const DEFAULT_KEEP: u32 = 1000;
 
@@ -56,23 +56,36 @@ pub fn record(flags: &RecordFlags, matches: &ArgMatches) -> Result<u8> {
     let mut empty = None;
     for platform in &platforms {
         let revision = flags.commit.as_deref().or(platform.commit.as_deref()).unwrap_or("HEAD");
-        let commit = repository
-            .resolve(revision)
-            .with_context(|| format!("git knows no commit {revision:?}; give --commit a full id"))?;
+        let commit = repository.resolve(revision).with_context(|| {
+            format!("git knows no commit {revision:?}; give --commit a full id")
+        })?;
         let tested = platform.commit.as_ref().unwrap_or(&commit);
-        ensure!(*tested == commit, "the results of {} are of {tested}, not of {commit}", platform.name);
-        ensure!(!platform.has_several_commits, "the results of {} are of different commits", platform.name);
+        ensure!(
+            *tested == commit,
+            "the results of {} are of {tested}, not of {commit}",
+            platform.name
+        );
+        ensure!(
+            !platform.has_several_commits,
+            "the results of {} are of different commits",
+            platform.name
+        );
         let mut ancestors = repository.first_parents(&commit, MAX_ANCESTORS);
         if ancestors.len() == 1 {
             ancestors.extend(platform.parents.first().cloned());
         }
         let record = advice::to_record(platform, ancestors);
-        let (passes, failures) = (record.passed.len() + record.passed_on_retry.len(), record.failures.len());
+        let (passes, failures) =
+            (record.passed.len() + record.passed_on_retry.len(), record.failures.len());
         if passes + failures == 0 {
             empty = Some(&platform.name);
             continue;
         }
-        let done = if history.record(&record, flags.keep)?.stored { "recorded" } else { "already recorded" };
+        let done = if history.record(&record, flags.keep)?.stored {
+            "recorded"
+        } else {
+            "already recorded"
+        };
         say_safely(&format!(
             "{}: {done} at {}: {passes} passed, {failures} failed",
             platform.name,

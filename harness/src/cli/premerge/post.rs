@@ -2,15 +2,16 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgMatches, Args};
+use premerge::comment::COMMENT_LIMIT;
+use premerge::git::Repository;
+use premerge::github::GitHub;
+use premerge::post::{self, MAX_COMMENTS, Origin, Poster};
+use system::os::variable;
+use system::text;
 
 use super::comment::{self, FailOn, joined};
 use crate::cli::results_input::say_safely;
-use crate::os::variable;
-use crate::premerge::comment::COMMENT_LIMIT;
-use crate::premerge::git::Repository;
-use crate::premerge::github::GitHub;
-use crate::premerge::post::{self, MAX_COMMENTS, Origin, Poster};
-use crate::{report, text};
+use crate::report;
 
 #[derive(Debug, Args)]
 #[group(skip)]
@@ -25,7 +26,9 @@ pub struct Flags {
 }
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "Where to post (in GitHub Actions, the default is what the event says)")]
+#[command(
+    next_help_heading = "Where to post (in GitHub Actions, the default is what the event says)"
+)]
 struct PlaceFlags {
     /// The repository
     #[arg(long, value_name = "OWNER/NAME", env = "GITHUB_REPOSITORY")]
@@ -43,7 +46,12 @@ struct PlaceFlags {
     #[arg(long, value_name = "LOGIN")]
     author: Option<String>,
     /// For GitHub Enterprise, https://HOST/api/v3
-    #[arg(long, value_name = "URL", env = "GITHUB_API_URL", default_value = "https://api.github.com")]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "GITHUB_API_URL",
+        default_value = "https://api.github.com"
+    )]
     api_url: String,
 }
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::discovery::Test;
-use crate::events::{Code, Record, TestResult};
-use crate::watch::{FileId, Files, Inputs, Role};
+use runner::events::{Code, Record, TestResult};
+use runner::watch::{FileId, Files, Inputs, Role};
+use suite::discovery::Test;
 
 /// More than the poller would keep.
 const MAX_FAVOURED_TESTS: usize = 40;
@@ -67,7 +67,8 @@ impl Ledger {
     /// Takes the tests of a new discovery. Those that are new, or have other configs, are due.
     pub fn replace_tests(&mut self, tests: Vec<Test>, helpers: &[FileId], files: &mut Files) {
         let key = |test: &Test| (test.file().into_os_string(), test.name());
-        let mut old: HashMap<_, _> = self.entries.drain(..).map(|entry| (key(&entry.test), entry)).collect();
+        let mut old: HashMap<_, _> =
+            self.entries.drain(..).map(|entry| (key(&entry.test), entry)).collect();
         let urgency_of_new = if old.is_empty() { Urgency::Affected } else { Urgency::Edited };
         files.tests.extend(tests.iter().map(Test::file));
         for test in tests {
@@ -79,7 +80,8 @@ impl Ledger {
                     if entry.configs != configs {
                         entry.make_due(Urgency::Affected, true);
                     }
-                    let latest = entry.latest.map(|record| Record { test: Arc::clone(&test), ..record });
+                    let latest =
+                        entry.latest.map(|record| Record { test: Arc::clone(&test), ..record });
                     Entry { test, configs, latest, ..entry }
                 }
                 None => Entry {
@@ -99,7 +101,8 @@ impl Ledger {
     pub fn make_due(&mut self, files: &Files, changed: &BTreeSet<FileId>) {
         let is_affected = files.with_dependents(changed);
         // A file in `Inputs` that no test is known to read may be read by any test beside that folder.
-        let read = files.with_parts(self.entries.iter().flat_map(|entry| entry.inputs.iter().copied()));
+        let read =
+            files.with_parts(self.entries.iter().flat_map(|entry| entry.inputs.iter().copied()));
         let unclaimed = changed.iter().copied().filter(|id| !read[*id] && !files[*id].is_folder());
         let holds_unclaimed = files.with_dependents(&unclaimed.collect());
         let is_rebuild = changed.iter().all(|&id| matches!(files[id].role, Role::Program(_)));
@@ -114,8 +117,11 @@ impl Ledger {
                         && files[*id].role == Role::Text
                         && files[*id].path == entry.test.file()
                 };
-                let urgency =
-                    if entry.inputs.iter().any(is_own) { Urgency::Edited } else { Urgency::Affected };
+                let urgency = if entry.inputs.iter().any(is_own) {
+                    Urgency::Edited
+                } else {
+                    Urgency::Affected
+                };
                 entry.make_due(urgency, !is_rebuild);
             }
         }
@@ -126,9 +132,11 @@ impl Ledger {
         let mut due: Vec<usize> =
             (0..self.entries.len()).filter(|&at| self.entries[at].due.is_some()).collect();
         due.sort_by_key(|&at| (!self.entries[at].fails(), self.entries[at].due));
-        let unread: Vec<usize> = due.iter().copied().filter(|&at| self.entries[at].needs_reading).collect();
+        let unread: Vec<usize> =
+            due.iter().copied().filter(|&at| self.entries[at].needs_reading).collect();
         let mut inputs = Inputs::new(files);
-        let found = inputs.of(&unread.iter().map(|&at| &*self.entries[at].test).collect::<Vec<_>>(), workers);
+        let found = inputs
+            .of(&unread.iter().map(|&at| &*self.entries[at].test).collect::<Vec<_>>(), workers);
         let mut beside = BTreeMap::<PathBuf, Option<FileId>>::new();
         for (&at, found) in unread.iter().zip(found) {
             let entry = &mut self.entries[at];
@@ -160,15 +168,23 @@ impl Ledger {
 
     /// The files that are likely to change next: the tools that exist, then the inputs of what fails.
     pub fn likely_inputs(&self, files: &Files) -> Vec<FileId> {
-        let is_tool = |id: &FileId| matches!(files[*id].role, Role::Program(_)) && files[*id].exists();
+        let is_tool =
+            |id: &FileId| matches!(files[*id].role, Role::Program(_)) && files[*id].exists();
         let failing = self.entries.iter().filter(|entry| entry.fails()).take(MAX_FAVOURED_TESTS);
-        let of_failing = failing.flat_map(|entry| entry.inputs.iter().chain(&entry.configs)).copied();
-        (0..files.count()).filter(is_tool).chain(of_failing.filter(|&id| files[id].exists())).collect()
+        let of_failing =
+            failing.flat_map(|entry| entry.inputs.iter().chain(&entry.configs)).copied();
+        (0..files.count())
+            .filter(is_tool)
+            .chain(of_failing.filter(|&id| files[id].exists()))
+            .collect()
     }
 
     pub fn failures(&self) -> Vec<&Record> {
-        let failing =
-            self.entries.iter().filter(|entry| entry.fails()).filter_map(|entry| entry.latest.as_ref());
+        let failing = self
+            .entries
+            .iter()
+            .filter(|entry| entry.fails())
+            .filter_map(|entry| entry.latest.as_ref());
         failing.flat_map(Record::parts).filter(|record| record.result.code.is_failure()).collect()
     }
 
@@ -177,7 +193,10 @@ impl Ledger {
         let records = |entry: &Entry| match &entry.latest {
             Some(record) => record.parts().to_vec(),
             None => {
-                vec![Record { test: Arc::clone(&entry.test), result: TestResult::new(Code::Skipped, "") }]
+                vec![Record {
+                    test: Arc::clone(&entry.test),
+                    result: TestResult::new(Code::Skipped, ""),
+                }]
             }
         };
         self.entries.iter().flat_map(records).collect()

@@ -7,20 +7,21 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, anyhow, ensure};
+use runner::events::{Event, Record};
+use runner::run::{self, Cut, Executor};
+use runner::watch::{FileId, Files, Poller, Role};
+use suite::config::{Loader, RunWide};
+use suite::diagnostics::{Diagnostics, Level, say};
+use suite::discovery::{self, Selection, Test};
+use suite::variants;
+use system::scratch::Scratch;
+use system::{os, paths};
 
 use self::ledger::Ledger;
 use super::options::Options;
 use super::run_tests::record_times;
 use super::{TROUBLE, explain};
-use crate::config::{Loader, RunWide};
-use crate::diagnostics::{Diagnostics, Level, say};
-use crate::discovery::{self, Selection, Test};
-use crate::events::{Event, Record};
 use crate::report::{self, ReportFile, Reporter, Terminal, UnsupportedReasons, rounds};
-use crate::run::{self, Cut, Executor};
-use crate::scratch::Scratch;
-use crate::watch::{FileId, Files, Poller, Role};
-use crate::{gpu, os, paths, variants};
 
 /// The configs as they were last read. Saving a test does not have them read again.
 struct Loaded {
@@ -46,7 +47,7 @@ struct Watch<'a> {
 pub fn run(options: &Options) -> Result<u8> {
     os::catch_interrupts();
     if options.requires_gpu {
-        gpu::devices::driver().map_err(|why| anyhow!("--require-gpu: {why}"))?;
+        cuda::devices::driver().map_err(|why| anyhow!("--require-gpu: {why}"))?;
     }
     let (files, ledger) = Default::default();
     let mut watch =
@@ -75,7 +76,8 @@ impl Watch<'_> {
         let roles: Vec<_> = changed.iter().map(|&id| self.files[id].role.clone()).collect();
         let heading = rounds::heading(&self.files.paths_of(changed));
         // What the configs print belongs below the heading.
-        let is_sure = self.loaded.is_none() || self.ledger.has_due() || roles.contains(&Role::Config);
+        let is_sure =
+            self.loaded.is_none() || self.ledger.has_due() || roles.contains(&Role::Config);
         report::print(if is_sure { &heading } else { "" })?;
         let count = self.ledger.count();
         // A tool decides features, and a test's text which triples it has.
@@ -84,7 +86,8 @@ impl Watch<'_> {
         {
             self.load();
         }
-        let has_news = self.loaded.is_none() || self.ledger.has_due() || self.ledger.count() != count;
+        let has_news =
+            self.loaded.is_none() || self.ledger.has_due() || self.ledger.count() != count;
         report::print(if has_news && !is_sure { &heading } else { "" })?;
         Ok(is_sure || has_news)
     }
@@ -118,8 +121,10 @@ impl Watch<'_> {
         let options = self.options;
         // The configs' notes are the same each time.
         let most = if self.ledger.count() == 0 { Level::Note } else { Level::Warning };
-        let diagnostics =
-            Arc::new(Diagnostics::new(options.diagnostics.level.min(most), options.diagnostics.debug));
+        let diagnostics = Arc::new(Diagnostics::new(
+            options.diagnostics.level.min(most),
+            options.diagnostics.debug,
+        ));
         let (scratch, started) = (Arc::new(Scratch::new()?), SystemTime::now());
         let mut loader =
             Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(&scratch));
@@ -129,7 +134,8 @@ impl Watch<'_> {
         let helpers: Vec<_> = trail.helpers.iter().map(|file| watch(file, Role::Config)).collect();
         let configs: Vec<_> = trail.files.iter().map(|file| watch(file, Role::Config)).collect();
         // A test that is named, and not written yet, is in no folder that was walked.
-        let named = options.paths.iter().map(|path| paths::absolute(path)).filter(|path| !path.exists());
+        let named =
+            options.paths.iter().map(|path| paths::absolute(path)).filter(|path| !path.exists());
         let holders: Vec<_> = named.filter_map(|path| Some(path.parent()?.to_owned())).collect();
         for folder in trail.folders.iter().chain(holders.iter().filter(|_| !configs.is_empty())) {
             watch(folder, Role::Listing);
@@ -140,7 +146,7 @@ impl Watch<'_> {
         ensure!(diagnostics.errors() == 0, "the configs reported errors");
         ensure!(!configs.is_empty(), "did not discover any tests for provided path(s)");
         let run_wide = loader.run_wide()?;
-        gpu::equip(&mut tests, options.tests_per_device, &scratch);
+        cuda::equip(&mut tests, options.tests_per_device, &scratch);
         let tests = self.choose(tests)?;
         self.ledger.replace_tests(tests, &helpers, &mut self.files);
         Ok(Loaded { _loader: loader, _scratch: scratch, run_wide, diagnostics, has_variants })
@@ -150,13 +156,18 @@ impl Watch<'_> {
         let selection = &self.options.selection;
         selection.sort(&mut tests);
         let passes_filters: BTreeSet<usize> = match &self.first_failures {
-            Some(names) => (0..tests.len()).filter(|&at| names.contains(&tests[at].name())).collect(),
+            Some(names) => {
+                (0..tests.len()).filter(|&at| names.contains(&tests[at].name())).collect()
+            }
             None => selection.filter(&tests)?.into_iter().collect(),
         };
         if selection.only_failed && self.first_failures.is_none() {
             self.first_failures = Some(passes_filters.iter().map(|&at| tests[at].name()).collect());
             if passes_filters.is_empty() {
-                say(format_args!("rlit: error: --filter-failed: {}", Selection::why_no_failures(&tests)));
+                say(format_args!(
+                    "rlit: error: --filter-failed: {}",
+                    Selection::why_no_failures(&tests)
+                ));
             }
         }
         let chosen = tests.into_iter().enumerate().filter(|(at, _)| passes_filters.contains(at));
@@ -165,14 +176,23 @@ impl Watch<'_> {
 
     /// Gives the inputs of the tests that ran, and whether a change has cut the round short.
     fn round(&mut self, causes: &BTreeSet<FileId>) -> Result<(Vec<bool>, bool)> {
-        let (Some(loaded), options) = (&self.loaded, self.options) else { return Ok(Default::default()) };
+        let (Some(loaded), options) = (&self.loaded, self.options) else {
+            return Ok(Default::default());
+        };
         let started = Instant::now();
         let due = self.ledger.prepare_round(&mut self.files, options.run.workers);
-        self.poller.favour(self.ledger.likely_inputs(&self.files).into_iter().chain(causes.iter().copied()));
+        self.poller.favour(
+            self.ledger.likely_inputs(&self.files).into_iter().chain(causes.iter().copied()),
+        );
         let (diagnostics, scratch) = (Arc::clone(&loaded.diagnostics), Arc::new(Scratch::new()?));
         let (settings, run_wide) = (options.settings.clone(), loaded.run_wide.clone());
-        let executor =
-            Executor::new(options.run.clone(), settings, run_wide, Arc::clone(&scratch), diagnostics)?;
+        let executor = Executor::new(
+            options.run.clone(),
+            settings,
+            run_wide,
+            Arc::clone(&scratch),
+            diagnostics,
+        )?;
         let (mut terminal, mut is_overtaken) = (Terminal::new(options.terminal.clone()), false);
         let (ran, cut) = run::run_until(
             self.ledger.tests_at(&due),
@@ -197,7 +217,9 @@ impl Watch<'_> {
         self.summarise(&records, seconds, &mut terminal)?;
         let used = self.ledger.record(&due, ran, &self.files);
         self.write_reports(seconds)?;
-        self.poller.favour(self.ledger.likely_inputs(&self.files).into_iter().chain(causes.iter().copied()));
+        self.poller.favour(
+            self.ledger.likely_inputs(&self.files).into_iter().chain(causes.iter().copied()),
+        );
         Ok((used, is_overtaken && cut.is_none()))
     }
 
@@ -224,7 +246,11 @@ impl Watch<'_> {
 
     fn say_status(&self) -> Result<()> {
         let status = match &self.loaded {
-            Some(_) => rounds::status(&self.ledger.failures(), self.ledger.count(), self.ledger.count_due()),
+            Some(_) => rounds::status(
+                &self.ledger.failures(),
+                self.ledger.count(),
+                self.ledger.count_due(),
+            ),
             None => "No test can run until that is put right.\n".to_owned(),
         };
         let prompt = if os::interrupt().is_none() { rounds::PROMPT } else { "" };

@@ -6,13 +6,13 @@ use std::fmt::Write;
 use std::path::Path;
 
 use filecheck::internals::{InputLine, Mismatch, Role};
+use runner::events::{Cause, Code, Culprit, Record};
+use suite::discovery::{Kind, Test};
+use suite::triple::Triple;
+use system::{paths, text};
 pub(super) use words::Marked;
 
 use super::screen::{Screen, Style, harmless};
-use crate::discovery::{Kind, Test};
-use crate::events::{Cause, Code, Culprit, Record};
-use crate::triple::Triple;
-use crate::{paths, text};
 
 /// How many lines of a failed command's output are shown, from each end.
 const HEAD: usize = 12;
@@ -38,23 +38,36 @@ impl Rerun {
         };
         let path = paths::shown(&test.suite.argument_for(&path));
         // A bare name could be taken for a subcommand, a flag or a response file.
-        let is_plain = path.starts_with(|c| c != '-' && c != '@') && path.contains(['.', '/', '\\']);
+        let is_plain =
+            path.starts_with(|c| c != '-' && c != '@') && path.contains(['.', '/', '\\']);
         words.push(if is_plain { path } else { format!("./{path}") });
         words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
     }
 }
 
 /// `heading` is the result line, and `additions` whatever else there is to say of the test.
-pub fn render(heading: &str, record: &Record, additions: &str, rerun: &Rerun, screen: Screen) -> String {
+pub fn render(
+    heading: &str,
+    record: &Record,
+    additions: &str,
+    rerun: &Rerun,
+    screen: Screen,
+) -> String {
     let Record { test, result } = record;
     let mut page = Page { text: screen.paint(Style::ERROR, heading.trim_end()) + "\n", screen };
     match result.extras.as_ref().and_then(|extras| extras.cause.as_ref()) {
         Some(cause) => page.cause(cause, &test.source_path()),
-        None if result.code == Code::Xpass => page.line("The test passed, although it is marked XFAIL."),
+        None if result.code == Code::Xpass => {
+            page.line("The test passed, although it is marked XFAIL.")
+        }
         None => page.text.extend([result.output.trim_end(), "\n"]),
     }
     page.text += additions;
-    page.line(&format!("{} {}\n", screen.paint(Style::DIM, "Rerun:"), harmless(&rerun.command(test))));
+    page.line(&format!(
+        "{} {}\n",
+        screen.paint(Style::DIM, "Rerun:"),
+        harmless(&rerun.command(test))
+    ));
     page.text
 }
 
@@ -75,12 +88,18 @@ impl Page {
 
     fn cause(&mut self, cause: &Cause, test_file: &Path) {
         if let Some((line, command)) = &cause.run_line {
-            self.line(&format!("{} RUN: {}", self.place(test_file, Some(*line)), harmless(command)));
+            self.line(&format!(
+                "{} RUN: {}",
+                self.place(test_file, Some(*line)),
+                harmless(command)
+            ));
         }
         // What a check makes of the output of a command that has failed is beside the point.
         let is_command = |culprit: &&Culprit| matches!(culprit, Culprit::Command { .. });
         match cause.culprits.iter().find(is_command).or(cause.culprits.first()) {
-            Some(Culprit::Command { words, status, output }) => self.command(words, *status, output),
+            Some(Culprit::Command { words, status, output }) => {
+                self.command(words, *status, output)
+            }
             Some(Culprit::Check { file, mismatch }) => self.mismatch(file, mismatch),
             None => self.line("The test was ended."),
         }
@@ -100,13 +119,14 @@ impl Page {
         let bar = self.screen.paint(Style::DIM, "|");
         for (index, line) in lines.iter().enumerate() {
             if left_out <= 1 || !(HEAD..HEAD + left_out).contains(&index) {
-                self.line(format!("{bar} {}", harmless(&console::strip_ansi_codes(line))).trim_end());
-            } else if index == HEAD {
                 self.line(
-                    &self
-                        .screen
-                        .paint(Style::DIM, &format!("| ({left_out} more lines; --transcript shows them)")),
+                    format!("{bar} {}", harmless(&console::strip_ansi_codes(line))).trim_end(),
                 );
+            } else if index == HEAD {
+                self.line(&self.screen.paint(
+                    Style::DIM,
+                    &format!("| ({left_out} more lines; --transcript shows them)"),
+                ));
             }
         }
         self.line(&self.screen.paint(Style::BOLD, &format!("The command {ending}.")));
@@ -115,29 +135,46 @@ impl Page {
     fn mismatch(&mut self, file: &Path, mismatch: &Mismatch) {
         let Mismatch { line, directive, problem, values, lines } = mismatch;
         self.line(&format!("{} {}", self.place(file, *line), shown(directive)));
-        let values: Vec<_> =
-            values.iter().map(|(name, value)| format!("{} = {}", shown(name), shown(value))).collect();
-        let values = if values.is_empty() { String::new() } else { format!(", with {}", values.join(", ")) };
+        let values: Vec<_> = values
+            .iter()
+            .map(|(name, value)| format!("{} = {}", shown(name), shown(value)))
+            .collect();
+        let values =
+            if values.is_empty() { String::new() } else { format!(", with {}", values.join(", ")) };
         self.line(&format!("{}{values}:", self.screen.paint(Style::BOLD, problem)));
 
-        let digits = lines.iter().filter_map(|line| line.number).max().unwrap_or(0).to_string().len();
+        let digits =
+            lines.iter().filter_map(|line| line.number).max().unwrap_or(0).to_string().len();
         let margin = "    ".len() + digits + " + ".len();
-        let room = self.screen.columns.map_or(usize::MAX, |columns| columns.saturating_sub(margin).max(20));
+        let room = self
+            .screen
+            .columns
+            .map_or(usize::MAX, |columns| columns.saturating_sub(margin).max(20));
         let marked = mark(lines);
         // One scroll for the lines that are compared keeps their columns together.
-        let scroll =
-            marked.iter().map(|line| line.scroll(room)).filter(|&scroll| scroll > 0).min().unwrap_or(0);
+        let scroll = marked
+            .iter()
+            .map(|line| line.scroll(room))
+            .filter(|&scroll| scroll > 0)
+            .min()
+            .unwrap_or(0);
         for (line, marked) in lines.iter().zip(&marked) {
             let (sign, styles, scroll) = match line.role {
                 Role::Context => (" ", [Style::PLAIN; 2], 0),
                 Role::Expected => ("-", [Style::REMOVED, Style::REMOVED_WORD], scroll),
-                Role::Actual | Role::Unwanted(_) => ("+", [Style::ADDED, Style::ADDED_WORD], scroll),
+                Role::Actual | Role::Unwanted(_) => {
+                    ("+", [Style::ADDED, Style::ADDED_WORD], scroll)
+                }
             };
-            let number =
-                format!("{:>digits$}", line.number.map(|number| number.to_string()).unwrap_or_default());
-            let (number, sign) = (self.screen.paint(Style::DIM, &number), self.screen.paint(styles[0], sign));
+            let number = format!(
+                "{:>digits$}",
+                line.number.map(|number| number.to_string()).unwrap_or_default()
+            );
+            let (number, sign) =
+                (self.screen.paint(Style::DIM, &number), self.screen.paint(styles[0], sign));
             self.line(
-                format!("  {number} {sign} {}", marked.paint(scroll, room, styles, self.screen)).trim_end(),
+                format!("  {number} {sign} {}", marked.paint(scroll, room, styles, self.screen))
+                    .trim_end(),
             );
         }
     }
@@ -151,10 +188,13 @@ fn mark(lines: &[InputLine]) -> Vec<Marked> {
     let mut marked = Vec::new();
     let mut lines = lines.iter().peekable();
     while let Some(InputLine { text, role, .. }) = lines.next() {
-        if let Some(actual) = lines.next_if(|next| *role == Role::Expected && next.role == Role::Actual) {
+        if let Some(actual) =
+            lines.next_if(|next| *role == Role::Expected && next.role == Role::Actual)
+        {
             marked.extend(Marked::pair(&shown(text), &shown(&actual.text)));
         } else if let Role::Unwanted(blamed) = role {
-            let parts = [&text[..blamed.start], &text[blamed.clone()], &text[blamed.end..]].map(shown);
+            let parts =
+                [&text[..blamed.start], &text[blamed.clone()], &text[blamed.end..]].map(shown);
             marked.push(Marked::of(parts.iter().map(String::as_str).zip([false, true, false])));
         } else {
             marked.push(Marked::plain(&shown(text)));

@@ -54,17 +54,27 @@ impl Marked {
         })
     }
 
-    pub fn paint(&self, scroll: usize, room: usize, [plain, marked]: [Style; 2], screen: Screen) -> String {
+    pub fn paint(
+        &self,
+        scroll: usize,
+        room: usize,
+        [plain, marked]: [Style; 2],
+        screen: Screen,
+    ) -> String {
         let mut shown: Vec<_> = self.0.iter().copied().skip(scroll).take(room).collect();
-        let cuts =
-            [(scroll > 0, 0), (self.0.len() > scroll.saturating_add(room), shown.len().saturating_sub(1))];
+        let cuts = [
+            (scroll > 0, 0),
+            (self.0.len() > scroll.saturating_add(room), shown.len().saturating_sub(1)),
+        ];
         for (_, at) in cuts.into_iter().filter(|(is_cut, _)| *is_cut) {
             shown.get_mut(at).into_iter().for_each(|place| *place = ('…', false));
         }
         let runs = shown.chunk_by(|first, second| first.1 == second.1);
         runs.map(|run| {
-            screen
-                .paint(if run[0].1 { marked } else { plain }, &run.iter().map(|(c, _)| c).collect::<String>())
+            screen.paint(
+                if run[0].1 { marked } else { plain },
+                &run.iter().map(|(c, _)| c).collect::<String>(),
+            )
         })
         .collect()
     }
@@ -75,8 +85,11 @@ fn words(mut line: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let mut words = Vec::new();
     while let Some(first) = line.chars().next() {
-        let length =
-            if is_word(first) { line.find(|c| !is_word(c)).unwrap_or(line.len()) } else { first.len_utf8() };
+        let length = if is_word(first) {
+            line.find(|c| !is_word(c)).unwrap_or(line.len())
+        } else {
+            first.len_utf8()
+        };
         words.push(&line[..length]);
         line = &line[length..];
     }

@@ -1,0 +1,3 @@
+//! Helps to write tests: finds checks that can never fail.
+
+pub mod lint;

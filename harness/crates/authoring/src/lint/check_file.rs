@@ -1,0 +1,141 @@
+//! A file as its FileCheck calls see it: the directives that run, and the lines that only look like one.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
+
+use filecheck::internals::outline::{Call, Directive};
+use suite::script;
+use system::text;
+
+use super::leads::{Lead, leads, marker_before};
+use super::readers::Readers;
+use super::spelling::words;
+use super::test_script::keyword_span;
+
+pub struct CheckFile<'a> {
+    pub contents: &'a [u8],
+    pub readers: &'a Readers,
+    /// By offset.
+    pub live: BTreeMap<usize, Directive>,
+    /// Each enabled prefix, with the parts of the file in which it is.
+    enabled: BTreeMap<String, Vec<Range<usize>>>,
+    /// Prefixes that may run where rlit cannot see it, or that a disabled RUN line names.
+    excused: HashSet<String>,
+    used: HashSet<&'a [u8]>,
+    comment_prefixes: Vec<&'a [u8]>,
+    /// How this file's directives, FileCheck's and lit's, are commented.
+    markers: BTreeSet<Option<u8>>,
+    /// The indices of the lines that hold a keyword of lit.
+    lit_lines: HashSet<usize>,
+}
+
+impl<'a> CheckFile<'a> {
+    pub fn new(contents: &'a [u8], readers: &'a Readers) -> Self {
+        let (mut live, mut enabled) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+        let (mut scanned, mut comment_prefixes) = (HashSet::new(), BTreeSet::new());
+        for (call, part) in &readers.calls {
+            let part = part.start.min(contents.len())..part.end.min(contents.len());
+            if !scanned.insert((call.check_prefixes(), call.comment_prefixes(), part.clone())) {
+                continue;
+            }
+            comment_prefixes.extend(call.comment_prefixes());
+            for prefix in call.check_prefixes() {
+                enabled.entry(text::decode(prefix)).or_default().push(part.clone());
+            }
+            live.extend(
+                call.directives(contents, part)
+                    .into_iter()
+                    .map(|found| (found.prefix.start, found)),
+            );
+        }
+        let for_lit: Vec<_> = script::occurrences(contents).collect();
+        let lit_lines = for_lit.iter().map(|found| found.line - 1).collect();
+        let mut excused = prefixes_of_disabled_calls(contents, &lit_lines);
+        excused.extend(readers.possible_prefixes.iter().cloned());
+        Self {
+            contents,
+            readers,
+            enabled,
+            excused,
+            used: live.values().map(|directive| &contents[directive.prefix.clone()]).collect(),
+            comment_prefixes: comment_prefixes.into_iter().collect(),
+            markers: live
+                .keys()
+                .copied()
+                .chain(for_lit.iter().map(|found| keyword_span(found).start))
+                .map(|start| marker_before(contents, start))
+                .collect(),
+            lit_lines,
+            live,
+        }
+    }
+
+    /// The words that open a comment on a line where FileCheck finds nothing.
+    pub fn idle_leads(&self) -> Vec<Lead<'a>> {
+        let is_idle = |lead: &Lead<'_>| {
+            let is_in_comment = lead.is_in_common_comment()
+                || self.markers.contains(&lead.marker)
+                || (self.markers.is_empty() && lead.marker.is_none());
+            is_in_comment
+                && !self.lit_lines.contains(&lead.line_index)
+                && self.live.range(lead.line.clone()).next().is_none()
+        };
+        leads(self.contents).filter(is_idle).collect()
+    }
+
+    pub fn enabled_at(&self, offset: usize) -> impl Iterator<Item = &str> {
+        let is_here =
+            move |parts: &Vec<Range<usize>>| parts.iter().any(|part| part.contains(&offset));
+        self.enabled
+            .iter()
+            .filter(move |(_, parts)| is_here(parts))
+            .map(|(prefix, _)| prefix.as_str())
+    }
+
+    pub fn is_excused(&self, prefix: &str) -> bool {
+        self.excused.contains(prefix)
+    }
+
+    pub fn has_directives(&self, prefix: &str) -> bool {
+        self.used.contains(prefix.as_bytes())
+    }
+
+    /// Whether FileCheck, given `prefix`, would take `head` for a directive in the place of the lead's word.
+    pub fn would_read(&self, lead: &Lead<'_>, prefix: &str, head: &str) -> bool {
+        let before = &self.contents[lead.line.start..lead.start];
+        let line = [before, head.as_bytes(), b": pattern\n"].concat();
+        let found = Call::with_prefix(prefix.as_bytes(), &self.comment_prefixes)
+            .directives(&line, 0..line.len());
+        found.first().is_some_and(|directive| directive.prefix.start == before.len())
+    }
+
+    /// Whether the nearest line above or below that is not blank is a directive that runs, indented alike.
+    pub fn is_among_directives(&self, lead: &Lead<'_>) -> bool {
+        let indent = &self.contents[lead.line.start..lead.start];
+        let (above, below) =
+            (self.contents[..lead.line.start].trim_ascii_end(), &self.contents[lead.line.end..]);
+        let next = self.contents.len() - below.trim_ascii_start().len();
+        [above.len(), next].into_iter().any(|within| {
+            let start = memchr::memrchr(b'\n', &self.contents[..within]).map_or(0, |end| end + 1);
+            self.contents[start..].starts_with(indent)
+                && self.live.contains_key(&(start + indent.len()))
+        })
+    }
+}
+
+/// Whoever leaves `FIXME: tool | FileCheck --check-prefix=NEW` in a test knows that `NEW` does not run.
+fn prefixes_of_disabled_calls(contents: &[u8], lit_lines: &HashSet<usize>) -> HashSet<String> {
+    let mut prefixes = HashSet::new();
+    let (flag, program) =
+        (memchr::memmem::Finder::new("check-prefix"), memchr::memmem::Finder::new("FileCheck "));
+    for (index, line) in contents.split(|&byte| byte == b'\n').enumerate() {
+        if lit_lines.contains(&index) {
+            continue;
+        } else if let Some(start) = flag.find(line) {
+            prefixes.extend(words(&text::decode(&line[start..])).map(str::to_owned));
+        } else if program.find(line).is_some_and(|start| line[start..].contains(&b'%')) {
+            prefixes.insert("CHECK".to_owned());
+        }
+    }
+    prefixes
+}

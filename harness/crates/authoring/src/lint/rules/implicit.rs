@@ -1,0 +1,32 @@
+//! `bad-implicit-check`, and `regex-escape` in an `--implicit-check-not`.
+
+use system::text;
+
+use super::escapes;
+use crate::lint::Rule;
+use crate::lint::finding::Problem;
+use crate::lint::readers::Invocation;
+use crate::lint::test_script::TestScript;
+
+pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for Invocation { line, call, .. } in calls.iter().filter(|call| !call.command.is_negated) {
+        for implicit in call.implicit_nots() {
+            let span = script.locate(
+                line,
+                if implicit.pattern.is_empty() { b"implicit-check-not" } else { implicit.pattern },
+            );
+            if let Some(error) = &implicit.error {
+                let message =
+                    format!("this `--implicit-check-not` is malformed: {}", text::decode(error));
+                let help = "mend the pattern; FileCheck prints this error, drops the rest of the pattern, and can still pass";
+                problems.push(Problem::new(Rule::BadImplicitCheck, span.clone(), message, help));
+            }
+            // The shell's quoting stands between the line and the pattern, so these have no fix.
+            let explained =
+                implicit.escapes.iter().find_map(|escape| escapes::explain(escape, span.clone()));
+            problems.extend(explained.map(|(problem, _)| problem));
+        }
+    }
+    problems
+}

@@ -1,0 +1,247 @@
+//! `misspelt-prefix`, `unused-prefix` and `no-filecheck`: well-formed directives that no call enables.
+
+use std::collections::HashSet;
+
+use filecheck::internals::outline::suffixes;
+use indexmap::IndexMap;
+use system::text;
+
+use super::keywords::resembles_keyword;
+use crate::lint::Rule;
+use crate::lint::check_file::CheckFile;
+use crate::lint::finding::Problem;
+use crate::lint::leads::Lead;
+use crate::lint::spelling::{
+    distance, has_pattern_syntax, has_sigil, is_prose, is_respelling, is_transposition, is_wordy,
+};
+
+/// With one of these in its prefix, a line is a remark, or a check that is switched off on purpose.
+const PARKED: [&str; 4] = ["FIXME", "TODO", "DISABLE", "BROKEN"];
+/// Among directives, one of these is a prefix. Any other bare word there needs a pattern that shows it.
+const TARGETS: &str =
+    "X86 X64 X86_64 ARM ARM64 AARCH64 PPC RV32 RV64 LINUX WIN WINDOWS DARWIN MSVC HOST DEVICE";
+const MAX_LISTED: usize = 6;
+
+/// A line that would be a directive if its prefix were enabled.
+struct Unread<'a> {
+    lead: &'a Lead<'a>,
+    prefix: &'a str,
+    /// As written, in any letter case.
+    suffix: &'a str,
+    pattern: String,
+}
+
+impl<'a> Unread<'a> {
+    fn of(lead: &'a Lead<'a>) -> Option<Self> {
+        let (prefix, suffix) = split_suffix(lead)?;
+        let after = lead.after.strip_prefix(b"{LITERAL}").unwrap_or(lead.after);
+        let pattern = text::decode(after[1..].trim_ascii());
+        let is_directive = !after.starts_with(b"::") && (!pattern.is_empty() || suffix == "-EMPTY");
+        is_directive.then_some(Self { lead, prefix, suffix, pattern })
+    }
+}
+
+/// The prefix and the suffix of a word that has its colon.
+fn split_suffix<'a>(lead: &Lead<'a>) -> Option<(&'a str, &'a str)> {
+    if !lead.after.starts_with(b":") && !lead.after.starts_with(b"{LITERAL}:") {
+        return None;
+    }
+    let length = lead.word.rsplit_once('-').and_then(|(start, last)| {
+        let is_count = last.parse::<u32>().is_ok();
+        let is_suffix = suffixes().any(|suffix| suffix.eq_ignore_ascii_case(last));
+        if is_suffix { Some(start) } else { start.strip_suffix("-COUNT").filter(|_| is_count) }
+    });
+    Some(lead.word.split_at(length.map_or(lead.word.len(), str::len)))
+}
+
+/// The words that a suffix follows somewhere in the file, which shows that they are meant as prefixes.
+pub struct Prefixed<'a>(HashSet<&'a str>);
+
+impl<'a> Prefixed<'a> {
+    pub fn among(leads: &[Lead<'a>]) -> Self {
+        let is_real = |(_, suffix): &(&str, &str)| {
+            !suffix.is_empty() && *suffix == suffix.to_ascii_uppercase()
+        };
+        Self(
+            leads
+                .iter()
+                .filter_map(split_suffix)
+                .filter(is_real)
+                .map(|(prefix, _)| prefix)
+                .collect(),
+        )
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.0.contains(word)
+    }
+}
+
+pub fn check(file: &CheckFile<'_>, leads: &[Lead<'_>], prefixed: &Prefixed<'_>) -> Vec<Problem> {
+    if file.readers.is_open {
+        return Vec::new();
+    }
+    let mut problems = Vec::new();
+    let mut by_prefix = IndexMap::<&str, Vec<Unread<'_>>>::new();
+    for line in leads.iter().filter_map(Unread::of) {
+        let is_enabled = file.enabled_at(line.lead.start).any(|enabled| enabled == line.prefix);
+        if is_parked(file, &line)
+            || is_enabled
+            || file.is_excused(line.prefix)
+            || !file.would_read(line.lead, line.prefix, line.prefix)
+        {
+            continue;
+        }
+        match misspelt(file, &line) {
+            Some(problem) => problems.push(problem),
+            None => by_prefix.entry(line.prefix).or_default().push(line),
+        }
+    }
+    by_prefix.retain(|prefix, lines| prefixed.has(prefix) || is_meant_as_prefix(file, lines));
+    if file.readers.calls.is_empty() && file.readers.possible_prefixes.is_empty() {
+        problems.extend(by_prefix.first().map(|(_, lines)| {
+            let count = by_prefix.values().map(Vec::len).sum();
+            let message =
+                format!("no RUN line gives this file to FileCheck, so {}", never_run(count));
+            Problem::new(
+                Rule::NoFilecheck,
+                lines[0].lead.span(0),
+                message,
+                "pipe the output to `FileCheck %s`",
+            )
+        }));
+    } else {
+        problems.extend(by_prefix.values().map(|lines| unused(file, lines)));
+    }
+    problems
+}
+
+fn is_parked(file: &CheckFile<'_>, line: &Unread<'_>) -> bool {
+    let upper = line.prefix.to_ascii_uppercase();
+    let is_marker = |part: &str| {
+        ["NOTE", "COM"].contains(&part) || (!part.is_empty() && part.chars().all(is_cross))
+    };
+    PARKED.iter().any(|word| upper.contains(word))
+        || upper.split(['-', '_']).any(is_marker)
+        || file
+            .enabled_at(line.lead.start)
+            .chain(["CHECK"])
+            .any(|real| is_defaced(line.prefix, real))
+}
+
+fn is_cross(c: char) -> bool {
+    c == 'x' || c == 'X'
+}
+
+/// Whether `written` is `real` broken on purpose: `XCHECK`, `xHECK`, `CHECK-NEXTx` or `C-HECK`.
+fn is_defaced(written: &str, real: &str) -> bool {
+    let is_suffix = |tail: &str| {
+        tail.is_empty() || suffixes().any(|suffix| tail.strip_prefix('-') == Some(suffix))
+    };
+    written
+        .strip_prefix(is_cross)
+        .is_some_and(|rest| rest == real || (real.len() > 3 && rest == &real[1..]))
+        || written
+            .strip_suffix(is_cross)
+            .and_then(|rest| rest.strip_prefix(real))
+            .is_some_and(is_suffix)
+        || written
+            .split_once(['-', '_'])
+            .is_some_and(|(start, rest)| start.len() < 3 && real.strip_prefix(start) == Some(rest))
+}
+
+fn never_run(count: usize) -> String {
+    match count {
+        1 => "this check never runs".to_owned(),
+        _ => format!("this check and {} more never run", count - 1),
+    }
+}
+
+fn is_upper_case(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_uppercase())
+        && !word.contains(|c: char| c.is_ascii_lowercase())
+}
+
+fn family(prefix: &str) -> Option<&str> {
+    prefix.split_once(['-', '_']).map(|(first, _)| first)
+}
+
+/// Without a suffix, `WORD:` is more often a label or a heading than a directive.
+fn is_meant_as_prefix(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> bool {
+    let Unread { prefix, lead, .. } = lines[0];
+    let is_kin =
+        |enabled: &str| family(prefix).is_some_and(|own| own == family(enabled).unwrap_or(enabled));
+    let has_relative =
+        || file.enabled_at(lead.start).any(|enabled| is_kin(enabled) || is_near(prefix, enabled));
+    let is_target = TARGETS.split(' ').any(|target| target == prefix);
+    let is_in_company = |line: &Unread<'_>| {
+        let looks_like_one =
+            is_target || (has_sigil(&line.pattern) && !line.pattern.contains("%s"));
+        has_relative()
+            || (looks_like_one && !is_wordy(&line.pattern) && file.is_among_directives(line.lead))
+    };
+    let is_directive = |line: &Unread<'_>| {
+        !is_prose(&line.pattern) && (has_pattern_syntax(&line.pattern) || is_in_company(line))
+    };
+    prefix.contains("CHECK")
+        || (is_upper_case(prefix) && is_near(prefix, "CHECK"))
+        || (is_upper_case(prefix) && !resembles_keyword(prefix) && lines.iter().any(is_directive))
+}
+
+fn is_near(prefix: &str, enabled: &str) -> bool {
+    enabled.len() > 3 && distance(prefix, enabled) == Some(1)
+}
+
+fn misspelt(file: &CheckFile<'_>, line: &Unread<'_>) -> Option<Problem> {
+    let Unread { lead, prefix, suffix, pattern } = line;
+    let is_slip = |enabled: &&str| {
+        is_respelling(prefix, enabled) || (enabled.len() > 3 && is_transposition(prefix, enabled))
+    };
+    let mut candidates = file.enabled_at(lead.start).filter(is_slip);
+    let meant = candidates.next().filter(|_| candidates.next().is_none())?;
+    // `error:` and `Check:` open many a comment.
+    let is_word = suffix.is_empty() && prefix[1..].bytes().all(|byte| !byte.is_ascii_uppercase());
+    if is_word
+        && !(meant.starts_with("CHECK") && !is_prose(pattern) && file.is_among_directives(lead))
+    {
+        return None;
+    }
+    let head = format!("{meant}{}", suffix.to_ascii_uppercase());
+    let message = format!("no RUN line enables `{prefix}`, so this check never runs");
+    Some(match file.has_directives(meant) && !is_word {
+        true => {
+            Problem::new(Rule::MisspeltPrefix, lead.span(0), message, format!("write `{head}:`"))
+                .fixed_by(Some(head))
+        }
+        false => Problem::new(
+            Rule::MisspeltPrefix,
+            lead.span(0),
+            message,
+            format!("the RUN lines spell it `{meant}`"),
+        ),
+    })
+}
+
+fn unused(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> Problem {
+    let Unread { prefix, lead, .. } = lines[0];
+    let enabled: Vec<&str> = file.enabled_at(lead.start).collect();
+    let near_suffix = prefix
+        .rsplit_once('-')
+        .filter(|(start, _)| enabled.contains(start))
+        .and_then(|(start, last)| {
+            suffixes()
+                .find(|suffix| distance(last, suffix) == Some(1))
+                .map(|suffix| format!("{start}-{suffix}"))
+        });
+    let near_prefixes =
+        enabled.iter().filter(|known| is_near(prefix, known)).map(|known| (*known).to_owned());
+    let near: Vec<String> = near_prefixes.chain(near_suffix).collect();
+    let add = format!("add `{prefix}` to a FileCheck's `--check-prefixes`");
+    let help = match (&near[..], enabled.len()) {
+        ([only], _) => format!("did you mean `{only}`? If not, {add}"),
+        (_, 1..=MAX_LISTED) => format!("{add}, or use one that is enabled: {}", enabled.join(", ")),
+        _ => format!("{add}, or delete its checks"),
+    };
+    let message = format!("no RUN line enables `{prefix}`, so {}", never_run(lines.len()));
+    Problem::new(Rule::UnusedPrefix, lead.start..lead.start + prefix.len(), message, help)
+}

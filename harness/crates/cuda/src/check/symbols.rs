@@ -1,0 +1,116 @@
+//! Turns a call stack into the place in the program that made the CUDA call.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::process::Command;
+
+use system::{paths, text};
+
+use crate::finding::Process;
+use crate::helper;
+
+/// Keeps a command line well within the system's limit.
+const BATCH: usize = 2000;
+
+/// A file, and an address in it.
+type Frame<'a> = (&'a str, u64);
+
+#[derive(Debug)]
+struct Place {
+    function: String,
+    /// "leak.cu:12", where there is debug information.
+    line: Option<String>,
+}
+
+impl Place {
+    /// The runtime is linked statically by default, so its frames are in the program's own file.
+    fn is_programs(&self) -> bool {
+        let is_cudas = |name: &str| {
+            let name = name.rsplit(' ').next().unwrap_or(name).trim_start_matches('_');
+            ["cuda", "libcudart", "device_stub_"].iter().any(|start| name.starts_with(start))
+        };
+        let file = self.line.as_deref().and_then(|line| line.split(':').next()).unwrap_or("");
+        let name = self.function.split(['(', '<']).next().unwrap_or("");
+        !matches!(file, "cuda_runtime.h" | "device_functions.h")
+            && !file.ends_with(".stub.c")
+            && (self.line.is_some() || (name != "??" && !is_cudas(name)))
+    }
+}
+
+fn frames(record: &str) -> impl Iterator<Item = Frame<'_>> {
+    let frame = |entry| {
+        let (address, file) = str::split_once(entry, ' ')?;
+        Some((file, u64::from_str_radix(address, 16).ok()?))
+    };
+    record
+        .split('\t')
+        .filter_map(frame)
+        .filter(|(file, _)| !file_name(file).starts_with("libcudart.so"))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn name_sites(processes: &mut [Process]) {
+    let mut findings: Vec<_> =
+        processes.iter_mut().flat_map(|process| &mut process.findings).collect();
+    let stacks: Vec<String> =
+        findings.iter_mut().map(|finding| std::mem::take(&mut finding.frames)).collect();
+    let mut wanted = BTreeMap::<&str, BTreeSet<u64>>::new();
+    for (file, address) in stacks.iter().flat_map(|stack| frames(stack)) {
+        wanted.entry(file).or_default().insert(address);
+    }
+    let mut places = HashMap::new();
+    for (file, addresses) in wanted {
+        // The C library only ever calls the program, and its debug information is slow to read.
+        if !file_name(file).starts_with("libc.so") {
+            Vec::from_iter(addresses)
+                .chunks(BATCH)
+                .for_each(|batch| look_up(file, batch, &mut places));
+        }
+    }
+    for (finding, stack) in findings.into_iter().zip(&stacks) {
+        let named = frames(stack)
+            .filter_map(|frame| places.get(&frame))
+            .flatten()
+            .find(|place| place.is_programs());
+        let shown = |place: &Place| match &place.line {
+            Some(line) => format!("{} ({line})", place.function),
+            None => place.function.clone(),
+        };
+        finding.site = named.map(shown);
+    }
+}
+
+/// An address has several places where functions were inlined, the innermost first.
+fn look_up<'a>(file: &'a str, addresses: &[u64], places: &mut HashMap<Frame<'a>, Vec<Place>>) {
+    let path = paths::absolute(&text::to_path(file));
+    let tool = ["addr2line", "llvm-addr2line"].into_iter().find_map(paths::which_on_own_path);
+    let Some(tool) = tool.filter(|_| path.is_file()) else { return };
+    let mut command = Command::new(tool);
+    command
+        .args(["-a", "-f", "-i", "-C", "-e"])
+        .arg(path)
+        .args(addresses.iter().map(|at| format!("{at:#x}")));
+    let printed = helper::output(&mut command).unwrap_or_default();
+    let (mut lines, mut address) = (printed.lines(), 0);
+    while let Some(line) = lines.next() {
+        if let Some(next) =
+            line.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok())
+        {
+            address = next;
+            continue;
+        }
+        let source = lines.next().unwrap_or("").split(" (discriminator").next().unwrap_or("");
+        let has_line = source
+            .rsplit(':')
+            .next()
+            .and_then(|number| number.parse::<u32>().ok())
+            .is_some_and(|n| n > 0);
+        let place = Place {
+            function: line.to_owned(),
+            line: has_line.then(|| file_name(source).to_owned()),
+        };
+        places.entry((file, address)).or_default().push(place);
+    }
+}

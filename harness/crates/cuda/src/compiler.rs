@@ -1,0 +1,61 @@
+//! The commands behind `%cuda_cc` and `%cuda_ptx`, for nvcc and for clang.
+
+use std::path::Path;
+
+use system::os::Environment;
+use system::scratch::Scratch;
+use system::{paths, text};
+
+use super::Toolkit;
+
+pub struct Compiler {
+    pub is_clang: bool,
+    /// The command that compiles and links.
+    pub build: String,
+    pub ptx: String,
+}
+
+impl Compiler {
+    pub fn find(
+        name: &str,
+        environment: &Environment,
+        toolkit: &Toolkit,
+        scratch: &Scratch,
+    ) -> Result<Self, String> {
+        let program = match name {
+            "nvcc" => toolkit.program(name)?,
+            _ => {
+                paths::which_in(name, environment).ok_or_else(|| format!("{name} was not found"))?
+            }
+        };
+        let is_clang = text::from_os(program.file_name().unwrap_or_default()).contains("clang");
+        let program = word(&paths::absolute(&program));
+        if !is_clang {
+            let build = format!("{program} -arch=%cuda_arch");
+            return Ok(Self { is_clang, ptx: format!("{build} -ptx"), build });
+        }
+        // clang includes this header whatever the program does, and a toolkit without cuRAND lacks it.
+        let filler = scratch
+            .unpack("cuda/curand_mtgp32_kernel.h", b"")
+            .map_err(|error| text::cause(&error))?;
+        let common = format!(
+            "{program} --driver-mode=g++ --cuda-path={} --offload-arch=%cuda_arch -Wno-unknown-cuda-version -idirafter {}",
+            word(&toolkit.root),
+            word(filler.parent().unwrap_or(&filler)),
+        );
+        let libraries = word(&toolkit.root.join("lib64"));
+        let runtime = format!(
+            "-Wl,--whole-archive -L{libraries} -lcudart_static -Wl,--no-whole-archive -ldl -lrt -pthread"
+        );
+        Ok(Self {
+            is_clang,
+            build: format!("{common} --no-offload-new-driver -Qunused-arguments {runtime}"),
+            ptx: format!("{common} --cuda-device-only -S -O2"),
+        })
+    }
+}
+
+/// A path as a word of a RUN line. The substitutions for paths come later, and would read a `%` in this one.
+pub fn word(path: &Path) -> String {
+    text::shell_word(&text::from_os(path)).replace('%', "%%")
+}

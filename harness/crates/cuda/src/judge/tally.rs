@@ -1,0 +1,64 @@
+//! Collects findings, and counts the repeats of each.
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
+use crate::finding::{Finding, Kind};
+use crate::trace::{Call, Memory};
+
+/// A call, small enough to keep for every allocation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Origin {
+    api: u32,
+    site: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Entry {
+    pub kind: Kind,
+    pub origin: Origin,
+    pub generation: u32,
+    pub block: Option<(Memory, u64)>,
+    pub status: Option<u64>,
+    pub detail: &'static str,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    apis: IndexSet<String>,
+    /// When each first happened, and how often.
+    entries: HashMap<Entry, (u64, u64)>,
+}
+
+impl Tally {
+    pub fn origin(&mut self, call: Call<'_>) -> Origin {
+        let api = self
+            .apis
+            .get_index_of(call.api)
+            .unwrap_or_else(|| self.apis.insert_full(call.api.to_owned()).0);
+        Origin { api: api as u32, site: call.site }
+    }
+
+    pub fn add(&mut self, time: u64, entry: Entry) {
+        let (first, count) = self.entries.entry(entry).or_insert((time, 0));
+        (*first, *count) = (time.min(*first), *count + 1);
+    }
+
+    /// In the order of the calls that they name, so that addresses play no part.
+    pub fn into_findings(self, sites: &HashMap<u64, String>) -> Vec<Finding> {
+        let mut entries: Vec<_> = self.entries.into_iter().collect();
+        entries.sort_unstable_by_key(|(entry, (time, _))| (*time, entry.kind));
+        let finding = |(entry, (_, count)): (Entry, (u64, u64))| Finding {
+            api: Some(self.apis[entry.origin.api as usize].clone()).filter(|api| api != "-"),
+            bytes: entry.block.map(|(_, size)| size).filter(|&size| size > 0),
+            memory: entry.block.map(|(memory, _)| memory),
+            generation: Some(entry.generation).filter(|&number| number > 0),
+            status: entry.status,
+            count,
+            frames: sites.get(&entry.origin.site).cloned().unwrap_or_default(),
+            ..Finding::new(entry.kind, entry.detail)
+        };
+        entries.into_iter().map(finding).collect()
+    }
+}

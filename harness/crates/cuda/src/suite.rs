@@ -1,0 +1,131 @@
+//! Gives the configs that ask for CUDA their features, substitutions and environment.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+use suite::config::{Config, CudaOptions, Substitution};
+use suite::discovery::Test;
+use suite::pyregex::{Pattern, Replacement};
+use system::os::Environment;
+use system::scratch::Scratch;
+use system::text;
+
+use super::compiler::{Compiler, word};
+use super::devices::{self, VISIBLE};
+use super::toolkit::CUPTI;
+use super::{Toolkit, check, features};
+
+/// For a test with no device: the oldest that CUDA 13 compiles for.
+const DEFAULT_ARCH: &str = "sm_75";
+/// Gives the numbers in `CUDA_VISIBLE_DEVICES` their meaning.
+const ORDER: &str = "CUDA_DEVICE_ORDER";
+
+/// Does nothing, and loads no driver, unless a config asks for CUDA.
+pub fn equip(tests: &mut [Test], tests_per_device: Option<NonZeroUsize>, scratch: &Scratch) {
+    // The first of each pair keeps the address that is its key from being reused.
+    let mut equipped = HashMap::<*const Config, (Arc<Config>, Arc<Config>)>::new();
+    for test in tests {
+        let Some(options) = &test.config.cuda else { continue };
+        let (_, config) = equipped.entry(Arc::as_ptr(&test.config)).or_insert_with(|| {
+            let mut config = Config::clone(&test.config);
+            let mut options = options.clone();
+            options.tests_per_device = tests_per_device.unwrap_or(options.tests_per_device);
+            add_devices(&mut config, &options);
+            add_tools(&mut config, &options, &test.suite.source_root, scratch);
+            config.cuda = Some(options);
+            (Arc::clone(&test.config), Arc::new(config))
+        });
+        test.config = Arc::clone(config);
+    }
+}
+
+fn add_devices(config: &mut Config, options: &CudaOptions) {
+    let present = devices::driver().map(|driver| driver.devices.as_slice());
+    features::describe_devices(&mut config.features, devices::all(), present);
+    if options.every_test {
+        config.requires.push(features::ANY.to_owned());
+    }
+    // A test that has not asked for a device must not use one behind the scheduler's back.
+    config.environment.insert(VISIBLE.to_owned(), String::new());
+    config.environment.remove(ORDER);
+    for name in [ORDER, CUPTI] {
+        config
+            .environment
+            .extend(std::env::var_os(name).map(|value| (name.to_owned(), text::from_os(value))));
+    }
+}
+
+fn add_tools(config: &mut Config, options: &CudaOptions, source_root: &Path, scratch: &Scratch) {
+    let named = options.toolkit.as_deref().filter(|folder| !folder.is_empty());
+    let toolkit = Toolkit::find(named.map(|folder| text::join(source_root, folder)).as_deref());
+    features::describe_toolkit(&mut config.features, &toolkit);
+    config.features.set("cupti", check::tracing_library(&toolkit).map(drop));
+    config.features.set("compute-sanitizer", Toolkit::sanitizer(&toolkit).map(drop));
+
+    let name = options.compiler.as_deref().filter(|name| !name.is_empty()).unwrap_or("nvcc");
+    let compiler = toolkit
+        .clone()
+        .and_then(|toolkit| Compiler::find(name, &config.environment, &toolkit, scratch));
+    let is = |wanted: Option<bool>| match &compiler {
+        Ok(compiler) if wanted.is_none_or(|is_clang| is_clang == compiler.is_clang) => Ok(()),
+        Ok(_) => Err(format!("the suite's CUDA compiler is {name}")),
+        Err(why) => Err(why.clone()),
+    };
+    for (feature, is_clang) in
+        [("cuda-cc", None), ("cuda-nvcc", Some(false)), ("cuda-clang", Some(true))]
+    {
+        config.features.set(feature, is(is_clang));
+    }
+    // A test that forgets to require a missing compiler fails with "command not found".
+    let missing = || word(Path::new(name));
+    substitute(
+        config,
+        "%cuda_cc",
+        compiler.as_ref().map_or_else(|_| missing(), |found| found.build.clone()),
+    );
+    substitute(config, "%cuda_ptx", compiler.map_or_else(|_| missing(), |found| found.ptx));
+    substitute(config, "%cuda_arch", DEFAULT_ARCH.to_owned());
+    config.environment.insert(check::IN_TEST.to_owned(), "1".to_owned());
+    let rlit = word(&std::env::current_exe().unwrap_or_else(|_| "rlit".into()));
+    substitute(config, "%gpu_run", format!("{rlit} gpu run"));
+    substitute(config, "%gpu_sanitize", format!("{rlit} gpu run --checker compute-sanitizer"));
+    if let Ok(toolkit) = toolkit {
+        substitute(config, "%cuda_home", word(&toolkit.root));
+        config.environment.insert("CUDA_HOME".to_owned(), text::from_os(toolkit.root));
+    }
+}
+
+/// Goes after the config's own, which can therefore use it, or in the place of its namesake.
+fn substitute(config: &mut Config, key: &str, value: String) {
+    let pattern = Pattern::new(&format!(r"{key}\b")).expect("the keys are plain words");
+    config.substitutions.retain(|other| other.pattern.source() != pattern.source());
+    config.substitutions.push(Arc::new(Substitution {
+        pattern,
+        replacement: Replacement::literal(&value),
+        shown: value,
+    }));
+}
+
+/// The test as it runs on these devices. With none, no devices could meet its conditions together.
+pub fn on_devices(test: &Test, assigned: &[usize]) -> Arc<Test> {
+    let (machine, mut config) = (devices::all(), Config::clone(&test.config));
+    let first = assigned.first().map(|&index| &machine[index]);
+    let chosen = first
+        .map(std::slice::from_ref)
+        .ok_or("too few devices meet all of the test's conditions at once");
+    features::describe_devices(&mut config.features, machine, chosen);
+    if let Some(device) = first {
+        substitute(&mut config, "%cuda_arch", format!("sm_{}", device.capability));
+    }
+    let ids: Vec<&str> = assigned.iter().map(|&index| machine[index].id.as_str()).collect();
+    config.environment.insert(VISIBLE.to_owned(), ids.join(","));
+    Arc::new(Test { config: Arc::new(config), ..test.clone() })
+}
+
+/// What a format that keeps its own environment must add to it.
+pub fn variables(config: &Config) -> Environment {
+    let own = [VISIBLE, ORDER].into_iter().filter(|_| config.cuda.is_some());
+    own.filter_map(|name| Some((name.to_owned(), config.environment.get(name)?.clone()))).collect()
+}

@@ -1,0 +1,102 @@
+//! rlit's own result file: a line of JSON for each event, written at once, so that a killed run
+//! still reports. `docs/premerge.md` specifies it.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub const VERSION: u32 = 1;
+
+/// The first line.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    pub rlit_results: u32,
+    /// What `--platform` said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
+    pub host: String,
+    /// Seconds since 1970.
+    pub started: f64,
+    /// The top of the repository, or else the current folder.
+    pub root: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    pub parents: Vec<String>,
+    /// The flags that a test needs to run again as it did.
+    pub flags: Vec<String>,
+}
+
+/// Every later line.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Line {
+    Plan(Plan),
+    Test(Entry),
+    End(End),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub tests: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardPlan>,
+}
+
+/// Shards ran each test once if their sums add up to the sum of all.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct ShardPlan {
+    pub number: usize,
+    pub count: usize,
+    pub sum: u32,
+    pub sum_of_all: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub code: String,
+    #[serde(default)]
+    pub seconds: f64,
+    /// Seconds after the run's start, and the worker.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<(f64, usize)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<FailureEntry>>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FailureEntry {
+    pub attempts: u32,
+    pub file: String,
+    /// Of the test's file, if that is its source.
+    pub digest: Option<String>,
+    /// The arguments that make rlit run this test alone.
+    pub select: Vec<String>,
+    pub source_root: String,
+    pub exec_root: String,
+    pub output: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct End {
+    pub seconds: f64,
+    /// The `test` lines before this one.
+    pub results: usize,
+    /// Planned tests that have no result.
+    pub unfinished: usize,
+    /// Errors that belong to no test.
+    #[serde(default)]
+    pub errors: usize,
+}
+
+/// 128 bits of SHA-256, in hex.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn seconds_since_1970(time: SystemTime) -> f64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+}

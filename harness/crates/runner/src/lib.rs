@@ -1,0 +1,8 @@
+//! Schedules and watches tests, and runs their commands.
+
+pub mod events;
+pub mod run;
+pub mod shell;
+pub mod tools;
+pub mod warm;
+pub mod watch;

@@ -1,0 +1,68 @@
+//! Formats written in Python, under rlit's scheduler.
+
+use std::time::SystemTime;
+
+use suite::config::{CustomResult, CustomTest};
+use suite::discovery::Test;
+use system::text;
+
+use super::Executor;
+use super::worker::Worker;
+use crate::events::{Code, Extras, Span, TestResult};
+
+/// A format that keeps the time limit itself gets this long to write its own account of it.
+const GRACE_SECONDS: u64 = 2;
+
+pub fn run(executor: &Executor, test: &Test, custom: &CustomTest, worker: &Worker) -> TestResult {
+    let timeout = executor.timeout(test);
+    worker.set_time_limit(if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 });
+    let mut variables = executor.temp_variables.clone();
+    variables.extend(cuda::variables(&test.config));
+    match custom.run(&worker.tree, executor.marks(test), timeout, &variables) {
+        _ if worker.tree.is_cancelled() => {
+            TestResult::new(Code::Timeout, format!("Reached timeout of {timeout} seconds"))
+        }
+        Ok(result) => convert(result, worker.number),
+        Err(error) => TestResult::new(
+            Code::Unresolved,
+            format!("{}: error: {}", test.file().display(), text::cause(&error)),
+        ),
+    }
+}
+
+/// The config's updaters take lit's own objects, so a failed shell test runs again under lit's runner. None if
+/// no updater had anything to say.
+pub fn run_updaters(executor: &Executor, test: &Test, worker: &Worker) -> Option<TestResult> {
+    // lit's runner would leave the triple out.
+    let hooks =
+        test.config.hooks().filter(|_| executor.run_wide.has_updaters && test.triple.is_none())?;
+    let result = match hooks.find_tests(&test.path, &test.source_path()) {
+        Ok(found) => run(executor, test, &found.first()?.test, worker),
+        Err(error) => TestResult::new(Code::Unresolved, error.to_string()),
+    };
+    let has_spoken = result.extras.iter().flat_map(|extras| &extras.updates).any(Option::is_some);
+    (has_spoken || result.code == Code::Unresolved).then_some(result)
+}
+
+fn convert(result: CustomResult, worker: usize) -> TestResult {
+    let micro_results = result
+        .micro_results
+        .into_iter()
+        .map(|(name, micro)| (name, convert(micro, worker)))
+        .collect();
+    TestResult {
+        code: result.code.into(),
+        output: result.output,
+        span: result.elapsed.map(|seconds| Span { start: SystemTime::now(), seconds, worker }),
+        attempts: result.attempts,
+        max_attempts: result.max_attempts,
+        missing_features: result.missing_features,
+        starts: Default::default(),
+        extras: Some(Box::new(Extras {
+            metrics: result.metrics,
+            micro_results,
+            updates: result.updates,
+            ..Extras::default()
+        })),
+    }
+}

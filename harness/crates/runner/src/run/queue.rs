@@ -1,0 +1,144 @@
+//! Hands out tests in order, passing over those whose parallelism group or devices are full.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use cuda::{Demand, Slots};
+use suite::discovery::Test;
+
+pub struct Queue {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+struct State {
+    lanes: Vec<Lane>,
+    /// By test.
+    group_of: Vec<usize>,
+    /// By test: the first variant or repeat of the same file. These share a working folder, so they take
+    /// turns, unless they are different copies.
+    file_of: Vec<usize>,
+    running_files: BTreeSet<usize>,
+    /// By group.
+    free_slots: Vec<usize>,
+    devices: Slots,
+    failures_allowed: usize,
+}
+
+/// Tests that wait for the same group and the same devices.
+struct Lane {
+    waiting: VecDeque<usize>,
+    group: usize,
+    demand: Option<Demand>,
+}
+
+/// A test's position, and its devices if it has asked for any.
+pub type Turn = (usize, Option<Vec<usize>>);
+
+impl Queue {
+    pub fn new(
+        tests: &[Arc<Test>],
+        groups: &BTreeMap<String, usize>,
+        max_failures: Option<usize>,
+    ) -> Self {
+        // A group of size 0 would wait for ever.
+        let free_slots = groups.values().map(|&size| size.max(1)).chain([usize::MAX]).collect();
+        let group = |test: &Arc<Test>| {
+            groups.keys().position(|name| Some(name) == test.group.as_ref()).unwrap_or(groups.len())
+        };
+        let group_of: Vec<usize> = tests.iter().map(group).collect();
+        let mut by_need = BTreeMap::<_, VecDeque<usize>>::new();
+        for (position, test) in tests.iter().enumerate() {
+            by_need.entry((group_of[position], Demand::of(test))).or_default().push_back(position);
+        }
+        let lanes = by_need
+            .into_iter()
+            .map(|((group, demand), waiting)| Lane { waiting, group, demand })
+            .collect();
+        let mut first_variants = BTreeMap::new();
+        let file_of =
+            tests.iter().enumerate().map(|(position, test)| match (&test.triple, test.copy) {
+                (None, None) => position,
+                _ => *first_variants
+                    .entry((test.suite.id, &test.path, test.copy))
+                    .or_insert(position),
+            });
+        let state = State {
+            lanes,
+            group_of,
+            file_of: file_of.collect(),
+            running_files: BTreeSet::new(),
+            free_slots,
+            devices: Slots::default(),
+            failures_allowed: max_failures.unwrap_or(usize::MAX),
+        };
+        Self { state: Mutex::new(state), changed: Condvar::new() }
+    }
+
+    /// Waits only while no test that is left can start.
+    pub fn take(&self) -> Option<Turn> {
+        let mut state = self.state();
+        while state.lanes.iter().any(|lane| !lane.waiting.is_empty()) {
+            if let Some(turn) = state.start_next() {
+                return Some(turn);
+            }
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+        None
+    }
+
+    /// Failures are counted here so that no test starts after the last one that is allowed.
+    pub fn finish(&self, test: usize, has_failed: bool) {
+        let mut state = self.state();
+        let group = state.group_of[test];
+        state.free_slots[group] += 1;
+        let file = state.file_of[test];
+        state.running_files.remove(&file);
+        state.devices.vacate(test);
+        state.failures_allowed = state.failures_allowed.saturating_sub(has_failed.into());
+        let is_over = state.failures_allowed == 0;
+        drop(state);
+        if is_over {
+            self.close();
+        } else {
+            self.changed.notify_all();
+        }
+    }
+
+    /// Gives how many tests were still waiting.
+    pub fn close(&self) -> usize {
+        let dropped =
+            self.state().lanes.iter_mut().map(|lane| std::mem::take(&mut lane.waiting).len()).sum();
+        self.changed.notify_all();
+        dropped
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn start_next(&mut self) -> Option<Turn> {
+        let open = self.lanes.iter_mut().filter(|lane| self.free_slots[lane.group] > 0);
+        let ready = open.filter_map(|lane| {
+            let place = lane
+                .waiting
+                .iter()
+                .position(|&test| !self.running_files.contains(&self.file_of[test]))?;
+            let devices = match &lane.demand {
+                Some(demand) => Some(self.devices.choose(demand)?),
+                None => None,
+            };
+            Some((lane.waiting[place], lane, place, devices))
+        });
+        let (test, lane, place, devices) = ready.min_by_key(|(test, ..)| *test)?;
+        lane.waiting.remove(place);
+        self.running_files.insert(self.file_of[test]);
+        self.free_slots[lane.group] -= 1;
+        if let Some((demand, devices)) = lane.demand.as_ref().zip(devices.as_ref()) {
+            self.devices.occupy(test, demand, devices);
+        }
+        Some((test, devices))
+    }
+}

@@ -1,0 +1,126 @@
+//! An edited copy of a check file, and the place in the test's own files where the edits belong.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use similar::{Algorithm, DiffTag};
+use suite::script::TestPaths;
+use system::{paths, text};
+
+use super::trouble;
+use crate::events::FileEdit;
+
+pub struct Draft {
+    pub check_file: PathBuf,
+    /// Where FileCheck finds `text`.
+    pub copy: PathBuf,
+    pub text: Vec<u8>,
+    original: Vec<u8>,
+    /// The part of the test's file that the check file is, or was cut from. None if it is a file of its own.
+    part: Option<Part>,
+}
+
+struct Part {
+    source: PathBuf,
+    range: Range<usize>,
+    /// The empty lines that `split-file --leading-lines` has put before it.
+    padding: usize,
+    lines_before: usize,
+}
+
+impl Draft {
+    pub fn new(
+        check_file: PathBuf,
+        copy: PathBuf,
+        test: &TestPaths,
+        contents: &[u8],
+    ) -> Result<Self, String> {
+        let shown = paths::shown(&check_file);
+        if !check_file.is_file() {
+            return Err(format!("{shown} is not a file"));
+        }
+        let original =
+            std::fs::read(&check_file).map_err(|error| trouble("read", &check_file, &error))?;
+        let source = paths::real(&test.source);
+        let is_made_by_test =
+            check_file.starts_with(paths::real(test.temp_base.parent().unwrap_or(&test.folder)));
+        let part = if check_file == source || is_made_by_test {
+            let missing = || format!("{shown} is not one part of the test's file");
+            Some(Part::find(&original, contents, source).ok_or_else(missing)?)
+        } else if is_named_after(&check_file, &source) {
+            None
+        } else {
+            return Err(format!("{shown} may serve other tests too"));
+        };
+        Ok(Self { check_file, copy, text: original.clone(), original, part })
+    }
+
+    /// Names a line of `text` as the user's file has it.
+    pub fn place(&self, line: Option<usize>) -> String {
+        let (file, padding, lines_before) = match &self.part {
+            Some(part) => (&part.source, part.padding, part.lines_before),
+            None => (&self.check_file, 0, 0),
+        };
+        let Some(line) = line else { return paths::shown(file) };
+        let [old, new] = [&self.original, &self.text]
+            .map(|text| text.split(|&b| b == b'\n').collect::<Vec<_>>());
+        let changes = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+        let original =
+            changes.iter().map(|change| change.as_tag_tuple()).find_map(|(tag, old, new)| {
+                let offset = new.contains(&(line - 1)).then(|| line - new.start)?;
+                Some(
+                    old.start
+                        + if tag == DiffTag::Equal { offset } else { offset.min(old.len()).max(1) },
+                )
+            });
+        format!(
+            "{}:{}",
+            paths::shown(file),
+            original.unwrap_or(line).saturating_sub(padding) + lines_before
+        )
+    }
+}
+
+impl Part {
+    fn find(part: &[u8], contents: &[u8], source: PathBuf) -> Option<Self> {
+        let padding = part.iter().take_while(|&&byte| byte == b'\n').count();
+        let mut places = memchr::memmem::find_iter(contents, &part[padding..]);
+        let start = places.next().filter(|_| places.next().is_none())?;
+        let lines_before = memchr::memchr_iter(b'\n', &contents[..start]).count();
+        Some(Self { source, range: start..start + part.len() - padding, padding, lines_before })
+    }
+}
+
+/// `a.expected` and `Inputs/a.c.txt` belong to `a.c`, and no other test is likely to read them.
+fn is_named_after(file: &Path, test: &Path) -> bool {
+    let [name, stem] =
+        [file.file_name(), test.file_stem()].map(|name| text::from_os(name.unwrap_or_default()));
+    name.starts_with(&(stem + ".")) && test.parent().is_some_and(|folder| file.starts_with(folder))
+}
+
+/// One edit for each file.
+pub fn merge(drafts: &[Draft], test: &TestPaths, contents: &[u8]) -> Result<Vec<FileEdit>, String> {
+    let mut parts: Vec<_> =
+        drafts.iter().filter_map(|draft| Some((draft.part.as_ref()?, &draft.text))).collect();
+    parts.sort_by_key(|(part, _)| part.range.start);
+    let (mut after, mut copied) = (Vec::new(), 0);
+    for (part, text) in &parts {
+        let overlap =
+            || format!("{}: two check files come from the same lines", paths::shown(&test.source));
+        after.extend(contents.get(copied..part.range.start).ok_or_else(overlap)?);
+        after.extend(&text[part.padding..]);
+        copied = part.range.end;
+    }
+    after.extend(&contents[copied..]);
+    let own = parts.first().map(|_| FileEdit {
+        file: test.source.clone(),
+        before: contents.to_vec(),
+        after,
+    });
+    let others = drafts.iter().filter(|draft| draft.part.is_none()).map(|draft| FileEdit {
+        file: draft.check_file.clone(),
+        before: draft.original.clone(),
+        after: draft.text.clone(),
+    });
+    Ok(own.into_iter().chain(others).collect())
+}

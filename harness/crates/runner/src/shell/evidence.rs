@@ -1,0 +1,136 @@
+//! What the internal shell keeps of a failure, so that it can be explained and repaired.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use filecheck::internals::Case;
+use system::capture::Capture;
+use system::{paths, text};
+
+use super::lexer::Word;
+use super::parser::Command;
+use super::plan::Plan;
+use super::stage::Executed;
+
+/// A larger input is not kept, so that its failure is shown in FileCheck's own words.
+const MAX_INPUT: usize = 64 << 20;
+/// FileCheck's exit code.
+const MISMATCH: i32 = 1;
+
+/// The pipeline that ended a script.
+#[derive(Debug, Default)]
+pub struct FailedLine {
+    pub line: Option<usize>,
+    /// How many ran, this one included.
+    pub pipelines: usize,
+    /// Those that failed.
+    pub commands: Vec<FailedCommand>,
+}
+
+#[derive(Debug)]
+pub struct FailedCommand {
+    pub words: String,
+    pub status: i32,
+    pub output: String,
+    pub mismatch: Option<CheckCall>,
+}
+
+impl FailedCommand {
+    /// Those of a pipeline's commands that failed. `written` are the files that it redirects to.
+    pub(super) fn all_of(
+        commands: &[Command],
+        ran: Vec<Executed>,
+        written: &[(String, PathBuf)],
+        limit: usize,
+    ) -> Vec<Self> {
+        let (mut failed, mut ran) = (Vec::new(), commands.iter().zip(ran).peekable());
+        while let Some((command, executed)) = ran.next() {
+            if executed.status == 0 {
+                continue;
+            }
+            let mut command = Self::new(&command.words, executed);
+            // Its messages have gone down the pipe or into a file, as with `2>&1`.
+            if command.output.trim().is_empty() {
+                let mut elsewhere = Capture::new(limit);
+                ran.peek()
+                    .iter()
+                    .flat_map(|(_, next)| &next.check)
+                    .for_each(|check| elsewhere.push(&check.input));
+                for (_, file) in written.iter().filter(|(_, file)| file.is_file()) {
+                    _ = File::open(file).and_then(|mut file| io::copy(&mut file, &mut elsewhere));
+                }
+                command.output = elsewhere.text();
+            }
+            failed.push(command);
+        }
+        failed
+    }
+
+    pub(super) fn new(words: &[Word], executed: Executed) -> Self {
+        let words: Vec<_> = words.iter().map(|word| text::shell_word(word.as_ref())).collect();
+        let output = executed.stdout.text() + &executed.stderr.text();
+        let mismatch = executed.check.filter(|check| check.status == MISMATCH);
+        Self { words: words.join(" "), status: executed.status, output, mismatch }
+    }
+}
+
+/// Enough to run a FileCheck call again.
+#[derive(Debug)]
+pub struct CheckCall {
+    args: Vec<OsString>,
+    folder: PathBuf,
+    options: Option<OsString>,
+    input: Vec<u8>,
+    status: i32,
+}
+
+impl CheckCall {
+    pub(super) fn new(plan: &Plan<'_>, folder: &Path, input: Vec<u8>, status: i32) -> Self {
+        let args = plan.args.iter().map(|arg| text::to_os(arg)).collect();
+        let options = plan.environment.get("FILECHECK_OPTS").map(|options| text::to_os(options));
+        Self { args, folder: folder.to_owned(), options, input, status }
+    }
+
+    pub fn case<'a>(&'a self, cancel: &'a AtomicBool) -> Case<'a> {
+        Case {
+            args: &self.args,
+            cwd: &self.folder,
+            env_options: self.options.as_deref(),
+            stdin: &self.input,
+            cancel,
+        }
+    }
+}
+
+/// Keeps a copy of what is read, if it has somewhere to put it.
+pub(super) struct Recorder<'a> {
+    pub inner: &'a mut dyn Read,
+    pub copy: Option<Vec<u8>>,
+}
+
+impl Read for Recorder<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.inner.read(buffer)?;
+        self.copy.take_if(|copy| copy.len() + length > MAX_INPUT);
+        self.copy.iter_mut().for_each(|copy| copy.extend_from_slice(&buffer[..length]));
+        Ok(length)
+    }
+}
+
+/// For each check file, an edited copy that FileCheck reads in its place.
+#[derive(Debug, Default)]
+pub struct Drafts(pub BTreeMap<PathBuf, PathBuf>);
+
+impl Drafts {
+    pub(super) fn redirect(&self, args: &mut [String], folder: &Path) {
+        for arg in args.iter_mut().filter(|_| !self.0.is_empty()) {
+            if let Some(draft) = self.0.get(&paths::real(&text::join(folder, arg))) {
+                *arg = text::from_os(draft);
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Writes a test's RUN lines as a script, and has the system's shell run it.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use suite::script::RunLine;
+use system::capture::Capture;
+use system::os::{self, Incident};
+use system::{paths, text};
+
+use super::transcript::Transcript;
+use super::{Context, Fault, Finished};
+
+/// One capture holds all of a script's commands, so it is allowed more than one command's.
+const COMMANDS_PER_CAPTURE: usize = 64;
+
+pub struct ExternalShell {
+    /// Without it, `/bin/sh` serves, or `cmd` on Windows.
+    pub bash: Option<PathBuf>,
+    /// Such as valgrind.
+    pub run_under: Vec<String>,
+}
+
+impl ExternalShell {
+    pub fn run(&self, lines: &[RunLine], context: &Context<'_>) -> Result<Finished, Fault> {
+        let is_batch = os::IS_WINDOWS && self.bash.is_none();
+        let (extension, script, shell) = match is_batch {
+            true => (".script.bat", batch_script(lines), vec!["cmd".to_owned(), "/c".to_owned()]),
+            false => {
+                let shell = text::from_os(self.bash.as_deref().unwrap_or(Path::new("/bin/sh")));
+                (
+                    ".script",
+                    bash_script(lines, context),
+                    [self.run_under.clone(), vec![shell]].concat(),
+                )
+            }
+        };
+        let file = text::from_os(&context.paths.temp_base) + extension;
+        let fault = |what: &str, error| Fault {
+            line: None,
+            message: format!("cannot {what}: {}", text::cause(&error)),
+        };
+        std::fs::write(text::to_path(&file), text::encode(&script))
+            .map_err(|error| fault(&format!("write {file}"), error))?;
+
+        let args = [shell, vec![file]].concat();
+        let on_tests_path =
+            context.environment.get("PATH").and_then(|path| paths::which(&args[0], path));
+        let found = on_tests_path.or_else(|| paths::which_on_own_path(&args[0]));
+        let program = found.unwrap_or_else(|| text::to_path(&args[0]));
+        let command = os::Command {
+            program: &program,
+            args: &args,
+            environment: context.environment,
+            folder: &context.paths.folder,
+        };
+        let [mut stdout, mut stderr] = [(); 2]
+            .map(|()| Capture::new(context.output_limit.saturating_mul(COMMANDS_PER_CAPTURE)));
+        let ended = os::run_to_end(context.tree, &command, &mut stdout, Some(&mut stderr))
+            .map_err(|error| fault(&format!("run {}", args[0]), error))?;
+        let mut stderr = Transcript(stderr.text());
+        ended.incident.inspect(|&incident| stderr.incident(incident));
+        let is_unresolved = ended.incident.is_some_and(Incident::voids_verdict);
+        Ok(Finished {
+            status: ended.status,
+            stdout: stdout.text(),
+            stderr: stderr.0,
+            is_unresolved,
+            failed_line: None,
+        })
+    }
+}
+
+/// The shell's trace is part of the transcript, so the script has the very shape of lit's.
+fn bash_script(lines: &[RunLine], context: &Context<'_>) -> String {
+    let mut script = if context.pipefail { "set -o pipefail;" } else { "" }.to_owned();
+    // macOS takes these out of the shell's own environment.
+    for (name, value) in context.environment.iter().filter(|(name, _)| name.starts_with("DYLD_")) {
+        _ = write!(script, "export {name}={};", text::shell_word(value));
+    }
+    let step = |line: &RunLine| {
+        let (command, label) = (with_file_contents(&line.command), &line.label);
+        let (announcement, action) = match command.as_str() {
+            "" => (format!("'{label}' has no command after substitutions"), String::new()),
+            _ => (
+                format!("{} \\# '{label}'", text::shell_word(&command)),
+                format!(" && {{ {command}; }}"),
+            ),
+        };
+        format!(
+            "{{ {{ set +x; }} 2>/dev/null && echo {announcement} >&2 && {{ set -x; }} 2>/dev/null{action}; }}"
+        )
+    };
+    script + "set -x;" + &lines.iter().map(step).collect::<Vec<_>>().join(" &&\n") + "\n"
+}
+
+/// `$(cat FILE)` cannot fail, so a check that the file exists follows the command.
+pub(super) fn with_file_contents(mut rest: &str) -> String {
+    let (mut command, mut checks) = (String::new(), String::new());
+    while let Some((before, name, after)) = super::plan::split_at_readfile(rest) {
+        _ = write!(command, "{before}$(cat {})", text::shell_word(name));
+        _ = write!(checks, " && test -e {name}");
+        rest = after;
+    }
+    command + rest + &checks
+}
+
+fn batch_script(lines: &[RunLine]) -> String {
+    let step = |line: &RunLine| {
+        format!(
+            "@rem {}\r\n{}\r\n@if %ERRORLEVEL% NEQ 0 EXIT %ERRORLEVEL%\r\n",
+            line.label, line.command
+        )
+    };
+    "@echo on\r\n".to_owned() + &lines.iter().map(step).collect::<String>()
+}

@@ -1,0 +1,166 @@
+//! lit's internal shell: RUN lines in order, until one fails.
+
+use std::ops::ControlFlow;
+
+use suite::script::RunLine;
+use system::os::{self, Incident, ProcessSettings};
+use system::text;
+
+use super::lexer::Word;
+use super::parser::{self, Command, Pipeline};
+use super::stage::Executed;
+use super::transcript::Transcript;
+use super::{
+    Context, FailedCommand, FailedLine, Fault, Finished, State, Stop, hints, pipeline, plan,
+};
+
+const REFUSED: i32 = 127;
+
+pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished, Fault> {
+    // Nothing runs unless every line can be read.
+    let mut parsed = Vec::new();
+    for line in lines {
+        match parser::parse(&line.command, !os::IS_WINDOWS) {
+            Ok(pipelines) => parsed.push(pipelines),
+            Err(cause) => return Ok(unreadable(line, &cause, context)),
+        }
+    }
+    let state = State {
+        folder: context.paths.folder.clone(),
+        saved_folders: Vec::new(),
+        environment: context.environment.clone(),
+        settings: ProcessSettings::default(),
+    };
+    let mut shell = Shell {
+        context,
+        state,
+        transcript: Transcript::default(),
+        status: 0,
+        is_unresolved: false,
+        failed: FailedLine::default(),
+    };
+    for (line, pipelines) in lines.iter().zip(&parsed) {
+        shell.failed.line = line.line;
+        let fault = |cause| Fault {
+            line: line.line,
+            message: format!("{cause}\nin the command: {}", line.command),
+        };
+        if shell.announce(line).map_err(fault)?.is_break()
+            || shell.run_line(pipelines).map_err(fault)?.is_break()
+            || shell.status != 0
+        {
+            break;
+        }
+    }
+    let Shell { transcript: Transcript(stdout), status, is_unresolved, failed, .. } = shell;
+    let failed_line = (status != 0 && context.keeps_evidence).then_some(failed);
+    Ok(Finished { status, stdout, stderr: String::new(), is_unresolved, failed_line })
+}
+
+fn unreadable(line: &RunLine, cause: &str, context: &Context<'_>) -> Finished {
+    let (file, number) = (context.paths.source.display(), line.line.unwrap_or(1));
+    let stdout = format!(
+        "# shell parser error on {}: {}\n# {file}:{number}: error: {cause}\n",
+        line.label, line.command
+    );
+    Finished { status: 1, stdout, is_unresolved: true, ..Finished::default() }
+}
+
+struct Shell<'a> {
+    context: &'a Context<'a>,
+    state: State,
+    transcript: Transcript,
+    status: i32,
+    is_unresolved: bool,
+    /// The latest pipeline, in case it turns out to be the last.
+    failed: FailedLine,
+}
+
+impl Shell<'_> {
+    /// lit prints a line with a command of its own, so a `%{readfile:...}` must exist before the line starts.
+    fn announce(&mut self, line: &RunLine) -> Result<ControlFlow<()>, String> {
+        let echo =
+            ["@echo", &line.command].map(|text| Word { text: text.to_owned(), is_glob: false });
+        let shown = plan::with_file_contents(&echo[1], &self.state.folder);
+        self.transcript.run_line(line, shown.as_ref().ok().map(|word| word.text.as_str()));
+        match shown {
+            Ok(_) => Ok(ControlFlow::Continue(())),
+            Err(Stop::Fault(cause)) => Err(cause),
+            Err(Stop::Refused(cause)) => {
+                self.refuse(&echo, &cause);
+                Ok(ControlFlow::Break(()))
+            }
+        }
+    }
+
+    fn refuse(&mut self, words: &[Word], cause: &str) {
+        let mut executed = Executed { status: REFUSED, ..Executed::new(self.context) };
+        executed.stderr.push(&text::encode(cause));
+        self.transcript.command(words, &executed, &[], self.context);
+        self.status = REFUSED;
+        self.failed.commands = vec![FailedCommand::new(words, executed)];
+    }
+
+    /// Breaks if the script is over, whatever operators follow.
+    fn run_line(&mut self, pipelines: &[Pipeline]) -> Result<ControlFlow<()>, String> {
+        if pipelines.iter().any(|pipeline| pipeline.after == "&") {
+            return Err(
+                "the internal shell has no '&'; write sh -c '... &' to start a background job"
+                    .to_owned(),
+            );
+        }
+        for Pipeline { after, commands } in pipelines {
+            if self.context.tree.is_cancelled() {
+                self.status = os::KILLED;
+                return Ok(ControlFlow::Break(()));
+            }
+            let is_skipped =
+                (*after == "&&" && self.status != 0) || (*after == "||" && self.status == 0);
+            if !is_skipped && self.run_pipeline(commands)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn run_pipeline(&mut self, commands: &[Command]) -> Result<ControlFlow<()>, String> {
+        let mut ran = match pipeline::run(commands, &mut self.state, self.context) {
+            Ok(ran) => ran,
+            Err((_, Stop::Fault(cause))) => return Err(cause),
+            Err((words, Stop::Refused(cause))) => {
+                self.refuse(&words, &cause);
+                self.hint(&words, true);
+                return Ok(ControlFlow::Break(()));
+            }
+        };
+        ran.written.sort();
+        self.status = 0;
+        self.failed.pipelines += 1;
+        for (command, executed) in commands.iter().zip(&ran.commands) {
+            self.transcript.command(&command.words, executed, &ran.written, self.context);
+            if executed.status != 0 {
+                self.hint(&command.words, false);
+            }
+            if executed.status != 0 || !self.context.pipefail {
+                self.status = executed.status;
+            }
+            let was_ended = executed.incident.is_some_and(Incident::voids_verdict);
+            self.is_unresolved |= was_ended || executed.breakdown.is_some();
+        }
+        if self.context.keeps_evidence {
+            self.failed.commands = FailedCommand::all_of(
+                commands,
+                ran.commands,
+                &ran.written,
+                self.context.output_limit,
+            );
+        }
+        Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    fn hint(&mut self, words: &[Word], was_refused: bool) {
+        if let Some(hint) = hints::for_failed(words, was_refused) {
+            self.transcript.note("note", hint);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Runs a test's expanded RUN lines, in lit's internal shell or in the system's.
+
+mod bash;
+mod builtins;
+mod evidence;
+mod external;
+mod glob;
+mod hints;
+mod internal;
+mod lexer;
+mod lookup;
+mod parser;
+mod pipeline;
+mod plan;
+mod redirect;
+mod stage;
+mod transcript;
+
+use std::path::PathBuf;
+
+pub use bash::BashWriter;
+pub use evidence::{Drafts, FailedCommand, FailedLine};
+pub use external::ExternalShell;
+pub use internal::run_internal;
+pub use lookup::UTILITIES;
+use suite::script::TestPaths;
+use system::os::{Environment, ProcessSettings, ProcessTree};
+
+use crate::warm::Starter;
+
+/// What stays the same for all of a test's commands.
+pub struct Context<'a> {
+    pub tree: &'a ProcessTree,
+    pub starter: &'a Starter<'a>,
+    pub paths: &'a TestPaths,
+    pub environment: &'a Environment,
+    pub pipefail: bool,
+    /// Whether `FileCheck`, `not`, `count` and `split-file` may run inside rlit.
+    pub stands_in: bool,
+    /// How many bytes of each stream the transcript keeps.
+    pub output_limit: usize,
+    pub has_timeout: bool,
+    /// Whether to keep what a failure needs to be explained or repaired, FileCheck's input included.
+    pub keeps_evidence: bool,
+    pub drafts: &'a Drafts,
+}
+
+#[derive(Debug, Default)]
+pub struct Finished {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+    /// The script could not be judged; `stdout` says why.
+    pub is_unresolved: bool,
+    /// Only the internal shell has it, and only if it keeps evidence.
+    pub failed_line: Option<FailedLine>,
+}
+
+/// A RUN line that cannot be carried out at all, which leaves its test UNRESOLVED.
+#[derive(Debug)]
+pub struct Fault {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// Why a script stops at once, whatever `not` or `||` say.
+#[derive(Debug)]
+enum Stop {
+    /// The shell refuses a command, which counts as exit status 127.
+    Refused(String),
+    Fault(String),
+}
+
+/// What `cd`, `export`, `umask` and `ulimit` change.
+#[derive(Debug, Clone)]
+struct State {
+    folder: PathBuf,
+    saved_folders: Vec<PathBuf>,
+    environment: Environment,
+    settings: ProcessSettings,
+}

@@ -1,0 +1,173 @@
+//! Connects the commands of a pipeline and runs them side by side.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+
+use system::capture::Capture;
+use system::os;
+
+use super::lexer::Word;
+use super::parser::Command;
+use super::plan::{self, Peeled};
+use super::redirect::{self, ErrorStream};
+use super::stage::{Executed, Sink, Stage, own_trouble};
+use super::{Context, State, Stop, builtins};
+use crate::tools::Tool;
+
+#[derive(Default)]
+pub struct Ran {
+    pub commands: Vec<Executed>,
+    /// The files that redirects wrote, as named and as paths.
+    pub written: Vec<(String, PathBuf)>,
+}
+
+/// An error comes with the words to show for its command.
+pub fn run(
+    commands: &[Command],
+    state: &mut State,
+    context: &Context<'_>,
+) -> Result<Ran, (Vec<Word>, Stop)> {
+    let at = |position: usize| move |stop| (commands[position].words.clone(), stop);
+    let mut peeled = Vec::new();
+    for (position, command) in commands.iter().enumerate() {
+        let bare = plan::peel(&command.words, state).map_err(at(position))?;
+        if builtins::is_builtin(bare.name())
+            && (bare.name() != Tool::Echo.name() || commands.len() == 1)
+        {
+            check_stands_alone(&bare, commands.len()).map_err(at(position))?;
+            // lit shows a built-in that refuses its arguments without the `not` before it.
+            let executed = run_builtin(&bare, command, state, context)
+                .map_err(|stop| (bare.words.clone(), stop))?;
+            return Ok(Ran { commands: vec![executed], ..Ran::default() });
+        }
+        peeled.push(bare);
+    }
+    let mut ran = Ran::default();
+    let mut stages = Vec::new();
+    // rlit keeps each pipe's reading end, so that no writer gets SIGPIPE.
+    let mut pipes: Vec<File> = Vec::new();
+    for (position, (bare, command)) in peeled.into_iter().zip(commands).enumerate() {
+        let is_last = position + 1 == commands.len();
+        let connected = connect(bare, command, is_last, &mut pipes, &mut ran, state, context);
+        stages.push(connected.map_err(at(position))?);
+    }
+    let results = run_stages(stages, &pipes, context);
+    for (position, (result, unread)) in results.into_iter().enumerate() {
+        // As in lit, what a command leaves unread is shown as the output of the one before it.
+        if let Some(writer) = ran.commands.last_mut() {
+            writer.stdout = unread;
+        }
+        ran.commands.push(result.map_err(at(position))?);
+    }
+    Ok(ran)
+}
+
+fn check_stands_alone(builtin: &Peeled, pipeline_length: usize) -> Result<(), Stop> {
+    let name = builtin.name();
+    Err(Stop::Refused(if builtin.environment.is_some() {
+        format!("Error: 'env' cannot call '{name}'")
+    } else if builtin.expects_crash() {
+        format!("Error: 'not --crash' cannot call '{name}'")
+    } else if pipeline_length > 1 {
+        format!("Unsupported: '{name}' cannot be part of a pipeline")
+    } else {
+        return Ok(());
+    }))
+}
+
+fn run_builtin(
+    bare: &Peeled,
+    command: &Command,
+    state: &mut State,
+    context: &Context<'_>,
+) -> Result<Executed, Stop> {
+    let printed = builtins::run(bare.name(), &bare.words[1..], &command.redirects, state)?;
+    let mut executed = Executed::new(context);
+    executed.status = bare.negation().apply((!printed.stderr.is_empty()).into());
+    executed.stdout.push(&printed.stdout);
+    executed.stderr.push(&system::text::encode(&printed.stderr));
+    Ok(executed)
+}
+
+fn connect<'a>(
+    bare: Peeled,
+    command: &Command,
+    is_last: bool,
+    pipes: &mut Vec<File>,
+    ran: &mut Ran,
+    state: &'a State,
+    context: &Context<'_>,
+) -> Result<Stage<'a>, Stop> {
+    let streams = redirect::open(&command.redirects, &state.folder)?;
+    ran.written.extend(streams.written);
+    let plan = plan::plan(bare, state, context)?;
+    let stdin = match streams.stdin {
+        None => pipes.last().map(File::try_clone).transpose().map_err(own_trouble)?,
+        redirected => redirected,
+    };
+    let (reader, writer) = (!is_last).then(os::pipe).transpose().map_err(own_trouble)?.unzip();
+    pipes.extend(reader);
+    let stderr = match (streams.stderr, &writer) {
+        (ErrorStream::File(file), _) => Sink::File(file),
+        (ErrorStream::Output, Some(writer)) => Sink::File(writer.try_clone().map_err(own_trouble)?),
+        (ErrorStream::Output, None) if streams.stdout.is_none() => Sink::Stdout,
+        _ => Sink::Stderr,
+    };
+    let stdout = streams.stdout.or(writer).map_or(Sink::Stdout, Sink::File);
+    Ok(Stage { plan, folder: &state.folder, stdin, stdout, stderr })
+}
+
+/// Each stage's result, and what it left unread of the pipe before it.
+fn run_stages(
+    mut stages: Vec<Stage<'_>>,
+    pipes: &[File],
+    context: &Context<'_>,
+) -> Vec<(Result<Executed, Stop>, Capture)> {
+    let is_read_to_end: Vec<AtomicBool> = pipes.iter().map(|_| AtomicBool::new(false)).collect();
+    let run_one = |position: usize, stage: Stage<'_>| {
+        let result = stage.run(context).and_then(|mut executed| {
+            let held = pipes
+                .get(position)
+                .map(|pipe| context.tree.release(pipe, &is_read_to_end[position]))
+                .transpose()
+                .map_err(own_trouble)?;
+            executed.incident = executed.incident.or(held.flatten());
+            Ok(executed)
+        });
+        if result.is_err() {
+            context.tree.end_running();
+        }
+        let mut unread = Capture::new(context.output_limit);
+        if let Some(before) = position.checked_sub(1) {
+            _ = io::copy(&mut &pipes[before], &mut unread);
+            is_read_to_end[before].store(true, SeqCst);
+        }
+        (result, unread)
+    };
+    let mut results = Vec::new();
+    // A short `echo` fits in its pipe, and so needs no thread.
+    if stages.len() > 1 && stages[0].is_short_echo() {
+        results.push(run_one(0, stages.remove(0)));
+    }
+    let (first, last) = (results.len(), stages.pop());
+    std::thread::scope(|scope| {
+        let run_one = &run_one;
+        let start = |(position, stage)| {
+            std::thread::Builder::new().spawn_scoped(scope, move || run_one(position, stage))
+        };
+        let threads: Vec<_> = (first..).zip(stages).map(start).collect();
+        if threads.iter().any(Result::is_err) {
+            context.tree.end_running();
+        }
+        let last = last.map(|stage| run_one(first + threads.len(), stage));
+        results.extend(threads.into_iter().map(|thread| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => (Err(own_trouble(error)), Capture::new(0)),
+        }));
+        results.extend(last);
+    });
+    results
+}

@@ -1,0 +1,119 @@
+//! Works out where a command's three streams go, and opens the files.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use system::{os, text};
+
+use super::parser::Redirect;
+use super::{Stop, glob};
+
+#[derive(Debug, Default)]
+pub struct Streams {
+    pub stdin: Option<File>,
+    pub stdout: Option<File>,
+    pub stderr: ErrorStream,
+    /// Each file that is written, as the line names it and as a path.
+    pub written: Vec<(String, PathBuf)>,
+}
+
+#[derive(Debug, Default)]
+pub enum ErrorStream {
+    #[default]
+    Own,
+    /// Where standard output would go if it were not redirected.
+    Output,
+    File(File),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Input,
+    Output,
+    Error,
+    /// The file of the redirect at this position.
+    File(usize),
+}
+
+pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
+    let mut routes = [Route::Input, Route::Output, Route::Error];
+    for (position, redirect) in redirects.iter().enumerate() {
+        let file = Route::File(position);
+        let target = redirect.target.as_ref().map_or("", |target| &target.text);
+        match (redirect.descriptor, redirect.operator, target) {
+            (None, "<", _) => routes[0] = file,
+            (None, ">" | ">>", _) => routes[1] = file,
+            // As in lit, `>&2` writes to a file named 2.
+            (None, ">&" | "&>", _) => routes[1..].fill(file),
+            (Some(2), ">" | ">>", _) => routes[2] = file,
+            (Some(2), ">&", "1") => routes[2] = routes[1],
+            (Some(2), ">&", "2") => {}
+            (descriptor, operator, target) => {
+                let (operator, target) = (text::quoted(operator), text::quoted(target));
+                let descriptor = descriptor.map_or_else(String::new, |number| format!(" {number}"));
+                return Err(Stop::Refused(format!(
+                    "Unsupported redirect: (({operator},{descriptor}), {target})"
+                )));
+            }
+        }
+    }
+    let mut written = Vec::new();
+    let mut open_route = |route| match route {
+        Route::File(position) => open_file(&redirects[position], folder, &mut written).map(Some),
+        _ => Ok(None),
+    };
+    let (stdin, stdout) = (open_route(routes[0])?, open_route(routes[1])?);
+    let stderr = match (routes[2], &stdout) {
+        (Route::Output, _) => ErrorStream::Output,
+        (route, Some(shared)) if route == routes[1] => {
+            ErrorStream::File(shared.try_clone().map_err(|error| Stop::Fault(text::cause(&error)))?)
+        }
+        (route, _) => open_route(route)?.map_or(ErrorStream::Own, ErrorStream::File),
+    };
+    Ok(Streams { stdin, stdout, stderr, written })
+}
+
+fn open_file(
+    redirect: &Redirect,
+    folder: &Path,
+    written: &mut Vec<(String, PathBuf)>,
+) -> Result<File, Stop> {
+    let Some(target) = &redirect.target else {
+        let cause = format!("a file name is missing after '{}'", redirect.operator);
+        return Err(Stop::Fault(
+            cause + "; the internal shell has no here-documents, so use split-file or echo",
+        ));
+    };
+    let names = glob::expand(target, folder);
+    let [name] = names.as_slice() else {
+        return Err(Stop::Refused(
+            "Unsupported: glob in redirect expanded to multiple files".to_owned(),
+        ));
+    };
+    let device = os::device_path(name);
+    let path = device.clone().unwrap_or_else(|| text::join(folder, name));
+    let mut options = File::options();
+    match redirect.operator {
+        "<" => options.read(true),
+        _ if device.is_some() => options.write(true),
+        ">>" => options.append(true).create(true),
+        _ => options.write(true).create(true).truncate(true),
+    };
+    let opened = options.open(&path).and_then(|file| {
+        match redirect.operator == "<" && file.metadata().is_ok_and(|m| m.is_dir()) {
+            true => Err(std::io::ErrorKind::IsADirectory.into()),
+            false => Ok(file),
+        }
+    });
+    if redirect.operator != "<" {
+        written.push((name.clone(), path.clone()));
+    }
+    opened.map_err(|error| {
+        Stop::Fault(format!(
+            "cannot open {} for '{}': {}",
+            path.display(),
+            redirect.operator,
+            text::cause(&error)
+        ))
+    })
+}

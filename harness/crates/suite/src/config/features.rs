@@ -1,0 +1,81 @@
+//! The features that REQUIRES, UNSUPPORTED, XFAIL and `%if` ask about.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+/// Either the feature is there, or this says why not.
+pub type Availability = Result<(), String>;
+
+type Probe = LazyLock<Availability, Box<dyn FnOnce() -> Availability + Send>>;
+
+#[derive(Clone)]
+enum Feature {
+    Known(Availability),
+    /// Decided when a test first asks, so that a run pays only for the probes that it needs.
+    Probed(Arc<Probe>),
+}
+
+impl Feature {
+    fn availability(&self) -> &Availability {
+        match self {
+            Self::Known(availability) => availability,
+            Self::Probed(probe) => probe,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Features(BTreeMap<String, Feature>);
+
+impl Features {
+    pub fn add(&mut self, name: impl Into<String>) {
+        self.set(name, Ok(()));
+    }
+
+    pub fn set(&mut self, name: impl Into<String>, availability: Availability) {
+        self.0.insert(name.into(), Feature::Known(availability));
+    }
+
+    pub fn probe(
+        &mut self,
+        name: impl Into<String>,
+        probe: impl FnOnce() -> Availability + Send + 'static,
+    ) {
+        self.0.insert(name.into(), Feature::Probed(Arc::new(LazyLock::new(Box::new(probe)))));
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.get(name).is_some_and(|feature| feature.availability().is_ok())
+    }
+
+    /// Why a feature that the config knows of is missing.
+    pub fn why_missing(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.availability().as_ref().err().map(String::as_str)
+    }
+
+    /// Every feature that the config knows of, present or not.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn without<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut rest = self.clone();
+        for name in names {
+            rest.0.remove(name);
+        }
+        rest
+    }
+}
+
+impl<Name: Into<String>> FromIterator<Name> for Features {
+    fn from_iter<Names: IntoIterator<Item = Name>>(names: Names) -> Self {
+        Self(names.into_iter().map(|name| (name.into(), Feature::Known(Ok(())))).collect())
+    }
+}
+
+impl fmt::Debug for Features {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_set().entries(self.names()).finish()
+    }
+}

@@ -1,0 +1,83 @@
+//! What the command line tells every config.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use system::os::{self, Environment};
+
+use crate::triple::Triple;
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Settings {
+    pub params: BTreeMap<String, String>,
+    /// Folders to search before `PATH`.
+    pub path: Vec<String>,
+    /// These replace the suites' own.
+    #[serde(skip)]
+    pub triples: Vec<Triple>,
+    pub config_prefix: Option<String>,
+    pub timeout: Option<u64>,
+    pub max_retries: Option<u32>,
+    pub valgrind: Option<Valgrind>,
+    pub no_execute: bool,
+    pub order: &'static str,
+    pub per_test_coverage: bool,
+    pub gtest_sharding: bool,
+    pub update_tests: bool,
+    #[serde(skip)]
+    pub python: Option<PathBuf>,
+    /// The folder that holds the `lit` package.
+    pub lit_package: Option<String>,
+    pub llvm_lit: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Valgrind {
+    pub leak_check: bool,
+    pub args: Vec<String>,
+}
+
+impl Valgrind {
+    pub fn command(&self) -> Vec<String> {
+        let leak_check = if self.leak_check { "--leak-check=full" } else { "--leak-check=no" };
+        let fixed = "valgrind -q --run-libc-freeres=no --tool=memcheck --trace-children=yes --error-exitcode=123";
+        fixed
+            .split(' ')
+            .chain([leak_check])
+            .map(str::to_owned)
+            .chain(self.args.iter().cloned())
+            .collect()
+    }
+}
+
+/// The variables that lit lets through to tests.
+const PASSED: &str = "ADB ADB_SERVER_SOCKET ANDROID_SERIAL ASAN_OPTIONS ASAN_SYMBOLIZER_PATH AVRLIT_BOARD \
+    AVRLIT_PORT CLANG CLANG_TOOLCHAIN_PROGRAM_TIMEOUT DFLTCC FILECHECK_OPTS GTEST_FILTER HOME HWASAN_OPTIONS \
+    HWASAN_SYMBOLIZER_PATH LD_LIBRARY_PATH LD_PRELOAD LIBRARY_PATH LLDB LLVM_PROFILE_FILE LLVM_SYMBOLIZER_PATH \
+    LSAN_OPTIONS LSAN_SYMBOLIZER_PATH MSAN_OPTIONS MSAN_SYMBOLIZER_PATH QEMU_CPU QEMU_LD_PREFIX RTSAN_OPTIONS \
+    SANITIZER_IGNORE_CVE_2016_2143 SOURCE_DATE_EPOCH SSH_AUTH_SOCK SYSTEMROOT TEMP TEMPDIR TERM TMP TMPDIR \
+    TSAN_OPTIONS TSAN_SYMBOLIZER_PATH UBSAN_OPTIONS UBSAN_SYMBOLIZER_PATH VCINSTALLDIR VCToolsinstallDir \
+    VSINSTALLDIR WindowsSDKLibVersion WindowsSdkDir";
+const PASSED_ON_WINDOWS: &str = "COMSPEC INCLUDE LIB PATHEXT USERPROFILE";
+
+impl Settings {
+    /// The environment of a test before any config has changed it.
+    pub(super) fn base_environment(&self) -> Environment {
+        let mut path = self.path.clone();
+        path.extend(os::variable("PATH"));
+        let mut environment = Environment::from([
+            ("PATH".to_owned(), path.join(&os::PATH_SEPARATOR.to_string())),
+            ("LLVM_DISABLE_CRASH_REPORT".to_owned(), "1".to_owned()),
+        ]);
+        let on_windows = if os::IS_WINDOWS { PASSED_ON_WINDOWS } else { "" };
+        let passed = PASSED.split_whitespace().chain(on_windows.split_whitespace());
+        environment.extend(passed.filter_map(|name| Some((name.to_owned(), os::variable(name)?))));
+        environment
+    }
+
+    /// A parameter that switches something on.
+    pub fn is_set(&self, param: &str) -> bool {
+        self.params.get(param).is_some_and(|value| !value.is_empty())
+    }
+}

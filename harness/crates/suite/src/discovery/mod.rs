@@ -1,0 +1,158 @@
+//! Turns paths into tests, and chooses which of them run, in what order.
+
+pub mod balance;
+mod googletest;
+mod place;
+mod selection;
+pub mod times;
+mod walk;
+
+use std::cmp::Ordering;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use googletest::GoogleTestProgram;
+pub use selection::{Order, Selection, Shard};
+use system::text;
+pub use walk::find_tests;
+
+use crate::config::{Config, CustomTest};
+use crate::triple::Triple;
+
+#[derive(Debug)]
+pub struct Suite {
+    /// Tells apart suites of one name.
+    pub id: usize,
+    pub source_root: PathBuf,
+    pub exec_root: PathBuf,
+    pub config: Arc<Config>,
+    config_file: PathBuf,
+    times: times::Times,
+}
+
+impl Suite {
+    pub fn name(&self) -> &str {
+        &self.config.name
+    }
+
+    /// The labels of the tests that failed when they last ran.
+    pub fn last_failures(&self) -> impl Iterator<Item = &str> {
+        self.times.iter().filter(|(_, timing)| timing.failed).map(|(label, _)| label.as_str())
+    }
+
+    pub fn source_path(&self, path: &str) -> PathBuf {
+        below(&self.source_root, path)
+    }
+
+    /// The argument that makes rlit find `path` through this suite's config, which may be in a build tree.
+    pub fn argument_for(&self, path: &str) -> PathBuf {
+        below(self.config_file.parent().unwrap_or(&self.source_root), path)
+    }
+
+    pub fn exec_path(&self, path: &str) -> PathBuf {
+        below(&self.exec_root, path)
+    }
+}
+
+fn below(root: &std::path::Path, path: &str) -> PathBuf {
+    let mut full = root.to_owned();
+    full.extend(path.split('/').filter(|part| !part.is_empty()).map(text::to_os));
+    full
+}
+
+#[derive(Debug, Clone)]
+pub struct Test {
+    pub suite: Arc<Suite>,
+    pub config: Arc<Config>,
+    /// In the suite, with `/` between its parts.
+    pub path: String,
+    pub kind: Kind,
+    pub group: Option<String>,
+    /// The target that this variant of the test is for; None leaves the tools' defaults alone.
+    pub triple: Option<Triple>,
+    /// The test under each triple's config, until `variants::expand` has chosen what runs.
+    pub variants: Vec<Test>,
+    /// Under `--repeat`: runs with different numbers may overlap, and have different temporary files.
+    pub copy: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Kind {
+    /// The test is its file, and the config's format says how to run it.
+    File,
+    GoogleTest(Box<GoogleTestProgram>),
+    Custom {
+        test: CustomTest,
+        file: String,
+    },
+}
+
+impl Test {
+    /// Such as `clang :: cuda/stub.cu [x86_64-pc-windows-msvc]`.
+    pub fn name(&self) -> String {
+        self.with_triple(self.name_without_triple())
+    }
+
+    /// What the variants of a test share.
+    pub fn name_without_triple(&self) -> String {
+        format!("{} :: {}", self.suite.name(), self.path)
+    }
+
+    /// The name without the suite's.
+    pub fn label(&self) -> String {
+        self.with_triple(self.path.clone())
+    }
+
+    /// Marks any spelling of the test as this variant's.
+    pub fn with_triple(&self, spelling: String) -> String {
+        match &self.triple {
+            Some(triple) => format!("{spelling} [{triple}]"),
+            None => spelling,
+        }
+    }
+
+    /// The path cut before the test's own name; None at the top of the suite.
+    pub fn folder_and_name(&self) -> Option<(&str, &str)> {
+        if let Kind::GoogleTest(program) = &self.kind
+            && let Some(case) = &program.case
+        {
+            return Some((self.path.strip_suffix(case.as_str())?.strip_suffix('/')?, case));
+        }
+        self.path.rsplit_once('/')
+    }
+
+    pub fn source_path(&self) -> PathBuf {
+        self.suite.source_path(&self.path)
+    }
+
+    /// The file that holds the test.
+    pub fn file(&self) -> PathBuf {
+        match &self.kind {
+            Kind::File => self.source_path(),
+            Kind::GoogleTest(program) => program.path.clone(),
+            Kind::Custom { file, .. } => text::to_path(file),
+        }
+    }
+
+    /// How the test fared when it last ran.
+    pub fn previous(&self) -> Option<times::Timing> {
+        self.suite.times.get(&self.label()).copied()
+    }
+
+    /// Whether a list such as that of `--xfail` names this test, or this variant of it.
+    pub fn is_in(&self, list: &[String]) -> bool {
+        let own_spelling = || self.path.replace('/', std::path::MAIN_SEPARATOR_STR);
+        let spellings =
+            || [self.path.clone(), own_spelling(), self.name_without_triple()].into_iter();
+        list.iter()
+            .any(|entry| spellings().any(|name| *entry == name || *entry == self.with_triple(name)))
+    }
+
+    /// The order of listings and reports: by suite, then folder by folder.
+    pub fn listing_order(&self, other: &Self) -> Ordering {
+        let suites = (self.suite.name(), self.suite.id).cmp(&(other.suite.name(), other.suite.id));
+        suites
+            .then_with(|| self.path.split('/').cmp(other.path.split('/')))
+            .then(self.triple.cmp(&other.triple))
+    }
+}

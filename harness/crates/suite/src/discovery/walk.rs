@@ -1,0 +1,347 @@
+//! Finds the suite that holds a path, and the tests below that path.
+
+use std::collections::{HashMap, HashSet};
+use std::mem::discriminant;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use system::{paths, text};
+
+use super::place::Place;
+use super::{Kind, Suite, Test, googletest, times};
+use crate::config::{Config, ConfigError, Format, Loader};
+use crate::triple::{self, Triple};
+
+type Result<T> = std::result::Result<T, ConfigError>;
+
+pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<Test>> {
+    let mut walker = Walker {
+        loader,
+        places: HashMap::new(),
+        places_by_spelling: HashMap::new(),
+        configs: HashMap::new(),
+        open_folders: Vec::new(),
+        followed_links: HashSet::new(),
+        programs: HashSet::new(),
+        suite_count: 0,
+        tests: Vec::new(),
+    };
+    for input in inputs {
+        let shown = text::quoted(&text::from_os(input));
+        let before = walker.tests.len();
+        match walker.locate(&paths::absolute(input))? {
+            Some(place) => walker.collect(&place)?,
+            None => walker
+                .loader
+                .diagnostics
+                .warning(format_args!("unable to find test suite for {shown}")),
+        }
+        if walker.tests.len() == before {
+            walker.loader.diagnostics.warning(format_args!("input {shown} contained no tests"));
+        }
+    }
+    walker.revise_configs()?;
+    Ok(walker.tests)
+}
+
+struct Walker<'a> {
+    loader: &'a mut Loader,
+    places: HashMap<PathBuf, Option<Place>>,
+    /// Spares resolving the links in a folder's path again for each of its files.
+    places_by_spelling: HashMap<PathBuf, Option<Place>>,
+    configs: HashMap<(usize, String, Option<Triple>), Arc<Config>>,
+    /// The real path of each folder that is being walked, and whether a link led there.
+    open_folders: Vec<(PathBuf, bool)>,
+    followed_links: HashSet<PathBuf>,
+    programs: HashSet<PathBuf>,
+    suite_count: usize,
+    tests: Vec<Test>,
+}
+
+impl Walker<'_> {
+    /// A test runs under its suite's config as the last local config has left it.
+    fn revise_configs(&mut self) -> Result<()> {
+        let suites: HashMap<_, _> =
+            self.tests.iter().map(|test| (test.suite.id, &test.suite)).collect();
+        let mut revised = HashMap::new();
+        for ((suite, _, _), config) in
+            self.configs.iter().filter(|((_, folder, _), _)| folder.is_empty())
+        {
+            if let Some(suite) = suites.get(suite)
+                && let Some(now) = self.loader.revised(config, &suite.config_file)?
+            {
+                revised.insert(Arc::as_ptr(config), Arc::new(now));
+            }
+        }
+        let revise = |test: &mut Test| {
+            // A test that has been found stays the kind of test that it was found as.
+            if let Some(now) = revised.get(&Arc::as_ptr(&test.config))
+                && discriminant(&now.format) == discriminant(&test.config.format)
+            {
+                test.config = Arc::clone(now);
+            }
+        };
+        for test in &mut self.tests {
+            revise(test);
+            test.variants.iter_mut().for_each(revise);
+        }
+        Ok(())
+    }
+
+    /// `path` need not exist: a test may be named through the build tree.
+    fn locate(&mut self, path: &Path) -> Result<Option<Place>> {
+        if let Some(known) = self.places_by_spelling.get(path) {
+            return Ok(known.clone());
+        }
+        if !path.is_dir() {
+            return self.locate_through_parent(path);
+        }
+        let identity = paths::identity(path);
+        let place = match (self.places.get(&identity), self.loader.suite_file(path)) {
+            (Some(known), _) => known.clone(),
+            (None, Some(file)) => Some(self.load_suite(&file)?),
+            (None, None) => self.locate_through_parent(path)?,
+        };
+        self.places.insert(identity, place.clone());
+        self.places_by_spelling.insert(path.to_owned(), place.clone());
+        Ok(place)
+    }
+
+    fn locate_through_parent(&mut self, path: &Path) -> Result<Option<Place>> {
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return Ok(None) };
+        Ok(self.locate(parent)?.map(|place| place.child(&text::from_os(name))))
+    }
+
+    fn load_suite(&mut self, file: &Path) -> Result<Place> {
+        let config = Arc::new(self.loader.load_suite(file, None)?);
+        let source_root = config.source_root.clone().unwrap_or_default();
+        let exec_root = config.exec_root.clone().unwrap_or_default();
+        let times = times::read(&exec_root, &source_root);
+        self.suite_count += 1;
+        let suite = Suite {
+            id: self.suite_count,
+            source_root,
+            exec_root,
+            config,
+            config_file: file.to_owned(),
+            times,
+        };
+        Ok(Place { suite: Arc::new(suite), path: String::new() })
+    }
+
+    fn config_of(&mut self, folder: &Place, triple: Option<&Triple>) -> Result<Arc<Config>> {
+        let key = (folder.suite.id, folder.path.clone(), triple.cloned());
+        if let Some(config) = self.configs.get(&key) {
+            return Ok(Arc::clone(config));
+        }
+        let inherited = match folder.parent() {
+            Some(parent) => self.config_of(&parent, triple)?,
+            None if triple.is_some() => {
+                Arc::new(self.loader.load_suite(&folder.suite.config_file, triple)?)
+            }
+            None => Arc::clone(&folder.suite.config),
+        };
+        let config =
+            self.loader.load_local(&inherited, &folder.source())?.map_or(inherited, Arc::new);
+        self.configs.insert(key, Arc::clone(&config));
+        Ok(config)
+    }
+
+    fn collect(&mut self, place: &Place) -> Result<()> {
+        match (place.source().metadata(), place.parent()) {
+            (Ok(found), _) if found.is_dir() => self.collect_folder(place, false),
+            (Ok(_), Some(folder)) => {
+                let config = self.config_of(&folder, None)?;
+                self.collect_named_file(place, &config)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn collect_named_file(&mut self, file: &Place, config: &Arc<Config>) -> Result<()> {
+        let name = file.name();
+        match &config.format {
+            Format::Custom(_) => self.collect_custom(file, config),
+            Format::GoogleTest(_) => self.add_googletest(file, config),
+            Format::Shell(_) if !config.standalone_tests && !is_test_file(name, config) => Ok(()),
+            Format::Shell(_) | Format::None => self.add(file.clone(), config, Kind::File),
+        }
+    }
+
+    fn collect_folder(&mut self, folder: &Place, is_link: bool) -> Result<()> {
+        let source = folder.source();
+        let real = paths::real(&source);
+        // A link may give a folder a second name, but links among linked folders must not multiply.
+        let is_inside_link = self.open_folders.iter().any(|(_, is_link)| *is_link);
+        let is_repeat = is_link && !self.followed_links.insert(real.clone()) && is_inside_link;
+        if is_repeat
+            || (is_link && self.open_folders.iter().any(|(open, _)| open.starts_with(&real)))
+        {
+            return Ok(());
+        }
+        let config = self.config_of(folder, None)?;
+        if config.standalone_tests {
+            if !config.suffixes.is_empty() || !config.excludes.is_empty() {
+                let message =
+                    "standalone_tests set in LIT config but suffixes or excludes are also set";
+                self.loader.diagnostics.warning(message);
+            }
+            return Ok(());
+        }
+        let entries = list(&source)?;
+        match &config.format {
+            Format::None => {}
+            Format::Custom(_) => self.collect_custom(folder, &config)?,
+            Format::Shell(_) => {
+                for file in entries
+                    .iter()
+                    .filter(|entry| !entry.is_folder && is_test_file(&entry.name, &config))
+                {
+                    self.add(folder.child(&file.name), &config, Kind::File)?;
+                }
+            }
+            Format::GoogleTest(format) => {
+                for holder in format
+                    .folders
+                    .iter()
+                    .map(|name| folder.child(name))
+                    .filter(|f| f.source().is_dir())
+                {
+                    for file in list(&holder.source())? {
+                        if !file.is_folder && googletest::is_program_name(&file.name, format) {
+                            self.add_googletest(&holder.child(&file.name), &config)?;
+                        }
+                    }
+                }
+            }
+        }
+        self.open_folders.push((real, is_link));
+        for entry in entries.iter().filter(|entry| entry.is_folder) {
+            if !["Output", ".svn", ".git"].contains(&entry.name.as_str())
+                && !config.excludes.contains(&entry.name)
+            {
+                self.descend(&folder.child(&entry.name), entry.is_link)?;
+            }
+        }
+        self.open_folders.pop();
+        Ok(())
+    }
+
+    /// A subfolder may be a suite of its own, with its config in the build tree or beside it.
+    fn descend(&mut self, folder: &Place, is_link: bool) -> Result<()> {
+        let candidates = [folder.suite.exec_path(&folder.path), folder.source()];
+        let top = candidates.iter().find(|top| self.loader.suite_file(top).is_some());
+        let Some(nested) = top.map(|top| self.locate(top)).transpose()?.flatten() else {
+            return self.collect_folder(folder, is_link);
+        };
+        let real = paths::real(&nested.source());
+        if nested.suite.id == folder.suite.id || !real.is_dir() {
+            return Ok(());
+        }
+        let before = self.tests.len();
+        // Its source root may be a folder that leads back here.
+        let leads_back =
+            self.open_folders.iter().filter(|(open, _)| *open == real).count() > self.suite_count;
+        if !leads_back {
+            self.collect_folder(&nested, is_link)?;
+        }
+        if self.tests.len() == before {
+            let name = text::quoted(nested.suite.name());
+            self.loader.diagnostics.warning(format_args!("test suite {name} contained no tests"));
+        }
+        Ok(())
+    }
+
+    fn collect_custom(&mut self, place: &Place, config: &Arc<Config>) -> Result<()> {
+        let Format::Custom(hooks) = &config.format else { return Ok(()) };
+        for found in hooks.find_tests(&place.path, &place.source())? {
+            self.tests.push(Test {
+                suite: Arc::clone(&place.suite),
+                config: found.config.map_or_else(|| Arc::clone(config), Arc::new),
+                path: found.path,
+                kind: Kind::Custom { test: found.test, file: found.file },
+                group: found.group,
+                triple: None,
+                variants: Vec::new(),
+                copy: None,
+            });
+        }
+        Ok(())
+    }
+
+    fn add_googletest(&mut self, program: &Place, config: &Arc<Config>) -> Result<()> {
+        let Format::GoogleTest(format) = &config.format else { return Ok(()) };
+        let path = program.source();
+        if !self.programs.insert(path.clone()) {
+            let shown = text::quoted(&text::from_os(&path));
+            self.loader.diagnostics.warning(format_args!(
+                "Skip adding {shown} since it has been added to the test pool"
+            ));
+            return Ok(());
+        }
+        for (suffix, part) in googletest::split(&path, &program.path, format, config, self.loader) {
+            let place = if suffix.is_empty() { program.clone() } else { program.child(&suffix) };
+            self.add(place, config, Kind::GoogleTest(Box::new(part)))?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, place: Place, config: &Arc<Config>, kind: Kind) -> Result<()> {
+        let can_vary = matches!((&kind, &config.format), (Kind::File, Format::Shell(_)));
+        let variants = if can_vary { self.variants(&place, config)? } else { Vec::new() };
+        self.tests.push(Test { variants, ..place.into_test(config, kind)? });
+        Ok(())
+    }
+
+    /// The test under each triple whose config takes the file for a test too.
+    fn variants(&mut self, file: &Place, config: &Config) -> Result<Vec<Test>> {
+        let asked_for = &self.loader.settings.triples;
+        let mut variants = Vec::new();
+        for triple in
+            triple::distinct(if asked_for.is_empty() { &config.triples } else { asked_for })
+        {
+            let config =
+                self.config_of(&file.parent().unwrap_or_else(|| file.clone()), Some(&triple))?;
+            if config.standalone_tests || is_test_file(file.name(), &config) {
+                variants.push(Test {
+                    triple: Some(triple),
+                    ..file.clone().into_test(&config, Kind::File)?
+                });
+            }
+        }
+        Ok(variants)
+    }
+}
+
+fn is_test_file(name: &str, config: &Config) -> bool {
+    !name.starts_with('.')
+        && !config.excludes.contains(name)
+        && config.suffixes.iter().any(|end| name.ends_with(end))
+}
+
+struct Entry {
+    name: String,
+    is_folder: bool,
+    is_link: bool,
+}
+
+fn list(folder: &Path) -> Result<Vec<Entry>> {
+    let read = || {
+        let describe = |entry: std::io::Result<std::fs::DirEntry>| {
+            let entry = entry?;
+            let kind = entry.file_type()?;
+            let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
+            Ok(Entry {
+                name: text::from_os(entry.file_name()),
+                is_folder,
+                is_link: kind.is_symlink(),
+            })
+        };
+        std::fs::read_dir(folder)?.map(describe).collect::<std::io::Result<Vec<_>>>()
+    };
+    let mut entries = read().map_err(|e| {
+        ConfigError::Invalid(format!("cannot list {}: {}", folder.display(), text::cause(&e)))
+    })?;
+    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
+}

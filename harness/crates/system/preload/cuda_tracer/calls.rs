@@ -1,0 +1,122 @@
+//! What each CUDA function does to memory, and where its parameters are.
+//!
+//! Functions go by name, so that the variants that a later CUDA adds (`_v3`, `_ptsz`) are known too.
+//! Every parameter that is read here is one word wide, and so are those before it: see the
+//! `*_params` structures of `generated_cuda_meta.h` and `generated_cuda_runtime_api_meta.h`.
+
+/// `cuMemAlloc_v2` is `cuMemAlloc`, and `__cudaLaunchKernel_ptsz` is `cudaLaunchKernel`.
+pub fn plain_name(name: &[u8]) -> &[u8] {
+    name.split(|&byte| byte == b'_').find(|part| !part.is_empty()).unwrap_or(b"-")
+}
+
+/// From CUDA 13, CUPTI also reports what generated code calls, such as `__cudaUnregisterFatBinary`.
+/// Most of these return no status, and some can run inside a call of the program's.
+pub fn is_bookkeeping(full_name: &[u8]) -> bool {
+    full_name.starts_with(b"__cuda") && !is_work(plain_name(full_name))
+}
+
+/// The kind of memory, its address or handle, and its size (0 if unknown).
+///
+/// # Safety
+/// The driver function `name` has just succeeded with these parameters.
+pub unsafe fn allocation(
+    name: &[u8],
+    parameters: *const usize,
+) -> Option<(&'static str, usize, usize)> {
+    // SAFETY: each arm reads only what its function's structure has.
+    unsafe {
+        let word = |index| *parameters.add(index);
+        let (kind, size) = match name {
+            b"cuMemAlloc" => ("device", word(1)),
+            b"cuMemAllocPitch" => ("device", (*(word(1) as *const usize)).saturating_mul(word(3))),
+            // A buffer's descriptor is its offset, then its size.
+            b"cuExternalMemoryGetMappedBuffer" => ("device", *(word(2) as *const usize).add(1)),
+            b"cuExternalMemoryGetMappedMipmappedArray" => ("array", 0),
+            b"cuMemAllocManaged" => ("managed", word(1)),
+            b"cuMemAllocHost" | b"cuMemHostAlloc" => ("pinned", word(1)),
+            b"cuMemHostRegister" => return Some(("registered", word(0), word(1))),
+            b"cuMemAllocAsync" | b"cuMemAllocFromPoolAsync" => ("pool", word(1)),
+            b"cuMemPoolImportPointer" => ("pool", 0),
+            b"cuArrayCreate" => ("array", array_size(word(1) as *const usize, 2)),
+            b"cuArray3DCreate" | b"cuMipmappedArrayCreate" => {
+                ("array", array_size(word(1) as *const usize, 3))
+            }
+            b"cuMemCreate" => ("physical", word(1)),
+            b"cuMemImportFromShareableHandle"
+            | b"cuMemRetainAllocationHandle"
+            | b"cuMulticastCreate" => ("physical", 0),
+            b"cuMemAddressReserve" => ("reserved", word(1)),
+            _ => return None,
+        };
+        Some((kind, (word(0) as *const usize).as_ref().copied()?, size))
+    }
+}
+
+/// A descriptor is its extents, then its format and its number of channels.
+unsafe fn array_size(descriptor: *const usize, dimensions: usize) -> usize {
+    // SAFETY: that is the layout of `CUDA_ARRAY_DESCRIPTOR` and of `CUDA_ARRAY3D_DESCRIPTOR`.
+    let (extents, [format, channels]) = unsafe {
+        (
+            core::slice::from_raw_parts(descriptor, dimensions),
+            *descriptor.add(dimensions).cast::<[u32; 2]>(),
+        )
+    };
+    let channel_size = match format {
+        0x01 | 0x08 => 1,
+        0x02 | 0x09 | 0x10 => 2,
+        0x03 | 0x0a | 0x20 => 4,
+        _ => 0,
+    };
+    extents
+        .iter()
+        .fold(channel_size * channels as usize, |size, &extent| size.saturating_mul(extent.max(1)))
+}
+
+/// Whether a runtime function allocates, and stores the address through its first parameter.
+pub fn is_runtime_allocation(name: &[u8]) -> bool {
+    name.starts_with(b"cudaMalloc") || name == b"cudaHostAlloc"
+}
+
+/// The kind of memory that a function releases; the address is its first parameter.
+pub fn release(name: &[u8]) -> Option<&'static str> {
+    Some(match name {
+        b"cuMemFree" | b"cudaFree" => "device",
+        b"cuMemFreeAsync" | b"cudaFreeAsync" => "pool",
+        b"cuMemFreeHost" | b"cudaFreeHost" => "pinned",
+        b"cuMemHostUnregister" | b"cudaHostUnregister" => "registered",
+        b"cuArrayDestroy"
+        | b"cuMipmappedArrayDestroy"
+        | b"cudaFreeArray"
+        | b"cudaFreeMipmappedArray" => "array",
+        b"cuMemRelease" => "physical",
+        b"cuMemAddressFree" => "reserved",
+        _ => return None,
+    })
+}
+
+/// Launches, copies and fills.
+pub fn is_work(name: &[u8]) -> bool {
+    let verb = name.strip_prefix(b"cuda").or_else(|| name.strip_prefix(b"cu")).unwrap_or(name);
+    [&b"Launch"[..], b"GraphLaunch", b"Memcpy", b"Memset"]
+        .iter()
+        .any(|start| verb.starts_with(start))
+}
+
+/// How many of a copy's or a fill's first parameters are addresses.
+pub fn address_count(name: &[u8]) -> usize {
+    match name.strip_suffix(b"Async").unwrap_or(name) {
+        b"cudaMemcpy" | b"cuMemcpy" | b"cuMemcpyHtoD" | b"cuMemcpyDtoH" | b"cuMemcpyDtoD" => 2,
+        b"cudaMemset" | b"cuMemsetD8" | b"cuMemsetD16" | b"cuMemsetD32" => 1,
+        _ => 0,
+    }
+}
+
+/// These three return something other than a `cudaError_t`.
+pub fn has_status(name: &[u8]) -> bool {
+    !matches!(name, b"cudaGetErrorString" | b"cudaGetErrorName" | b"cudaCreateChannelDesc")
+}
+
+/// These repeat the status of an earlier call.
+pub fn is_echo(name: &[u8]) -> bool {
+    matches!(name, b"cudaGetLastError" | b"cudaPeekAtLastError")
+}

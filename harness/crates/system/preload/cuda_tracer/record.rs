@@ -1,0 +1,181 @@
+//! Turns callbacks into records, and credits each to the call that the program itself made.
+
+use core::cell::Cell;
+use core::fmt;
+use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+use crate::cupti::ApiCall;
+use crate::log::{self, Text};
+use crate::{calls, libc, site};
+
+/// The answer to a query, and no failure.
+const NOT_READY: u32 = 600;
+
+static THREAD_KEY: AtomicU32 = AtomicU32::new(0);
+
+/// The calls that a thread is in.
+#[derive(Default)]
+struct Thread {
+    runtime: Cell<Option<&'static [u8]>>,
+    driver: Cell<Option<&'static [u8]>>,
+    /// Whether the driver has been seen to do what the runtime call is for.
+    has_reached_driver: Cell<bool>,
+}
+
+pub fn prepare() {
+    // SAFETY: the values are blocks from `calloc`, and no callback comes before this returns.
+    if unsafe { libc::pthread_key_create(THREAD_KEY.as_ptr(), libc::free) } != 0 {
+        libc::abort();
+    }
+}
+
+fn thread() -> &'static Thread {
+    let key = THREAD_KEY.load(SeqCst);
+    // SAFETY: the key holds null, or this thread's block, which lasts until the thread ends.
+    unsafe {
+        let mut state = libc::pthread_getspecific(key).cast::<Thread>();
+        if state.is_null() {
+            state = libc::calloc(1, size_of::<Thread>()).cast();
+            if state.is_null() {
+                libc::abort();
+            }
+            state.write(Thread::default());
+            libc::pthread_setspecific(key, state.cast());
+        }
+        &*state
+    }
+}
+
+impl Thread {
+    fn api(&self) -> Text<'static> {
+        Text(self.runtime.get().or(self.driver.get()).unwrap_or(b"-"))
+    }
+
+    /// Writes a record that ends in the context, the program's call and its site.
+    fn write(&self, record: fmt::Arguments<'_>, context: usize) {
+        let site = site::current();
+        log::write(format_args!("{record} {context:x} {} {site:x}", self.api()));
+    }
+
+    /// A release is written before the driver acts on it: afterwards another thread could be given
+    /// the address, and write that first.
+    fn write_release(&self, kind: &str, address: usize, call: &ApiCall) {
+        self.write(format_args!("free {kind} {address:x}"), call.context);
+        self.has_reached_driver.set(true);
+    }
+
+    /// # Safety
+    /// `call` is the return from `name`.
+    unsafe fn write_failure(&self, name: &[u8], call: &ApiCall, status: u32, is_programs: bool) {
+        // SAFETY: `calls` knows which parameters each function has.
+        let parameter = |index| unsafe { *call.parameters.add(index) };
+        let record = if is_programs && !calls::is_echo(name) { "error" } else { "inner-error" };
+        self.write(format_args!("{record} {status}"), call.context);
+        for address in (0..calls::address_count(name)).map(parameter).filter(|_| is_programs) {
+            self.write(format_args!("failed-access {address:x}"), call.context);
+        }
+    }
+}
+
+/// # Safety
+/// `call` is as CUPTI gave it.
+unsafe fn read(call: &ApiCall) -> (&'static [u8], Option<(&'static str, usize)>, Option<u32>) {
+    // SAFETY: the name is a global constant, a release has a first parameter, and there is a result
+    // once the call has returned.
+    unsafe {
+        let name = calls::plain_name(libc::bytes(call.name));
+        let release =
+            calls::release(name).map(|kind| (kind, *call.parameters)).filter(|(_, at)| *at != 0);
+        let status =
+            || call.result.as_ref().filter(|_| calls::has_status(name)).map_or(0, |status| *status);
+        (name, release, (call.has_returned != 0).then(status))
+    }
+}
+
+/// # Safety
+/// `call` is as CUPTI gave it.
+pub unsafe fn driver_call(call: &ApiCall) {
+    // SAFETY: promised by the caller.
+    let (thread, (name, release, status)) = (thread(), unsafe { read(call) });
+    thread.driver.set(Some(name));
+    match status {
+        None => {
+            return release.map_or((), |(kind, address)| thread.write_release(kind, address, call));
+        }
+        // What the runtime does to set up a context is not the program's work.
+        Some(0) if calls::is_work(name) && thread.runtime.get().is_none_or(calls::is_work) => {
+            log::write(format_args!("work {:x} {}", call.context, thread.api()));
+            thread.has_reached_driver.set(true);
+        }
+        Some(0) => {
+            // SAFETY: the call has succeeded.
+            let allocation = unsafe { calls::allocation(name, call.parameters) };
+            if let Some((kind, address, size)) = allocation.filter(|(_, address, _)| *address != 0)
+            {
+                thread.write(format_args!("alloc {kind} {address:x} {size}"), call.context);
+                thread.has_reached_driver.set(true);
+            }
+        }
+        Some(NOT_READY) => {}
+        Some(status) => {
+            if let Some((kind, address)) = release {
+                thread.write(format_args!("not-freed {kind} {address:x} {status}"), call.context);
+            }
+            // SAFETY: promised by the caller.
+            unsafe { thread.write_failure(name, call, status, thread.runtime.get().is_none()) };
+        }
+    }
+    thread.driver.set(None);
+}
+
+/// # Safety
+/// `call` is as CUPTI gave it.
+pub unsafe fn runtime_call(call: &ApiCall) {
+    // SAFETY: the name is a global constant.
+    if calls::is_bookkeeping(unsafe { libc::bytes(call.name) }) {
+        return;
+    }
+    // SAFETY: promised by the caller.
+    let (thread, (name, release, status)) = (thread(), unsafe { read(call) });
+    thread.runtime.set(Some(name));
+    let has_reached_driver = thread.has_reached_driver.replace(false);
+    match status {
+        None => return,
+        Some(0) if has_reached_driver => {}
+        Some(0) if calls::is_work(name) => {
+            log::write(format_args!("work {:x} {}", call.context, thread.api()))
+        }
+        Some(0) => {
+            // SAFETY: the first parameter of an allocation points to the new address.
+            let has_address = || unsafe {
+                (*call.parameters as *const usize).as_ref().is_some_and(|at| *at != 0)
+            };
+            // Without the driver's callbacks, every leak would pass.
+            if release.is_some() || (calls::is_runtime_allocation(name) && has_address()) {
+                log::write(format_args!(
+                    "blind {} succeeded with no driver call that the tracer knows",
+                    Text(name)
+                ));
+            }
+        }
+        Some(NOT_READY) => {}
+        Some(status) => {
+            if let Some((kind, address)) = release.filter(|_| !has_reached_driver) {
+                thread.write_release(kind, address, call);
+                thread.write(format_args!("not-freed {kind} {address:x} {status}"), call.context);
+            }
+            // SAFETY: promised by the caller.
+            unsafe { thread.write_failure(name, call, status, true) };
+        }
+    }
+    thread.runtime.set(None);
+}
+
+pub fn context_created(context: usize, device: u32) {
+    crate::watch_for_exit();
+    thread().write(format_args!("create {device}"), context);
+}
+
+pub fn context_destroyed(context: usize) {
+    thread().write(format_args!("destroy"), context);
+}

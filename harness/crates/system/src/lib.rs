@@ -1,0 +1,8 @@
+//! Paths, text, scratch files, process trees and fork servers, for each operating system.
+
+pub mod capture;
+pub mod os;
+pub mod paths;
+pub mod replace;
+pub mod scratch;
+pub mod text;

@@ -1,0 +1,122 @@
+//! Copies of large libraries' code and constants in 2 MiB pages, shared by all servers.
+//!
+//! A fork does not inherit the page tables of mapped files, so each command faults LLVM back in,
+//! 64 KiB at a time, and unmaps it again. With huge pages that work all but disappears.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::FileStamp;
+use crate::os::unix::checked;
+
+const HUGE: u64 = 2 << 20;
+const BUDGET: u64 = 512 << 20;
+/// Since Linux 6.1. It works on shared memory even where huge pages are off by default.
+const MADV_COLLAPSE: libc::c_int = 25;
+
+/// Whole huge pages of a process's memory that hold a file's bytes, unchanged.
+pub struct Region {
+    pub address: u64,
+    pub protection: libc::c_int,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Source {
+    file: FileStamp,
+    offset: u64,
+    pub length: u64,
+}
+
+pub fn regions(pid: u32) -> Vec<Region> {
+    let smaps = fs::read_to_string(format!("/proc/{pid}/smaps")).unwrap_or_default();
+    // Each mapping's entry ends with its flags.
+    smaps.split_inclusive("\nVmFlags:").filter_map(region).collect()
+}
+
+fn region(entry: &str) -> Option<Region> {
+    let heading = entry.lines().find(|line| line.contains('/'))?;
+    let mut fields = heading.split(' ');
+    let number = |text| u64::from_str_radix(text, 16).ok();
+    let (start, end) = fields.next()?.split_once('-')?;
+    let (start, end) = (number(start)?, number(end)?);
+    let protection = match fields.next()? {
+        "r--p" => libc::PROT_READ,
+        "r-xp" => libc::PROT_READ | libc::PROT_EXEC,
+        _ => return None,
+    };
+    let address = start.next_multiple_of(HUGE);
+    let length = (end / HUGE * HUGE).checked_sub(address).filter(|&length| length > 0)?;
+    // Relocations change pages that are read-only afterwards.
+    entry.lines().find(|line| line.split_whitespace().eq(["Anonymous:", "0", "kB"]))?;
+    let file = FileStamp::of(Path::new(&heading[heading.find('/')?..]))?;
+    let offset = number(fields.next()?)? + (address - start);
+    Some(Region { address, protection, source: Source { file, offset, length } })
+}
+
+/// None for a copy that could not be made.
+#[derive(Default)]
+pub struct HugeCopies(Mutex<HashMap<Source, Option<Arc<File>>>>);
+
+impl HugeCopies {
+    pub(super) fn get(&self, region: &Region, pid: u32, may_make: bool) -> Option<Arc<File>> {
+        let mut copies = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let spent: u64 = copies.keys().map(|source| source.length).sum();
+        if may_make && spent + region.source.length <= BUDGET {
+            copies.entry(region.source).or_insert_with(|| copy(region, pid).ok().map(Arc::new));
+        }
+        copies.get(&region.source)?.clone()
+    }
+}
+
+fn copy(region: &Region, pid: u32) -> io::Result<File> {
+    let length = region.source.length;
+    // SAFETY: the name is a C string, and nothing else owns the new descriptor.
+    let mut copy = unsafe {
+        File::from_raw_fd(checked(libc::memfd_create(c"rlit-warm".as_ptr(), libc::MFD_CLOEXEC))?)
+    };
+    copy.set_len(length)?;
+    // The kernel makes a huge page only where there is a small one.
+    (0..length).step_by(HUGE as usize).try_for_each(|offset| copy.write_all_at(&[0], offset))?;
+    collapse(&copy, length as usize)?;
+    let mut memory = File::open(format!("/proc/{pid}/mem"))?;
+    memory.seek(SeekFrom::Start(region.address))?;
+    let copied =
+        io::copy(&mut io::BufReader::with_capacity(256 << 10, memory.take(length)), &mut copy)?;
+    if copied == length { Ok(copy) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+}
+
+fn collapse(file: &File, length: usize) -> io::Result<()> {
+    let reserved = length + HUGE as usize;
+    // SAFETY: the fixed mapping lies inside the reserved one, which nothing else knows of.
+    unsafe {
+        let space = libc::mmap(
+            std::ptr::null_mut(),
+            reserved,
+            libc::PROT_NONE,
+            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+            -1,
+            0,
+        );
+        if space == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        let aligned = space.map_addr(|address| address.next_multiple_of(HUGE as usize));
+        libc::mmap(
+            aligned,
+            length,
+            libc::PROT_READ | libc::PROT_WRITE,
+            libc::MAP_SHARED | libc::MAP_FIXED,
+            file.as_raw_fd(),
+            0,
+        );
+        let collapsed = checked(libc::madvise(aligned, length, MADV_COLLAPSE));
+        libc::munmap(space, reserved);
+        collapsed.map(drop)
+    }
+}

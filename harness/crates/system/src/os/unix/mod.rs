@@ -1,0 +1,133 @@
+//! Linux, macOS and the BSDs.
+
+mod command;
+mod process_table;
+mod signals;
+mod supervise;
+mod tree;
+
+use std::ffi::{CString, OsString};
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+#[cfg(target_os = "linux")]
+pub(super) use command::command;
+pub use command::run_in_foreground;
+pub use signals::{catch_interrupts, crash, describe_crash, interrupt};
+pub use tree::{Child, ProcessTree};
+
+pub const IS_WINDOWS: bool = false;
+pub const PATH_SEPARATOR: char = ':';
+pub const DEFAULT_PATH: &str = "/bin:/usr/bin";
+/// The status of a command that rlit has ended.
+pub const KILLED: i32 = -libc::SIGKILL;
+
+pub fn os_string(bytes: Vec<u8>) -> OsString {
+    OsString::from_vec(bytes)
+}
+
+pub fn program_extensions() -> &'static [&'static str] {
+    &[""]
+}
+
+/// What stands for `/dev/null` or `/dev/tty` on a system that has no such path.
+pub fn device_path(_name: &str) -> Option<PathBuf> {
+    None
+}
+
+pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path)
+}
+
+pub fn file_number(file: &fs::Metadata) -> u64 {
+    file.ino()
+}
+
+pub fn is_executable(_path: &Path, file: &fs::Metadata) -> bool {
+    file.is_file() && file.mode() & 0o111 != 0
+}
+
+/// Whether some process has the file open for writing. Only Linux tells, and only of the user's own files.
+#[cfg(target_os = "linux")]
+pub fn is_being_written(path: &Path) -> bool {
+    const F_SETSIG: libc::c_int = 10;
+    let Ok(file) = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) else {
+        return false;
+    };
+    // SAFETY: the descriptor is open, and the lease ends with it. A writer that comes meanwhile raises
+    // SIGURG, which is ignored, in place of SIGIO.
+    let leased = unsafe {
+        checked(libc::fcntl(file.as_raw_fd(), F_SETSIG, libc::SIGURG))
+            .and_then(|_| checked(libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK)))
+    };
+    // NFS refuses in the same way for reasons of its own, so a file that has long been still does not count.
+    let age = file
+        .metadata()
+        .and_then(|found| found.modified())
+        .ok()
+        .and_then(|time| time.elapsed().ok());
+    leased.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+        && age.is_some_and(|age| age.as_secs() < 120)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_being_written(_: &Path) -> bool {
+    false
+}
+
+pub fn make_private(folder: &mut tempfile::Builder<'_, '_>) {
+    folder.permissions(fs::Permissions::from_mode(0o700));
+}
+
+pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(program, link)
+}
+
+/// The reading end, then the writing end.
+pub fn pipe() -> io::Result<(File, File)> {
+    let (reader, writer) = io::pipe()?;
+    Ok((OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
+}
+
+/// A pipe with a name, whose reading end is open before any writer is.
+pub fn named_pipe(path: &Path) -> io::Result<File> {
+    let name = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: `name` is a C string that outlives the call.
+    checked(unsafe { libc::mkfifo(name.as_ptr(), 0o600) })?;
+    let reader = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    // SAFETY: the descriptor is open, and only its flags change.
+    checked(unsafe { libc::fcntl(reader.as_raw_fd(), libc::F_SETFL, 0) })?;
+    Ok(reader)
+}
+
+/// Makes sure that tests inherit nothing from whoever started rlit.
+pub fn prepare_to_spawn() {
+    let inherited = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let inherited: Vec<i32> =
+        inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in inherited.into_iter().filter(|&descriptor| descriptor > 2) {
+        // SAFETY: only a flag changes, and a descriptor that is closed by now gives an error.
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+    // SAFETY: no handler is installed. An inherited SIG_IGN would discard every exit status.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
+/// How many files rlit may have open.
+pub fn descriptor_limit() -> usize {
+    // SAFETY: no memory is involved.
+    usize::try_from(unsafe { libc::sysconf(libc::_SC_OPEN_MAX) }).unwrap_or(usize::MAX)
+}
+
+/// Whether the machine, not the command, is why something could not be started or opened.
+pub fn is_exhaustion(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::EAGAIN))
+}
+
+pub(super) fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}

@@ -1,0 +1,149 @@
+//! Windows.
+
+mod command;
+mod job;
+mod tree;
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
+use std::os::windows::io::OwnedHandle;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub use command::run_in_foreground;
+pub use tree::{Child, ProcessTree};
+use windows_sys::Win32::Foundation::{
+    ERROR_NO_SYSTEM_RESOURCES, ERROR_NOT_ENOUGH_MEMORY, ERROR_SHARING_VIOLATION,
+    ERROR_TOO_MANY_OPEN_FILES, HANDLE_FLAG_INHERIT, SetHandleInformation,
+};
+use windows_sys::Win32::System::Console::{
+    GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetConsoleCtrlHandler,
+};
+use windows_sys::core::BOOL;
+
+pub const IS_WINDOWS: bool = true;
+pub const PATH_SEPARATOR: char = ';';
+pub const DEFAULT_PATH: &str = ".";
+/// The status of a command that rlit has ended: STATUS_CONTROL_C_EXIT, which `not` takes for a crash.
+pub const KILLED: i32 = 0xC000_013A_u32 as i32;
+
+pub fn os_string(bytes: Vec<u8>) -> OsString {
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+/// What may be missing from a program's name. A file without one, such as the shell script beside
+/// a `.cmd`, is the last resort.
+pub fn program_extensions() -> &'static [&'static str] {
+    static LISTED: LazyLock<String> = LazyLock::new(|| {
+        std::env::var("PATHEXT").unwrap_or_else(|_| ".COM;.EXE;.BAT;.CMD".to_owned()).to_lowercase()
+    });
+    static EXTENSIONS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        LISTED.split(';').filter(|extension| !extension.is_empty()).chain([""]).collect()
+    });
+    &EXTENSIONS
+}
+
+/// What stands for `/dev/null` or `/dev/tty`.
+pub fn device_path(name: &str) -> Option<PathBuf> {
+    [("/dev/null", "NUL"), ("/dev/tty", "CON")]
+        .into_iter()
+        .find(|(unix, _)| *unix == name)
+        .map(|(_, own)| own.into())
+}
+
+/// Without the `\\?\` that most programs cannot read.
+pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
+    let real = fs::canonicalize(path)?.to_string_lossy().into_owned();
+    Ok(real.replacen(r"\\?\UNC\", r"\\", 1).replacen(r"\\?\", "", 1).into())
+}
+
+/// The time of creation stands in for a number, which would take opening the file.
+pub fn file_number(file: &fs::Metadata) -> u64 {
+    file.creation_time()
+}
+
+pub fn is_executable(path: &Path, file: &fs::Metadata) -> bool {
+    file.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("exe"))
+}
+
+/// Whether some process has the file open for writing.
+pub fn is_being_written(path: &Path) -> bool {
+    const SHARE_READ_AND_DELETE: u32 = 1 | 4;
+    let opened = File::options().read(true).share_mode(SHARE_READ_AND_DELETE).open(path);
+    opened.is_err_and(|error| {
+        error.raw_os_error().map(i32::cast_unsigned) == Some(ERROR_SHARING_VIOLATION)
+    })
+}
+
+/// A user's temporary folder is private already.
+pub fn make_private(_: &mut tempfile::Builder<'_, '_>) {}
+
+pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    fs::hard_link(program, link).or_else(|_| fs::copy(program, link).map(drop))
+}
+
+/// The reading end, then the writing end.
+pub fn pipe() -> io::Result<(File, File)> {
+    let (reader, writer) = io::pipe()?;
+    Ok((OwnedHandle::from(reader).into(), OwnedHandle::from(writer).into()))
+}
+
+pub fn named_pipe(_: &Path) -> io::Result<File> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Makes sure that tests inherit nothing from whoever started rlit.
+pub fn prepare_to_spawn() {
+    for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
+        // SAFETY: only a flag changes, and a missing handle gives an error.
+        unsafe { SetHandleInformation(GetStdHandle(stream), HANDLE_FLAG_INHERIT, 0) };
+    }
+}
+
+/// How many files rlit may have open.
+pub fn descriptor_limit() -> usize {
+    usize::MAX
+}
+
+/// Whether the machine, not the command, is why something could not be started or opened.
+pub fn is_exhaustion(error: &io::Error) -> bool {
+    let code = error.raw_os_error().map(i32::cast_unsigned);
+    matches!(
+        code,
+        Some(ERROR_TOO_MANY_OPEN_FILES | ERROR_NOT_ENOUGH_MEMORY | ERROR_NO_SYSTEM_RESOURCES)
+    )
+}
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// From here on, Ctrl-C and Ctrl-Break are left for `interrupt` to report.
+pub fn catch_interrupts() {
+    unsafe extern "system" fn record(_event: u32) -> BOOL {
+        IS_INTERRUPTED.store(true, Relaxed);
+        1
+    }
+    // SAFETY: the handler only stores to an atomic.
+    unsafe { SetConsoleCtrlHandler(Some(record), 1) };
+}
+
+/// The exit code that tells of the interrupt, once there has been one.
+pub fn interrupt() -> Option<u8> {
+    IS_INTERRUPTED.load(Relaxed).then_some(130)
+}
+
+/// Ends rlit with an exception code.
+pub fn crash() -> ! {
+    std::process::abort()
+}
+
+pub fn describe_crash(status: i32) -> String {
+    format!("Exception Code: {status:#010X}")
+}
+
+fn checked(result: BOOL) -> io::Result<()> {
+    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}

@@ -1,0 +1,13 @@
+//! Drives what helps with a failing test: the view at a glance, and the updater of CHECK lines.
+
+mod glance;
+mod update;
+mod update_files;
+
+use crate::support::Project;
+
+/// A test `a` that checks `output` with `checks`, which start on its second line.
+fn checking(output: &str, flags: &str, checks: &str) -> Project {
+    let test = format!("; RUN: cat %S/out | FileCheck %s {flags}\n{checks}");
+    Project::native("").file("s/out", output).test("a", test)
+}

@@ -1,0 +1,17 @@
+//! Drives `rlit premerge`, `rlit report` and the result file, on real runs and real git histories.
+
+mod comment;
+#[cfg(feature = "history")]
+mod end_to_end;
+mod fixtures;
+mod github;
+#[cfg(feature = "history")]
+mod history;
+mod inputs;
+mod page;
+mod post;
+#[cfg(feature = "history")]
+mod server;
+mod shards;
+#[cfg(feature = "history")]
+mod signatures;

@@ -1,0 +1,26 @@
+//! Drives the `rlit` program on suites in scratch folders.
+
+mod command_line;
+#[cfg(unix)]
+mod compatibility;
+mod directives;
+#[cfg(unix)]
+mod faults;
+#[cfg(unix)]
+mod formats;
+#[cfg(unix)]
+mod installing;
+mod native_config;
+#[cfg(unix)]
+mod processes;
+#[cfg(unix)]
+mod python_config;
+mod reports;
+mod shell;
+#[cfg(unix)]
+mod stand_ins;
+mod tools;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod warm;
+#[cfg(windows)]
+mod windows;
