@@ -5,5 +5,6 @@ pub mod diagnostics;
 pub mod discovery;
 pub mod pyregex;
 pub mod script;
+pub mod shell;
 pub mod triple;
 pub mod variants;

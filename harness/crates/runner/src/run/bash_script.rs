@@ -102,12 +102,16 @@ fn shell_test(test: &Test, format: &ShellFormat, executor: &Executor) -> Result<
     };
     let run_lines = source.run_lines(&parsed)?;
     let (mut writer, mut commands) = (BashWriter::new(test.config.pipefail), Vec::new());
-    for RunLine { label, line, command } in &run_lines {
+    for RunLine { label, line, command, syntax } in &run_lines {
         commands.push(comment(label));
         let command = match format.external {
             _ if command.is_empty() => continue,
             true => BashWriter::verbatim(command),
-            false => writer.translate(command).map_err(|cause| source.error(*line, &cause))?,
+            false => syntax
+                .as_ref()
+                .map_err(ToString::to_string)
+                .and_then(|syntax| writer.translate(syntax))
+                .map_err(|cause| source.error(*line, &cause))?,
         };
         commands.push(command + " || exit");
     }

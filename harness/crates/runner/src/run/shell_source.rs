@@ -5,6 +5,7 @@ use std::path::Path;
 use suite::config::ShellFormat;
 use suite::discovery::Test;
 use suite::script::{self, Directives, Expansion, RunLine, TestPaths};
+use suite::shell::Dialect;
 use suite::variants::{self, Survey};
 use system::text;
 
@@ -95,10 +96,14 @@ impl<'a> ShellSource<'a> {
             .run_lines(&parsed.directives)
             .map_err(|error| self.error(error.line, &error.message))?;
         if let Some(triple) = &self.test.triple {
-            Survey::of(&lines, &self.paths, &parsed.contents).retarget(&mut lines, triple);
+            Survey::of(&lines, &self.paths, &parsed.contents).retarget(
+                &mut lines,
+                triple,
+                self.format.dialect(),
+            );
         }
         if self.executor.run_wide.per_test_coverage {
-            add_coverage(&mut lines, &self.test.path);
+            add_coverage(&mut lines, &self.test.path, self.format.dialect());
         }
         Ok(lines)
     }
@@ -126,9 +131,9 @@ fn tests_the_utilities(test: &Test, source: &Path) -> bool {
         || source.ancestors().any(is_llvms)
 }
 
-fn add_coverage(lines: &mut [RunLine], path: &str) {
+fn add_coverage(lines: &mut [RunLine], path: &str, dialect: Dialect) {
     for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| !line.command.is_empty()) {
         let profile = format!("LLVM_PROFILE_FILE={}-%p-%m{index}.profraw", path.replace('/', "_"));
-        line.command = format!("export {}; {}", text::shell_word(&profile), line.command);
+        line.insert(0, &format!("export {}; ", text::shell_word(&profile)), dialect);
     }
 }

@@ -1,16 +1,14 @@
 //! Writes RUN lines as bash commands that do what rlit's shell would do with them.
 
-mod prefixed;
-
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use system::os;
+use suite::shell::{
+    self, Connector, EnvChange, Pipeline, Prefixes, Redirect, RedirectKind, Segment, ShellCommand,
+    Word,
+};
 use system::text::{self, shell_word};
 
-use self::prefixed::Prefixed;
-use super::lexer::Word;
-use super::parser::{self, Command, Pipeline, Redirect};
 use super::{builtins, external};
 use crate::tools::{self, BUILTIN_FLAG};
 
@@ -50,17 +48,18 @@ impl BashWriter {
     }
 
     /// A line of the internal shell; an error says why that shell would refuse it.
-    pub fn translate(&mut self, line: &str) -> Result<String, String> {
+    pub fn translate(&mut self, pipelines: &[Pipeline]) -> Result<String, String> {
         let mut written = String::new();
-        let pipelines = parser::parse(line, !os::IS_WINDOWS)?;
-        let last_recovery =
-            pipelines.iter().rposition(|it| ["||", ";"].contains(&it.after)).unwrap_or(0);
+        let last_recovery = pipelines
+            .iter()
+            .rposition(|it| [Connector::Or, Connector::Sequence].contains(&it.after))
+            .unwrap_or(0);
         for (index, Pipeline { after, commands }) in pipelines.iter().enumerate() {
             match *after {
-                "&" => return Err("the internal shell has no '&'".to_owned()),
-                ";" if written.is_empty() => {}
-                ";" => written += "; ",
-                _ => _ = write!(written, " {after} "),
+                Connector::Background => return Err("the internal shell has no '&'".to_owned()),
+                Connector::Sequence if written.is_empty() => {}
+                Connector::Sequence => written += "; ",
+                _ => _ = write!(written, " {} ", after.spelling()),
             }
             let (mut guards, mut stages) = (String::new(), Vec::new());
             for (position, command) in commands.iter().enumerate() {
@@ -80,8 +79,9 @@ impl BashWriter {
     }
 
     /// A missing program, folder or redirected file fails a test even if the command's status `is_overlooked`.
-    fn guards(&mut self, command: &Command, is_overlooked: bool) -> String {
-        let Prefixed { negations, variables, words } = Prefixed::read(&command.words);
+    fn guards(&mut self, command: &ShellCommand, is_overlooked: bool) -> String {
+        let Prefixes { negations, env: variables, words } =
+            Prefixes::read(&command.words).unwrap_or_default();
         let Some(name) = words.first() else { return String::new() };
         let is_builtin = builtins::is_builtin(&name.text);
         // One negation of a program lets the failure through by itself.
@@ -104,8 +104,8 @@ impl BashWriter {
                 continue;
             };
             let target = self.word(target);
-            _ = match redirect.operator {
-                "<" => write!(guards, "[ -r {target} ] || exit; "),
+            _ = match redirect.kind() {
+                Some(RedirectKind::Input) => write!(guards, "[ -r {target} ] || exit; "),
                 // Opening a FIFO here would give its reader an early end.
                 _ => write!(guards, "[ -e {target} ] || true >> {target} || exit; "),
             };
@@ -115,17 +115,16 @@ impl BashWriter {
 
     fn command(
         &mut self,
-        command: &Command,
+        command: &ShellCommand,
         follows_pipe: bool,
         is_alone: bool,
     ) -> Result<String, String> {
-        let Prefixed { negations, variables, words } = Prefixed::read(&command.words);
+        let Prefixes { negations, env: variables, words } =
+            Prefixes::read(&command.words).map_err(|error| error.to_string())?;
         let name = words.first().map_or("", |word| word.text.as_str());
         let is_builtin = builtins::is_builtin(name) && (name != "echo" || is_alone);
         if is_builtin && (!is_alone || variables.is_some()) {
             return Err(format!("'{name}' cannot follow 'env' or be part of a pipeline"));
-        } else if words.is_empty() && variables.is_none() {
-            return Err("'not' or '!' has no command".to_owned());
         }
         let mut parts = Vec::new();
         if follows_pipe && !(negations.is_empty() && reads_to_end(words)) {
@@ -142,7 +141,11 @@ impl BashWriter {
             if variables.is_some() || BASH_WORDS.split_whitespace().any(|word| word == name) {
                 parts.push("env".to_owned());
             }
-            parts.extend(variables.into_iter().flatten().map(|word| self.word(word)));
+            parts.extend(
+                env_arguments(&variables.unwrap_or_default())
+                    .into_iter()
+                    .map(|text| self.word(&Word::plain(text))),
+            );
             let has_options = words.iter().any(|word| word.text.starts_with('-'));
             if name == "diff" || (name == "cat" && has_options) {
                 self.uses_rlit = true;
@@ -184,19 +187,17 @@ impl BashWriter {
         Ok(args.iter().fold(start, |line, word| line + " " + &self.word(word)) + end)
     }
 
-    fn redirect(
-        &mut self,
-        Redirect { operator, descriptor, target }: &Redirect,
-    ) -> Result<String, String> {
+    fn redirect(&mut self, redirect: &Redirect) -> Result<String, String> {
+        let Redirect { operator, target, .. } = redirect;
         let target =
             target.as_ref().ok_or_else(|| format!("a file name is missing after '{operator}'"))?;
         let target = self.word(target);
-        match (descriptor, *operator, target.as_str()) {
-            (None, "<" | ">" | ">>", _) => Ok(format!("{operator} {target}")),
-            (None, ">&" | "&>", _) => Ok(format!("&> {target}")),
-            (Some(2), ">" | ">>", _) => Ok(format!("2{operator} {target}")),
-            (Some(2), ">&", "1" | "2") => Ok(format!("2>&{target}")),
-            _ => Err(format!("the internal shell does not support this use of '{operator}'")),
+        match redirect.kind() {
+            Some(RedirectKind::Input | RedirectKind::Output) => Ok(format!("{operator} {target}")),
+            Some(RedirectKind::OutputAndError) => Ok(format!("&> {target}")),
+            Some(RedirectKind::Error) => Ok(format!("2{operator} {target}")),
+            Some(RedirectKind::ErrorToOutput | RedirectKind::Nothing) => Ok(format!("2>&{target}")),
+            None => Err(format!("the internal shell does not support this use of '{operator}'")),
         }
     }
 
@@ -213,14 +214,16 @@ impl BashWriter {
             }
             return written + &quoted(rest);
         }
-        while let Some((before, after)) = rest.split_once("%{readfile:")
-            && let Some((name, after)) = after.split_once('}')
-        {
-            _ = write!(written, "{}\"$(< {})\"", quoted(before), shell_word(name));
-            self.files_read.insert(shell_word(name).into_owned());
-            rest = after;
+        for segment in shell::segments(rest) {
+            match segment {
+                Segment::Text(text) => written += &shell_word(text),
+                Segment::File(name) => {
+                    _ = write!(written, "\"$(< {})\"", shell_word(name));
+                    self.files_read.insert(shell_word(name).into_owned());
+                }
+            }
         }
-        if written.is_empty() { shell_word(rest).into_owned() } else { written + &quoted(rest) }
+        if written.is_empty() { "''".to_owned() } else { written }
     }
 
     /// The name of a function of the prelude.
@@ -228,6 +231,26 @@ impl BashWriter {
         self.prelude.insert(definition);
         definition.split('(').next().unwrap_or_default().to_owned()
     }
+}
+
+/// The system's `env` wants its options before the assignments.
+fn env_arguments(changes: &[EnvChange<'_>]) -> Vec<String> {
+    let (mut arguments, mut assignments) = (Vec::new(), Vec::new());
+    for change in changes {
+        match *change {
+            EnvChange::Clear => {
+                assignments.clear();
+                arguments.push("-i".to_owned());
+            }
+            EnvChange::Unset(name) => {
+                assignments.retain(|&(assigned, _)| assigned != name);
+                arguments.extend(["-u".to_owned(), name.to_owned()]);
+            }
+            EnvChange::Set(name, value) => assignments.push((name, value)),
+        }
+    }
+    arguments.extend(assignments.iter().map(|(name, value)| format!("{name}={value}")));
+    arguments
 }
 
 fn reads_to_end(words: &[Word]) -> bool {

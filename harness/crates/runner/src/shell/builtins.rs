@@ -3,11 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use system::os::{self, Environment, Resource};
+use suite::shell::{EnvChange, Redirect, Word};
+use system::os::{self, Resource};
 use system::{paths, text};
 
-use super::lexer::Word;
-use super::parser::Redirect;
 use super::redirect::{self, ErrorStream};
 use super::{State, Stop, glob};
 use crate::tools;
@@ -55,7 +54,11 @@ pub fn run(
             state.folder = state.saved_folders.pop().ok_or_else(empty)?;
         }
         ("popd", _) => return refuse("does not support arguments"),
-        ("export", [_]) => _ = assign(name, args, &mut state.environment)?,
+        ("export", [_]) => {
+            let mut changes = Vec::new();
+            EnvChange::read(args, &mut changes)?;
+            changes.iter().for_each(|change| change.apply(&mut state.environment));
+        }
         ("umask" | "ulimit", _) if os::IS_WINDOWS => return refuse("not supported on this system"),
         ("umask", [mask]) => state.settings.umask = Some(number(name, mask, 8)? as u32),
         ("ulimit", [option, limit]) => set_limit(state, &option.text, limit)?,
@@ -63,33 +66,6 @@ pub fn run(
         _ => return refuse("supports only one argument"),
     }
     Ok(Printed::default())
-}
-
-/// Applies the `-i`, `-u NAME` and `NAME=VALUE` that start `args`, and gives the rest.
-pub fn assign<'a>(
-    command: &str,
-    mut args: &'a [Word],
-    environment: &mut Environment,
-) -> Result<&'a [Word], Stop> {
-    while let [first, rest @ ..] = args {
-        args = match (literal(command, first)?, rest) {
-            ("-i", _) => {
-                environment.clear();
-                rest
-            }
-            ("-u", []) => rest,
-            ("-u", [name, rest @ ..]) => {
-                environment.remove(&name.text);
-                rest
-            }
-            (assignment, _) => {
-                let Some((name, value)) = assignment.split_once('=') else { break };
-                environment.insert(name.to_owned(), value.to_owned());
-                rest
-            }
-        };
-    }
-    Ok(args)
 }
 
 fn literal<'a>(command: &str, word: &'a Word) -> Result<&'a str, Stop> {

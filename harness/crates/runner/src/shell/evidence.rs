@@ -8,11 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use filecheck::internals::Case;
+use suite::shell::{ShellCommand, Word};
 use system::capture::Capture;
 use system::{paths, text};
 
-use super::lexer::Word;
-use super::parser::Command;
 use super::plan::Plan;
 use super::stage::Executed;
 
@@ -42,7 +41,7 @@ pub struct FailedCommand {
 impl FailedCommand {
     /// Those of a pipeline's commands that failed. `written` are the files that it redirects to.
     pub(super) fn all_of(
-        commands: &[Command],
+        commands: &[ShellCommand],
         ran: Vec<Executed>,
         written: &[(String, PathBuf)],
         limit: usize,

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use suite::script::RunLine;
+use suite::shell::{self, Segment};
 use system::capture::Capture;
 use system::os::{self, Incident};
 use system::{paths, text};
@@ -95,14 +96,18 @@ fn bash_script(lines: &[RunLine], context: &Context<'_>) -> String {
 }
 
 /// `$(cat FILE)` cannot fail, so a check that the file exists follows the command.
-pub(super) fn with_file_contents(mut rest: &str) -> String {
+pub(super) fn with_file_contents(line: &str) -> String {
     let (mut command, mut checks) = (String::new(), String::new());
-    while let Some((before, name, after)) = super::plan::split_at_readfile(rest) {
-        _ = write!(command, "{before}$(cat {})", text::shell_word(name));
-        _ = write!(checks, " && test -e {name}");
-        rest = after;
+    for segment in shell::segments(line) {
+        match segment {
+            Segment::Text(text) => command += text,
+            Segment::File(name) => {
+                _ = write!(command, "$(cat {})", text::shell_word(name));
+                _ = write!(checks, " && test -e {name}");
+            }
+        }
     }
-    command + rest + &checks
+    command + &checks
 }
 
 fn batch_script(lines: &[RunLine]) -> String {

@@ -2,9 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use suite::shell::Word;
 use system::{os, text};
-
-use super::lexer::Word;
 
 /// The sorted matches, or the word itself where there is none.
 pub fn expand(word: &Word, folder: &Path) -> Vec<String> {

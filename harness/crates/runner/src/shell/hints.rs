@@ -1,6 +1,6 @@
 //! Explains a failure that comes of shell syntax which lit's internal shell does not have.
 
-use super::lexer::Word;
+use suite::shell::Word;
 
 pub fn for_failed(words: &[Word], was_refused: bool) -> Option<&'static str> {
     let name =

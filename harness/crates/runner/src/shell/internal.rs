@@ -3,11 +3,10 @@
 use std::ops::ControlFlow;
 
 use suite::script::RunLine;
+use suite::shell::{Connector, Pipeline, ShellCommand, Word};
 use system::os::{self, Incident, ProcessSettings};
 use system::text;
 
-use super::lexer::Word;
-use super::parser::{self, Command, Pipeline};
 use super::stage::Executed;
 use super::transcript::Transcript;
 use super::{
@@ -20,9 +19,9 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
     // Nothing runs unless every line can be read.
     let mut parsed = Vec::new();
     for line in lines {
-        match parser::parse(&line.command, !os::IS_WINDOWS) {
+        match &line.syntax {
             Ok(pipelines) => parsed.push(pipelines),
-            Err(cause) => return Ok(unreadable(line, &cause, context)),
+            Err(cause) => return Ok(unreadable(line, &cause.to_string(), context)),
         }
     }
     let state = State {
@@ -79,8 +78,7 @@ struct Shell<'a> {
 impl Shell<'_> {
     /// lit prints a line with a command of its own, so a `%{readfile:...}` must exist before the line starts.
     fn announce(&mut self, line: &RunLine) -> Result<ControlFlow<()>, String> {
-        let echo =
-            ["@echo", &line.command].map(|text| Word { text: text.to_owned(), is_glob: false });
+        let echo = ["@echo", &line.command].map(Word::plain);
         let shown = plan::with_file_contents(&echo[1], &self.state.folder);
         self.transcript.run_line(line, shown.as_ref().ok().map(|word| word.text.as_str()));
         match shown {
@@ -103,7 +101,7 @@ impl Shell<'_> {
 
     /// Breaks if the script is over, whatever operators follow.
     fn run_line(&mut self, pipelines: &[Pipeline]) -> Result<ControlFlow<()>, String> {
-        if pipelines.iter().any(|pipeline| pipeline.after == "&") {
+        if pipelines.iter().any(|pipeline| pipeline.after == Connector::Background) {
             return Err(
                 "the internal shell has no '&'; write sh -c '... &' to start a background job"
                     .to_owned(),
@@ -114,8 +112,8 @@ impl Shell<'_> {
                 self.status = os::KILLED;
                 return Ok(ControlFlow::Break(()));
             }
-            let is_skipped =
-                (*after == "&&" && self.status != 0) || (*after == "||" && self.status == 0);
+            let is_skipped = (*after == Connector::And && self.status != 0)
+                || (*after == Connector::Or && self.status == 0);
             if !is_skipped && self.run_pipeline(commands)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
@@ -123,7 +121,7 @@ impl Shell<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    fn run_pipeline(&mut self, commands: &[Command]) -> Result<ControlFlow<()>, String> {
+    fn run_pipeline(&mut self, commands: &[ShellCommand]) -> Result<ControlFlow<()>, String> {
         let mut ran = match pipeline::run(commands, &mut self.state, self.context) {
             Ok(ran) => ran,
             Err((_, Stop::Fault(cause))) => return Err(cause),

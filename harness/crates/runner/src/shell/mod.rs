@@ -7,9 +7,7 @@ mod external;
 mod glob;
 mod hints;
 mod internal;
-mod lexer;
 mod lookup;
-mod parser;
 mod pipeline;
 mod plan;
 mod redirect;
@@ -24,6 +22,7 @@ pub use external::ExternalShell;
 pub use internal::run_internal;
 pub use lookup::UTILITIES;
 use suite::script::TestPaths;
+use suite::shell::PrefixError;
 use system::os::{Environment, ProcessSettings, ProcessTree};
 
 use crate::warm::Starter;
@@ -69,6 +68,15 @@ enum Stop {
     /// The shell refuses a command, which counts as exit status 127.
     Refused(String),
     Fault(String),
+}
+
+impl From<PrefixError> for Stop {
+    fn from(error: PrefixError) -> Self {
+        match error {
+            PrefixError::NoCommand(_) => Self::Refused(error.to_string()),
+            PrefixError::Wildcard(_) => Self::Fault(error.to_string()),
+        }
+    }
 }
 
 /// What `cd`, `export`, `umask` and `ulimit` change.

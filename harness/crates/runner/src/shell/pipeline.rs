@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
+use suite::shell::{ShellCommand, Word};
 use system::capture::Capture;
 use system::os;
 
-use super::lexer::Word;
-use super::parser::Command;
 use super::plan::{self, Peeled};
 use super::redirect::{self, ErrorStream};
 use super::stage::{Executed, Sink, Stage, own_trouble};
@@ -26,7 +25,7 @@ pub struct Ran {
 
 /// An error comes with the words to show for its command.
 pub fn run(
-    commands: &[Command],
+    commands: &[ShellCommand],
     state: &mut State,
     context: &Context<'_>,
 ) -> Result<Ran, (Vec<Word>, Stop)> {
@@ -80,13 +79,13 @@ fn check_stands_alone(builtin: &Peeled, pipeline_length: usize) -> Result<(), St
 
 fn run_builtin(
     bare: &Peeled,
-    command: &Command,
+    command: &ShellCommand,
     state: &mut State,
     context: &Context<'_>,
 ) -> Result<Executed, Stop> {
     let printed = builtins::run(bare.name(), &bare.words[1..], &command.redirects, state)?;
     let mut executed = Executed::new(context);
-    executed.status = bare.negation().apply((!printed.stderr.is_empty()).into());
+    executed.status = bare.negation.apply((!printed.stderr.is_empty()).into());
     executed.stdout.push(&printed.stdout);
     executed.stderr.push(&system::text::encode(&printed.stderr));
     Ok(executed)
@@ -94,7 +93,7 @@ fn run_builtin(
 
 fn connect<'a>(
     bare: Peeled,
-    command: &Command,
+    command: &ShellCommand,
     is_last: bool,
     pipes: &mut Vec<File>,
     ran: &mut Ran,

@@ -1,103 +1,25 @@
-//! Reads a command's `env`, `not` and `!` prefixes, and settles what runs and how it is judged.
+//! Settles what a command runs, in which environment, and how its status is judged.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use suite::shell::{self, Negation, Prefixes, Segment, Word};
 use system::os::{self, Environment, ProcessSettings};
 use system::text;
 
-use super::lexer::Word;
-use super::{Context, State, Stop, builtins, glob, lookup};
+use super::{Context, State, Stop, glob, lookup};
 use crate::tools::Tool;
 use crate::tools::not::Not;
 
-/// A command without its prefixes.
+/// A command whose prefixes have been applied.
 pub struct Peeled {
     /// Empty for a bare `env`.
     pub words: Vec<Word>,
     /// Where `env` has changed it.
     pub environment: Option<Environment>,
-    /// Each `not`, `--crash` and `!`, in order.
-    negations: Vec<Word>,
-}
-
-pub fn peel(words: &[Word], state: &State) -> Result<Peeled, Stop> {
-    let words = words
-        .iter()
-        .map(|word| with_file_contents(word, &state.folder))
-        .collect::<Result<Vec<_>, _>>()?;
-    let (mut environment, mut negations) = (None, Vec::new());
-    let mut rest = words.as_slice();
-    while let [first, after @ ..] = rest {
-        rest = match first.text.as_str() {
-            "env" => builtins::assign(
-                "env",
-                after,
-                environment.get_or_insert_with(|| state.environment.clone()),
-            )?,
-            prefix @ ("not" | "!") => {
-                let command = if prefix == "not" { Not::read(after).1 } else { after };
-                if command.is_empty() {
-                    return Err(Stop::Refused(format!("Error: '{prefix}' requires a subcommand")));
-                }
-                negations.extend_from_slice(&rest[..rest.len() - command.len()]);
-                command
-            }
-            _ => break,
-        };
-    }
-    let mut words = rest.to_vec();
-    if let Some(name) = words.first_mut() {
-        *name = Word { text: glob::expand(name, &state.folder).swap_remove(0), is_glob: false };
-    }
-    Ok(Peeled { words, environment, negations })
-}
-
-/// The text before the first `%{readfile:NAME}`, the name, and the text after.
-pub fn split_at_readfile(text: &str) -> Option<(&str, &str, &str)> {
-    let (before, rest) = text.split_once("%{readfile:")?;
-    rest.split_once('}').map(|(name, after)| (before, name, after))
-}
-
-/// Replaces each `%{readfile:NAME}`, which has to wait until earlier commands have run.
-pub fn with_file_contents(word: &Word, folder: &Path) -> Result<Word, Stop> {
-    let (mut text, mut rest) = (String::new(), word.text.as_str());
-    while let Some((before, name, after)) = split_at_readfile(rest)
-        && !word.is_glob
-    {
-        let path = text::join(folder, name);
-        let contents = std::fs::read(&path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => Stop::Refused(format!(
-                "File specified in readfile substitution does not exist: {}",
-                path.display()
-            )),
-            _ => Stop::Fault(format!("cannot read {}: {}", path.display(), text::cause(&error))),
-        })?;
-        text.extend([before, &text::decode(&contents).replace("\r\n", "\n").replace('\r', "\n")]);
-        rest = after;
-    }
-    Ok(Word { text: text + rest, is_glob: word.is_glob })
-}
-
-/// How the shell itself turns a status around.
-#[derive(Debug, Clone, Copy)]
-pub enum Negation {
-    None,
-    /// A single `not`, which a crash does not satisfy.
-    OfErrorExit,
-    Odd,
-    Even,
-}
-
-impl Negation {
-    pub fn apply(self, status: i32) -> i32 {
-        match self {
-            Self::None => status,
-            Self::OfErrorExit => (status <= 0).into(),
-            Self::Odd => (status == 0).into(),
-            Self::Even => (status != 0).into(),
-        }
-    }
+    pub negation: Negation,
+    /// The prefixes that are left to the `not` program, since one is `not --crash`.
+    crash_prefixes: Vec<String>,
 }
 
 impl Peeled {
@@ -105,18 +27,56 @@ impl Peeled {
         self.words.first().map_or("env", |word| &word.text)
     }
 
-    /// Then all the prefixes are left to the `not` program.
     pub fn expects_crash(&self) -> bool {
-        self.negations.iter().any(|word| word.text == "--crash")
+        !self.crash_prefixes.is_empty()
     }
+}
 
-    pub fn negation(&self) -> Negation {
-        match self.negations.as_slice() {
-            _ if self.expects_crash() => Negation::None,
-            [] => Negation::None,
-            [only] if only.text == "not" => Negation::OfErrorExit,
-            several if several.len() % 2 == 1 => Negation::Odd,
-            _ => Negation::Even,
+pub fn peel(words: &[Word], state: &State) -> Result<Peeled, Stop> {
+    let words = words.iter().map(|word| with_file_contents(word, &state.folder));
+    let mut words = words.collect::<Result<Vec<_>, _>>()?;
+    let prefixes = Prefixes::read(&words)?;
+    let environment = prefixes.env.as_ref().map(|changes| {
+        let mut environment = state.environment.clone();
+        changes.iter().for_each(|change| change.apply(&mut environment));
+        environment
+    });
+    let negation = prefixes.negation();
+    let mut crash_prefixes = Vec::new();
+    if prefixes.expects_crash() {
+        crash_prefixes.extend(prefixes.negations.iter().map(|&prefix| prefix.to_owned()));
+    }
+    words.drain(..words.len() - prefixes.words.len());
+    if let Some(name) = words.first_mut().filter(|name| name.is_glob) {
+        *name = Word::plain(glob::expand(name, &state.folder).swap_remove(0));
+    }
+    Ok(Peeled { words, environment, negation, crash_prefixes })
+}
+
+/// Replaces each `%{readfile:NAME}` with what the file holds now.
+pub fn with_file_contents(word: &Word, folder: &Path) -> Result<Word, Stop> {
+    if word.is_glob {
+        return Ok(word.clone());
+    }
+    let mut filled = String::new();
+    for segment in shell::segments(&word.text) {
+        match segment {
+            Segment::Text(text) => filled += text,
+            Segment::File(name) => filled += &read_as_python_does(&text::join(folder, name))?,
+        }
+    }
+    Ok(Word::plain(filled))
+}
+
+fn read_as_python_does(path: &Path) -> Result<String, Stop> {
+    match std::fs::read(path) {
+        Ok(contents) => Ok(text::decode(&contents).replace("\r\n", "\n").replace('\r', "\n")),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Stop::Refused(format!(
+            "File specified in readfile substitution does not exist: {}",
+            path.display()
+        ))),
+        Err(error) => {
+            Err(Stop::Fault(format!("cannot read {}: {}", path.display(), text::cause(&error))))
         }
     }
 }
@@ -148,15 +108,13 @@ pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Resu
     // lit's `cat` and `diff` serve only where the shell itself sees their names.
     let own_tool = Tool::named(peeled.name()).filter(|tool| matches!(tool, Tool::Cat | Tool::Diff));
     let own_length = args.len();
-    if peeled.expects_crash() {
-        args.splice(..0, peeled.negations.iter().map(|word| word.text.clone()));
-    }
+    args.splice(..0, peeled.crash_prefixes);
     let mut settings = state.settings.clone();
     if peeled.environment.is_some() {
         // Under lit, a command that starts with `env` is free of `ulimit`.
         settings.limits.clear();
     }
-    let negation = peeled.negation();
+    let negation = peeled.negation;
     let mut environment = peeled.environment.map_or(Cow::Borrowed(&state.environment), Cow::Owned);
     let search_path =
         environment.get("PATH").or(state.environment.get("PATH")).cloned().unwrap_or_default();

@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use suite::shell::{Redirect, RedirectKind, RedirectOperator};
 use system::{os, text};
 
-use super::parser::Redirect;
 use super::{Stop, glob};
 
 #[derive(Debug, Default)]
@@ -39,18 +39,18 @@ pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
     let mut routes = [Route::Input, Route::Output, Route::Error];
     for (position, redirect) in redirects.iter().enumerate() {
         let file = Route::File(position);
-        let target = redirect.target.as_ref().map_or("", |target| &target.text);
-        match (redirect.descriptor, redirect.operator, target) {
-            (None, "<", _) => routes[0] = file,
-            (None, ">" | ">>", _) => routes[1] = file,
-            // As in lit, `>&2` writes to a file named 2.
-            (None, ">&" | "&>", _) => routes[1..].fill(file),
-            (Some(2), ">" | ">>", _) => routes[2] = file,
-            (Some(2), ">&", "1") => routes[2] = routes[1],
-            (Some(2), ">&", "2") => {}
-            (descriptor, operator, target) => {
-                let (operator, target) = (text::quoted(operator), text::quoted(target));
-                let descriptor = descriptor.map_or_else(String::new, |number| format!(" {number}"));
+        match redirect.kind() {
+            Some(RedirectKind::Input) => routes[0] = file,
+            Some(RedirectKind::Output) => routes[1] = file,
+            Some(RedirectKind::OutputAndError) => routes[1..].fill(file),
+            Some(RedirectKind::Error) => routes[2] = file,
+            Some(RedirectKind::ErrorToOutput) => routes[2] = routes[1],
+            Some(RedirectKind::Nothing) => {}
+            None => {
+                let operator = text::quoted(redirect.operator.spelling());
+                let target = text::quoted(redirect.target.as_ref().map_or("", |word| &word.text));
+                let descriptor =
+                    redirect.descriptor.map_or_else(String::new, |number| format!(" {number}"));
                 return Err(Stop::Refused(format!(
                     "Unsupported redirect: (({operator},{descriptor}), {target})"
                 )));
@@ -94,18 +94,20 @@ fn open_file(
     let path = device.clone().unwrap_or_else(|| text::join(folder, name));
     let mut options = File::options();
     match redirect.operator {
-        "<" => options.read(true),
+        RedirectOperator::Read => options.read(true),
         _ if device.is_some() => options.write(true),
-        ">>" => options.append(true).create(true),
+        RedirectOperator::Append => options.append(true).create(true),
         _ => options.write(true).create(true).truncate(true),
     };
     let opened = options.open(&path).and_then(|file| {
-        match redirect.operator == "<" && file.metadata().is_ok_and(|m| m.is_dir()) {
+        match redirect.operator == RedirectOperator::Read
+            && file.metadata().is_ok_and(|m| m.is_dir())
+        {
             true => Err(std::io::ErrorKind::IsADirectory.into()),
             false => Ok(file),
         }
     });
-    if redirect.operator != "<" {
+    if redirect.operator != RedirectOperator::Read {
         written.push((name.clone(), path.clone()));
     }
     opened.map_err(|error| {

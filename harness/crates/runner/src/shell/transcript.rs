@@ -5,12 +5,12 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use suite::script::RunLine;
+use suite::shell::Word;
 use system::capture::Capture;
 use system::os::{self, Incident};
 use system::text;
 
 use super::Context;
-use super::lexer::Word;
 use super::stage::Executed;
 
 const RULE_WIDTH: usize = 26;

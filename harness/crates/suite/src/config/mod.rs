@@ -21,6 +21,7 @@ use system::os::Environment;
 pub use trail::{Sources, Trail};
 
 use crate::pyregex::{Pattern, Replacement};
+use crate::shell::Dialect;
 use crate::triple::Triple;
 
 #[derive(Debug, thiserror::Error)]
@@ -115,6 +116,13 @@ pub struct ShellFormat {
     pub external: bool,
     pub extra_substitutions: Vec<Arc<Substitution>>,
     pub preamble: Vec<String>,
+}
+
+impl ShellFormat {
+    /// The syntax of its RUN lines.
+    pub fn dialect(&self) -> Dialect {
+        if self.external { Dialect::External } else { Dialect::Internal }
+    }
 }
 
 #[derive(Debug, Clone, serde::Deserialize)]

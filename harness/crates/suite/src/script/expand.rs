@@ -9,17 +9,35 @@ use super::directives::{Keyword, Step};
 use super::path_substitutions::{self, PathSubstitution};
 use super::{Condition, Directives, Judge, ScriptError, TestPaths, conditional_text};
 use crate::config::{Config, ShellFormat, Substitution, TempDir};
+use crate::shell::{self, Dialect, Pipeline, ProgramCall, SyntaxError};
 
 const MAX_LINE: usize = 16 << 20;
 /// Stands for `%%` while the others expand. It is lit's own, since a pattern's `\b` can see it.
 const HIDDEN_PERCENT: &str = "#_MARKER_#";
 
+/// A RUN line after its substitutions.
 #[derive(Debug, Clone)]
 pub struct RunLine {
     /// Such as "RUN: at line 3".
     pub label: String,
+    /// None for a command of the config's preamble.
     pub line: Option<usize>,
     pub command: String,
+    /// The tree of `command`, whose spans are offsets in it.
+    pub syntax: Result<Vec<Pipeline>, SyntaxError>,
+}
+
+impl RunLine {
+    /// The programs that it calls; none if it cannot be parsed.
+    pub fn calls(&self) -> impl Iterator<Item = ProgramCall<'_>> {
+        shell::program_calls(self.syntax.as_deref().unwrap_or_default())
+    }
+
+    /// Inserts `text` at a byte offset of the command, and parses it again.
+    pub fn insert(&mut self, offset: usize, text: &str, dialect: Dialect) {
+        self.command.insert_str(offset, text);
+        self.syntax = shell::parse(&self.command, dialect);
+    }
 }
 
 enum Rule<'a> {
@@ -89,7 +107,9 @@ impl<'a> Expansion<'a> {
         let expanded = expanded.replace(HIDDEN_PERCENT, "%");
         let labelled = expanded.strip_prefix("%dbg(").and_then(|rest| rest.split_once(')'));
         let (label, command) = labelled.unwrap_or(("command line", &expanded));
-        Ok(RunLine { label: label.to_owned(), line, command: text::trim_start(command).to_owned() })
+        let command = text::trim_start(command).to_owned();
+        let syntax = shell::parse(&command, self.format.dialect());
+        Ok(RunLine { label: label.to_owned(), line, command, syntax })
     }
 
     fn expand(&self, original: &str) -> Result<String, String> {

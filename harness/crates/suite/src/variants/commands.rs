@@ -4,6 +4,8 @@
 
 use system::{os, text};
 
+use crate::shell::is_fortran_file;
+
 #[derive(Debug, Clone, Default)]
 pub struct Word {
     pub text: String,
@@ -137,35 +139,4 @@ fn prefix_length(words: &[Word]) -> usize {
         length += if word.text == "-u" { 2 } else { 1 };
     }
     length.min(words.len())
-}
-
-const FORTRAN_SUFFIXES: [&str; 9] = ["f", "for", "f77", "f90", "f95", "f03", "f08", "f18", "cuf"];
-
-pub fn is_fortran_file(name: &str) -> bool {
-    name.rsplit_once('.')
-        .is_some_and(|(_, end)| FORTRAN_SUFFIXES.contains(&end.to_ascii_lowercase().as_str()))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #[test]
-        fn quoted_arguments_come_back_whole(arguments in prop::collection::vec("[ -~é]{1,6}", 0..4)) {
-            let quoted: Vec<_> = arguments.iter().map(|word| text::shell_word(word)).collect();
-            let found = commands(&format!("env A=1 not tool {} 2>&1 | next", quoted.join(" ")));
-            prop_assert_eq!(found.len(), 2);
-            prop_assert_eq!(found[0].words[1..].iter().map(|word| word.text.clone()).collect::<Vec<_>>(), arguments);
-        }
-
-        #[test]
-        fn any_line_can_be_cut_where_its_words_end(line in r#"[a2é |&;<>'"(\\=-]{0,12}"#) {
-            for word in commands(&line).iter().flat_map(|command| &command.words) {
-                prop_assert!(line.is_char_boundary(word.end));
-            }
-        }
-    }
 }

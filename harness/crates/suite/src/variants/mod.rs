@@ -5,7 +5,7 @@ mod retarget;
 
 use std::sync::Arc;
 
-pub use commands::{Command, Word, commands, is_fortran_file};
+pub use commands::{Command, Word, commands};
 pub use retarget::Survey;
 
 use crate::config::{Config, Format, Loader};

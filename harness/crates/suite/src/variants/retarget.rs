@@ -4,8 +4,8 @@ use std::path::Path;
 
 use system::{paths, text};
 
-use super::commands::{Command, Word, commands};
 use crate::script::{RunLine, TestPaths};
+use crate::shell::{Dialect, ProgramCall, Word};
 use crate::triple::Triple;
 
 const DRIVERS: [&str; 5] = ["clang", "clang++", "clang-cpp", "flang", "flang-new"];
@@ -36,18 +36,16 @@ impl Survey {
             |name: &str| paths::normalize(&text::join(&paths.folder, name)) == paths.source;
         for (index, line) in lines.iter().enumerate() {
             let mut pipes_bare_module = false;
-            for command in commands(&line.command) {
-                let names = command.words.iter().map(|word| &word.text).chain(&command.input);
+            for command in line.calls() {
+                let mut names = command.words.iter().chain(command.input());
                 let reads_bare_module = (command.follows_pipe && pipes_bare_module)
-                    || (names.into_iter().any(|name| is_source(name))
-                        && !has_target_triple(contents));
-                let keeps_module_bare =
-                    reads_bare_module && !has_flag(&command.words, &["mtriple"]);
-                let program = command.words[0].program();
+                    || (names.any(|name| is_source(&name.text)) && !has_target_triple(contents));
+                let keeps_module_bare = reads_bare_module && !has_flag(command.words, &["mtriple"]);
+                let program = command.program();
                 pipes_bare_module =
                     keeps_module_bare && ["opt", "llvm-as", "cat", "sed"].contains(&program);
                 let opening = opening(&command, keeps_module_bare);
-                survey.openings.extend(opening.map(|(word, flag)| (index, word.end, flag)));
+                survey.openings.extend(opening.map(|(word, flag)| (index, word.span.end, flag)));
                 survey.links_or_runs |= links_or_runs(&command, output_folder);
             }
         }
@@ -58,15 +56,18 @@ impl Survey {
         !self.openings.is_empty()
     }
 
-    pub fn retarget(&self, lines: &mut [RunLine], triple: &Triple) {
+    pub fn retarget(&self, lines: &mut [RunLine], triple: &Triple, dialect: Dialect) {
         for &(index, offset, flag) in self.openings.iter().rev() {
-            lines[index].command.insert_str(offset, &format!(" {flag}{triple}"));
+            lines[index].insert(offset, &format!(" {flag}{triple}"), dialect);
         }
     }
 }
 
 /// The word after which a triple goes, and its flag, unless the command has a target of its own.
-fn opening(command: &Command, reads_bare_module: bool) -> Option<(&Word, &'static str)> {
+fn opening<'a>(
+    command: &ProgramCall<'a>,
+    reads_bare_module: bool,
+) -> Option<(&'a Word, &'static str)> {
     let words = command.words_from_compiler();
     let (word, flag, own_flags): (_, _, &[&str]) = match (words, words[0].program()) {
         ([_, mode, ..], program)
@@ -113,8 +114,8 @@ fn has_target_triple(module: &[u8]) -> bool {
     module.split(|&byte| byte == b'\n').any(is_triple)
 }
 
-fn links_or_runs(command: &Command, output_folder: &Path) -> bool {
-    let (program, arguments) = (command.words[0].program(), &command.words[1..]);
+fn links_or_runs(command: &ProgramCall<'_>, output_folder: &Path) -> bool {
+    let (program, arguments) = (command.program(), &command.words[1..]);
     let stops_early = |word: &Word| {
         let flag = word.text.as_str();
         FRONT_ENDS.contains(&flag)

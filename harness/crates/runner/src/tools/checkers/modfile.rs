@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use similar::{Algorithm, DiffTag};
-use suite::variants::is_fortran_file;
+use suite::shell::is_fortran_file;
 use system::text;
 
 use super::compiler::{Compiled, Compiler};
