@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::{fmt, io};
 
-use crate::invocation::{Invocation, Outcome, run_with_checks};
+use crate::execute::{Overrides, execute};
+use crate::invocation::{Invocation, Status};
 
 /// Matches `input` against the directives in `checks`.
 ///
@@ -76,15 +77,15 @@ fn call(
         cancel: &AtomicBool::new(false),
         decline_unfamiliar: false,
     };
-    let verdict = run_with_checks(invocation, checks, None);
-    let report = match verdict {
-        Ok(true) => return Ok(()),
-        Err(Outcome::Exit(0)) => {
+    let status = execute(invocation, Overrides { checks, observer: None });
+    let report = match status {
+        Status::Match => return Ok(()),
+        Status::Help => {
             "error: nothing was checked, as a flag asks for help or the version\n".into()
         }
         _ => String::from_utf8_lossy(&report).into_owned(),
     };
-    Err(Failure { is_mismatch: verdict.is_ok(), report })
+    Err(Failure { is_mismatch: status == Status::Mismatch, report })
 }
 
 /// Why [`check`] or [`check_file`] did not pass. `Debug` prints the report as it stands, so that `unwrap` is readable.

@@ -1,6 +1,6 @@
 //! Reads files by the names that the command line gives them.
 
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 pub(crate) struct Files<'a> {
@@ -18,6 +18,7 @@ impl<'a> Files<'a> {
         self.has_read_stdin
     }
 
+    /// Both ways of reading allocate fallibly, and give [`ErrorKind::OutOfMemory`].
     pub(crate) fn read(&mut self, name: &[u8]) -> io::Result<Vec<u8>> {
         let mut content = Vec::new();
         match name {
@@ -31,6 +32,15 @@ impl<'a> Files<'a> {
         }
         Ok(content)
     }
+}
+
+/// Whether reading that name would fail again on a machine with resources to spare.
+pub(crate) fn is_fault_of_name(error: &io::Error) -> bool {
+    use ErrorKind::*;
+    matches!(
+        error.kind(),
+        NotFound | PermissionDenied | IsADirectory | NotADirectory | InvalidFilename | InvalidInput
+    )
 }
 
 /// What messages call the file.

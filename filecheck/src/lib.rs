@@ -3,6 +3,7 @@
 mod check;
 mod distance;
 mod dump;
+mod execute;
 mod files;
 #[doc(hidden)]
 pub mod internals;
@@ -12,9 +13,13 @@ mod matching;
 mod number;
 mod options;
 mod printer;
+mod program;
 mod regex;
 mod source;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub use check::{Failure, check, check_file};
-pub use invocation::{Invocation, Outcome, run};
+pub use invocation::{Invocation, Outcome};
+pub use program::run;

@@ -49,7 +49,11 @@ impl<'a> Printer<'a> {
     }
 
     pub(crate) fn write(&mut self, text: impl AsRef<[u8]>) {
-        self.buffer.extend_from_slice(text.as_ref());
+        // A line of input can be of any length, and must not need its size in memory again.
+        for part in text.as_ref().chunks(FLUSH_AT) {
+            self.buffer.extend_from_slice(part);
+            self.flush_if_full();
+        }
     }
 
     pub(crate) fn display(&mut self, value: impl Display) {
@@ -57,15 +61,16 @@ impl<'a> Printer<'a> {
     }
 
     pub(crate) fn repeat(&mut self, byte: u8, count: usize) {
-        self.buffer.resize(self.buffer.len() + count, byte);
+        for done in (0..count).step_by(FLUSH_AT) {
+            self.buffer.resize(self.buffer.len() + FLUSH_AT.min(count - done), byte);
+            self.flush_if_full();
+        }
     }
 
     pub(crate) fn line(&mut self, text: impl AsRef<[u8]>) {
         self.write(text);
         self.buffer.push(b'\n');
-        if self.buffer.len() >= FLUSH_AT {
-            self.flush();
-        }
+        self.flush_if_full();
     }
 
     pub(crate) fn style(&mut self, style: &str) {
@@ -78,6 +83,12 @@ impl<'a> Printer<'a> {
         self.style(style);
         self.write(text);
         self.style(style::RESET);
+    }
+
+    fn flush_if_full(&mut self) {
+        if self.buffer.len() >= FLUSH_AT {
+            self.flush();
+        }
     }
 
     fn flush(&mut self) {
@@ -139,14 +150,13 @@ impl<'a> Printer<'a> {
 
     /// Prints a line of `width` symbols, each repeated up to the next tab stop where `text` has a tab.
     fn expand_tabs(&mut self, text: &[u8], width: usize, symbol: impl Fn(usize) -> u8) {
-        let start = self.buffer.len();
+        let mut column = 0;
         for index in 0..width {
-            match text.get(index) {
-                Some(b'\t') => {
-                    self.repeat(symbol(index), TAB_STOP - (self.buffer.len() - start) % TAB_STOP)
-                }
-                _ => self.buffer.push(symbol(index)),
-            }
+            let is_tab = text.get(index) == Some(&b'\t');
+            let count = if is_tab { TAB_STOP - column % TAB_STOP } else { 1 };
+            self.buffer.extend(std::iter::repeat_n(symbol(index), count));
+            self.flush_if_full();
+            column += count;
         }
         self.line("");
     }

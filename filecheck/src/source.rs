@@ -3,6 +3,9 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+/// Byte offsets into a [`Source`].
+pub(crate) type Span = Range<usize>;
+
 pub(crate) struct Source {
     pub(crate) name: Vec<u8>,
     pub(crate) text: Vec<u8>,
@@ -31,9 +34,10 @@ impl Source {
     /// The number, from 1, of the line that holds `offset`.
     pub(crate) fn line_number(&self, offset: usize) -> usize {
         let (known_offset, known_line) = self.last_line.get();
-        let line = match offset >= known_offset {
-            true => known_line + count_newlines(&self.text[known_offset..offset]),
-            false => known_line - count_newlines(&self.text[offset..known_offset]),
+        let line = if offset >= known_offset {
+            known_line + count_newlines(&self.text[known_offset..offset])
+        } else {
+            known_line - count_newlines(&self.text[offset..known_offset])
         };
         self.last_line.set((offset, line));
         line

@@ -87,9 +87,10 @@ impl Search<'_> {
     /// With `is_whole`, the pattern is to stand for all of the line.
     pub(super) fn candidate(&self, line: Range<usize>, is_whole: bool) -> Option<Candidate> {
         let (options, text) = (self.trace.options, self.text(&line));
-        let whole = match options.keeps_pattern_blanks() {
-            true => Some(0..text.len()),
-            false => (is_whole || options.match_full_lines).then(|| without_margins(text)),
+        let whole = if options.keeps_pattern_blanks() {
+            Some(0..text.len())
+        } else {
+            (is_whole || options.match_full_lines).then(|| without_margins(text))
         };
         let aligner = Aligner {
             pieces: self.pieces,
@@ -112,9 +113,12 @@ impl Search<'_> {
     /// The weight of the pieces that are nowhere in the line, unless that is over `limit`.
     fn least_loss(&self, line: &Range<usize>, limit: usize) -> Option<usize> {
         let line = self.text(line);
-        let is_in_line = |text: &[u8]| match self.trace.options.ignore_case {
-            true => line.windows(text.len()).any(|window| window.eq_ignore_ascii_case(text)),
-            false => memmem::find(line, text).is_some(),
+        let is_in_line = |text: &[u8]| {
+            if self.trace.options.ignore_case {
+                line.windows(text.len()).any(|window| window.eq_ignore_ascii_case(text))
+            } else {
+                memmem::find(line, text).is_some()
+            }
         };
         let mut absent = self
             .pieces

@@ -13,6 +13,7 @@ const LINES_AROUND: usize = 2;
 /// How much of a pattern a line needs, to be shown as the one that was meant.
 const SIMILAR_PERCENT: usize = 50;
 
+/// The first directive that failed, beside the lines of input that show why.
 #[derive(Clone, Debug)]
 pub struct Mismatch {
     /// In the check file. `None` for an `--implicit-check-not`.
@@ -25,6 +26,7 @@ pub struct Mismatch {
     pub lines: Vec<InputLine>,
 }
 
+/// One line of the excerpt of a [`Mismatch`].
 #[derive(Clone, Debug)]
 pub struct InputLine {
     /// `None` for a line that was only expected.
@@ -33,6 +35,7 @@ pub struct InputLine {
     pub role: Role,
 }
 
+/// Why an [`InputLine`] is shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
     Context,
@@ -52,10 +55,10 @@ pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
         let pieces = pieces::of(failure.directive, &failure.values, trace.options.ignore_case);
         let (problem, lines) = diagnose(&Search { trace, failure, pieces: &pieces });
         let mut values = Vec::new();
-        for (hole, value) in directive.pattern.holes().iter().zip(&failure.values) {
+        for (placeholder, value) in directive.pattern.placeholders().iter().zip(&failure.values) {
             let named = value
                 .clone()
-                .map(|value| (directive.source.text[hole.span.clone()].to_vec(), value));
+                .map(|value| (directive.source.text[placeholder.span.clone()].to_vec(), value));
             values.extend(named.filter(|named| !values.contains(named)));
         }
         let (line, directive) = match directive.origin {
@@ -175,9 +178,10 @@ impl Excerpt<'_> {
         let (line, input) = (self.line_at(part.start), &self.0.input.text);
         let expected = alignment.expected_text(search.pieces, search.text(part), 0..part.len());
         // Each piece matches, but not all together, as when a line uses a variable that it defines.
-        let text = match expected == search.text(part) {
-            true => filled(search.pieces),
-            false => bytes!(input[line.start..part.start], expected, input[part.end..line.end]),
+        let text = if expected == search.text(part) {
+            filled(search.pieces)
+        } else {
+            bytes!(input[line.start..part.start], expected, input[part.end..line.end])
         };
         let mut rows: Vec<_> = passed.iter().map(|line| self.unwanted(line)).collect();
         rows.extend([

@@ -1,4 +1,4 @@
-//! What rlit's linter, failure view and test updater need. It is for rlit alone, and may change in any release.
+//! What rlit's runner, linter, failure view and test updater need. It is for rlit alone, and may change in any release.
 
 mod align;
 mod candidates;
@@ -11,3 +11,6 @@ mod trace;
 pub use mismatch::{InputLine, Mismatch, Role, explain};
 pub use repair::{Refusal, repair};
 pub use trace::Case;
+
+pub use crate::invocation::Status;
+pub use crate::program::{run_for_status, run_in_this_process};

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::options::{self, Options, Request};
 use crate::regex;
 use crate::source::end_of_line;
-use crate::syntax::{self, Head, Kind, Pattern, Symbols};
+use crate::syntax::{self, DirectiveHead, Kind, Pattern, Symbols};
 
 /// A command line that FileCheck accepts.
 pub struct Call(Options);
@@ -98,11 +98,12 @@ impl Call {
         directives
     }
 
-    fn describe(&self, text: &[u8], base: usize, head: &Head) -> Directive {
+    fn describe(&self, text: &[u8], base: usize, head: &DirectiveHead) -> Directive {
         let moved = |span: &Range<usize>| base + span.start..base + span.end;
-        let mut escapes = match text[head.pattern.clone()].contains(&b'\\') {
-            true => letter_escapes(text, &syntax::parse_alone(text, head, &self.0)),
-            false => Vec::new(),
+        let mut escapes = if text[head.pattern.clone()].contains(&b'\\') {
+            letter_escapes(text, &syntax::parse_alone(text, head, &self.0))
+        } else {
+            Vec::new()
         };
         escapes.iter_mut().for_each(|escape| escape.offset += base);
         let is_negative = head.kind == Kind::Not;

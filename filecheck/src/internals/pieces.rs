@@ -106,7 +106,7 @@ pub(super) fn compile(regex: &[u8], ignore_case: bool) -> Option<Regex> {
     Regex::new(&text, ignore_case).ok()
 }
 
-/// `values` has one entry for each of the pattern's holes. A variable without a value may be anything.
+/// `values` has one entry for each of the pattern's placeholders. A variable without a value may be anything.
 pub(super) fn of<'a>(
     directive: &'a Directive<'a>,
     values: &'a [Option<Vec<u8>>],
@@ -114,12 +114,13 @@ pub(super) fn of<'a>(
 ) -> Vec<Piece<'a>> {
     let mut pieces = Vec::new();
     let text = &directive.source.text[..];
-    let holes = directive.pattern.holes();
+    let placeholders = directive.pattern.placeholders();
     let regex = |regex: &'a [u8]| match regex {
         [] => Content::Value(regex),
         _ => Content::Regex(regex, compile(regex, ignore_case).map(Box::new)),
     };
-    for (span, part) in syntax::parts(directive) {
+    for (span, part) in syntax::parts(&directive.source.text, &directive.pattern, directive.literal)
+    {
         let content = match part {
             Part::Text => {
                 let mut start = span.start;
@@ -134,8 +135,10 @@ pub(super) fn of<'a>(
             Part::Regex => regex(&text[span.start + 2..span.end - 2]),
             Part::Variable => {
                 let inner = &text[span.start + 2..span.end - 2];
-                let hole = holes.iter().position(|hole| span.contains(&hole.span.start));
-                match hole.and_then(|hole| values.get(hole)?.as_deref()) {
+                let placeholder = placeholders
+                    .iter()
+                    .position(|placeholder| span.contains(&placeholder.span.start));
+                match placeholder.and_then(|placeholder| values.get(placeholder)?.as_deref()) {
                     Some(value) => Content::Value(value),
                     _ if inner.starts_with(b"#") => regex(ANY_NUMBER),
                     _ => regex(inner.splitn(2, |&byte| byte == b':').nth(1).unwrap_or(b".*")),

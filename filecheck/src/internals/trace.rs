@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use super::pieces;
+use crate::execute::{Overrides, execute};
 use crate::files;
-use crate::invocation::{Invocation, run_with_checks};
+use crate::invocation::Invocation;
 use crate::limits::Cancel;
 use crate::matching::{Finding, Program, Verdict};
 use crate::options::{self, Options};
@@ -27,6 +28,7 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
+    /// The file that holds the directives.
     pub fn check_file(&self) -> PathBuf {
         files::resolve(
             self.cwd,
@@ -54,7 +56,7 @@ impl Case<'_> {
                     look(&Trace { program, options, input, findings, cancel: Cancel(self.cancel) })
                 });
             };
-        _ = run_with_checks(invocation, Some(checks), Some(&mut observe));
+        execute(invocation, Overrides { checks: Some(checks), observer: Some(&mut observe) });
         seen
     }
 }

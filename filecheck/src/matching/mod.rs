@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use report::{Attempt, Reporter};
 pub(crate) use report::{Capture, Finding, Verdict};
-use search::{Searched, Searcher};
-pub(crate) use variables::{Fault, Variables};
+use search::{SearchResult, Searcher};
+pub(crate) use variables::{EvaluationError, Variables};
 
 use crate::limits::{Cancel, Interrupt};
 use crate::options::Options;
@@ -114,7 +114,7 @@ impl<'a> Verifier<'a, '_, '_> {
         Ok(Some(()))
     }
 
-    fn search(&mut self, attempt: &Attempt<'a>) -> Result<Searched, Stopped> {
+    fn search(&mut self, attempt: &Attempt<'a>) -> Result<SearchResult, Stopped> {
         self.searcher.search(attempt.directive, attempt.range.clone()).map_err(|interrupt| {
             match interrupt {
                 Interrupt::Cancelled => Stopped::Cancelled,
@@ -129,9 +129,11 @@ impl<'a> Verifier<'a, '_, '_> {
     /// Finds a pattern that has to be there, and reports only its absence.
     fn find(&mut self, attempt: &Attempt<'a>) -> Checked<Range<usize>> {
         match self.search(attempt)? {
-            Searched::Found(found) => return Ok(Some(found)),
-            Searched::Absent => self.reporter.absent(attempt, &self.searcher),
-            Searched::Unusable(faults) => self.reporter.unusable(attempt, &faults, &self.searcher),
+            SearchResult::Found(found) => return Ok(Some(found)),
+            SearchResult::Absent => self.reporter.absent(attempt, &self.searcher),
+            SearchResult::Unusable(errors) => {
+                self.reporter.unusable(attempt, &errors, &self.searcher)
+            }
         }
         Ok(None)
     }
@@ -182,12 +184,12 @@ impl<'a> Verifier<'a, '_, '_> {
         for &directive in nots {
             let attempt = Attempt { directive, range: range.clone(), number: 1 };
             let searched = self.search(&attempt)?;
-            holds &= matches!(searched, Searched::Absent);
+            holds &= matches!(searched, SearchResult::Absent);
             match searched {
-                Searched::Found(found) => self.reporter.found(&attempt, found, &self.searcher),
-                Searched::Absent => self.reporter.absent(&attempt, &self.searcher),
-                Searched::Unusable(faults) => {
-                    self.reporter.unusable(&attempt, &faults, &self.searcher)
+                SearchResult::Found(found) => self.reporter.found(&attempt, found, &self.searcher),
+                SearchResult::Absent => self.reporter.absent(&attempt, &self.searcher),
+                SearchResult::Unusable(errors) => {
+                    self.reporter.unusable(&attempt, &errors, &self.searcher)
                 }
             }
         }

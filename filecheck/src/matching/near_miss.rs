@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::distance::EditDistance;
 use crate::source::is_blank;
-use crate::syntax::{Directive, Filler};
+use crate::syntax::{Directive, Substitution};
 
 /// These three are LLVM's, and decide whether the note appears.
 const BYTES_SEARCHED: usize = 4096;
@@ -53,9 +53,11 @@ fn example<'a>(directive: &'a Directive<'_>) -> Cow<'a, [u8]> {
         return Cow::Borrowed(directive.text());
     };
     let mut regex = Cow::Borrowed(&template.regex[..]);
-    for hole in template.holes.iter().rev() {
-        if let Filler::BackReference(group) = hole.filler {
-            regex.to_mut().splice(hole.offset..hole.offset, format!("\\{group}").into_bytes());
+    for placeholder in template.placeholders.iter().rev() {
+        if let Substitution::BackReference(group) = placeholder.substitution {
+            regex
+                .to_mut()
+                .splice(placeholder.offset..placeholder.offset, format!("\\{group}").into_bytes());
         }
     }
     regex

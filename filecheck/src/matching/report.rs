@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::near_miss;
 use super::search::Searcher;
-use super::{Fault, near_miss};
+use super::variables::EvaluationError;
 use crate::limits::Limit;
 use crate::options::{DumpInput, Options};
 use crate::printer::{Printer, Severity, bytes};
 use crate::source::Source;
-use crate::syntax::{Directive, Filler, Kind, Symbols, Variable};
+use crate::syntax::{Directive, Kind, Substitution, Symbols, Variable};
 
 /// One search for a directive's pattern.
 pub(super) struct Attempt<'a> {
@@ -36,7 +37,7 @@ pub(crate) struct Finding<'a> {
     pub(crate) found: Option<Range<usize>>,
     /// Remarks that have no place of their own in the input.
     pub(crate) notes: Vec<Vec<u8>>,
-    /// The value in each of the pattern's holes, where it has one.
+    /// The value in each of the pattern's placeholders, where it has one.
     pub(crate) values: Vec<Option<Vec<u8>>>,
     pub(crate) captures: Vec<Capture<'a>>,
     pub(crate) near_miss: Option<usize>,
@@ -141,14 +142,14 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     pub(super) fn unusable(
         &mut self,
         attempt: &Attempt<'a>,
-        faults: &[(usize, Fault)],
+        errors: &[(usize, EvaluationError)],
         searcher: &Searcher<'a>,
     ) {
         let source = attempt.directive.source;
         let mut finding = Finding::new(attempt, Verdict::Unusable, None);
-        for (offset, fault) in faults {
-            let mut message = fault.message(source);
-            if matches!(fault, Fault::Overflow) {
+        for (offset, error) in errors {
+            let mut message = error.message(source);
+            if matches!(error, EvaluationError::Overflow) {
                 message = bytes!("unable to substitute variable or numeric expression: ", message);
             }
             self.printer.error(source, *offset, &message);
@@ -254,11 +255,13 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
 }
 
 fn values(directive: &Directive<'_>, searcher: &Searcher<'_>) -> Vec<Option<Vec<u8>>> {
-    let values = directive.pattern.holes().iter().map(|hole| match &hole.filler {
-        Filler::BackReference(_) => None,
-        Filler::String(id) => searcher.variables.string(*id).map(<[u8]>::to_vec),
-        Filler::Number(expression, format) => {
-            searcher.variables.format(expression, *format).ok().map(String::into_bytes)
+    let values = directive.pattern.placeholders().iter().map(|placeholder| {
+        match &placeholder.substitution {
+            Substitution::BackReference(_) => None,
+            Substitution::String(id) => searcher.variables.string(*id).map(<[u8]>::to_vec),
+            Substitution::Number(expression, format) => {
+                searcher.variables.format(expression, *format).ok().map(String::into_bytes)
+            }
         }
     });
     values.collect()
@@ -269,17 +272,18 @@ fn substitutions(
     directive: &Directive<'_>,
     values: &[Option<Vec<u8>>],
 ) -> impl Iterator<Item = Vec<u8>> {
-    directive.pattern.holes().iter().zip(values).filter_map(|(hole, value)| {
-        let name = escape(&directive.source.text[hole.span.clone()]);
+    directive.pattern.placeholders().iter().zip(values).filter_map(|(placeholder, value)| {
+        let name = escape(&directive.source.text[placeholder.span.clone()]);
         Some(bytes!("with \"", name, "\" equal to ", quote(value.as_ref()?)))
     })
 }
 
 /// Backslashes alone, as in Windows paths, are left as they are.
 fn quote(value: &[u8]) -> Vec<u8> {
-    match value.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'"') {
-        true => bytes!("\"", value, "\""),
-        false => bytes!("\"", escape(value), "\" (escaped value)"),
+    if value.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'"') {
+        bytes!("\"", value, "\"")
+    } else {
+        bytes!("\"", escape(value), "\" (escaped value)")
     }
 }
 

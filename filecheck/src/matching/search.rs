@@ -6,19 +6,21 @@ use std::rc::Rc;
 
 use memchr::memmem::Finder;
 
-use super::{Fault, Variables};
+use super::variables::{EvaluationError, Variables};
 use crate::limits::{Cancel, Interrupt};
 use crate::regex::{self, Regex, RegexError, RegexText, Scratch};
-use crate::syntax::{Body, Directive, Filler, Kind, NumberId, Origin, Symbols, Template, Variable};
+use crate::syntax::{
+    Body, Directive, Kind, NumberId, Origin, Substitution, Symbols, Template, Variable,
+};
 
 /// The cache of compiled regexes starts afresh at this many.
 const CACHED_REGEXES: usize = 256;
 
-pub(super) enum Searched {
+pub(super) enum SearchResult {
     Found(Range<usize>),
     Absent,
-    /// A substitution has no value. Each fault comes with its offset in the directive's source.
-    Unusable(Vec<(usize, Fault)>),
+    /// A substitution has no value. Each error comes with its offset in the directive's source.
+    Unusable(Vec<(usize, EvaluationError)>),
 }
 
 /// `None` is a regex that is invalid only as a whole, such as an empty one. It matches nothing.
@@ -71,7 +73,7 @@ impl<'a> Searcher<'a> {
         &mut self,
         directive: &'a Directive<'a>,
         range: Range<usize>,
-    ) -> Result<Searched, Interrupt> {
+    ) -> Result<SearchResult, Interrupt> {
         self.cancel.check()?;
         self.captures.clear();
         let found = match &directive.pattern.body {
@@ -82,16 +84,16 @@ impl<'a> Searcher<'a> {
                 offset.map(|offset| range.start + offset..range.start + offset + text.len())
             }
             Body::Template(template) => {
-                let faults = self.fill(template, directive.origin)?;
-                if !faults.is_empty() {
-                    return Ok(Searched::Unusable(faults));
+                let errors = self.fill(template, directive.origin)?;
+                if !errors.is_empty() {
+                    return Ok(SearchResult::Unusable(errors));
                 }
                 // `EMPTY` matches the newline before its line, which is no part of that line.
                 let skip = usize::from(directive.kind == Kind::Empty);
                 self.find_regex(template, range)?.map(|found| found.start + skip..found.end)
             }
         };
-        Ok(found.map_or(Searched::Absent, Searched::Found))
+        Ok(found.map_or(SearchResult::Absent, SearchResult::Found))
     }
 
     fn find_fixed(&mut self, text: &'a [u8], haystack: &[u8]) -> Result<Option<usize>, Interrupt> {
@@ -104,39 +106,50 @@ impl<'a> Searcher<'a> {
         Ok(self.last_finder.find(haystack))
     }
 
-    /// Writes the regex, with the values of variables in its holes, to `self.text`.
+    /// Writes the regex, with the values of variables in its placeholders, to `self.text`.
     fn fill(
         &mut self,
         template: &Template,
         origin: Origin,
-    ) -> Result<Vec<(usize, Fault)>, Interrupt> {
+    ) -> Result<Vec<(usize, EvaluationError)>, Interrupt> {
         // An implicit pattern has no line, and sees that of the last directive that substituted anything.
         if let Origin::Line(line) = origin
-            && template.holes.iter().any(|hole| !matches!(hole.filler, Filler::BackReference(_)))
+            && template.placeholders.iter().any(|placeholder| {
+                !matches!(placeholder.substitution, Substitution::BackReference(_))
+            })
         {
             self.variables.set_number(NumberId::LINE, line.into());
         }
-        let mut faults = Vec::new();
+        let mut errors = Vec::new();
         let mut copied = 0;
         self.text.clear();
-        for hole in &template.holes {
-            self.text.bytes.extend_from_slice(&template.regex[copied..hole.offset]);
-            copied = hole.offset;
-            match &hole.filler {
-                Filler::BackReference(group) => self.text.push_back_reference(*group),
-                Filler::String(id) => match self.variables.string(*id) {
+        for placeholder in &template.placeholders {
+            self.text.bytes.extend_from_slice(&template.regex[copied..placeholder.offset]);
+            copied = placeholder.offset;
+            match &placeholder.substitution {
+                Substitution::BackReference(group) => self.text.push_back_reference(*group),
+                Substitution::String(id) => match self.variables.string(*id) {
                     Some(value) => regex::escape_into(&mut self.text.bytes, value),
-                    None => faults.push((hole.span.start, Fault::Undefined(hole.span.clone()))),
+                    None => errors.push((
+                        placeholder.span.start,
+                        EvaluationError::Undefined(placeholder.span.clone()),
+                    )),
                 },
-                Filler::Number(expression, format) => {
+                Substitution::Number(expression, format) => {
                     match self.variables.format(expression, *format) {
                         Ok(number) => self.text.bytes.extend_from_slice(number.as_bytes()),
                         Err(found) => {
-                            for fault in found {
-                                match &fault {
-                                    Fault::Undefined(name) => faults.push((name.start, fault)),
-                                    Fault::Overflow => faults.push((hole.span.start, fault)),
-                                    Fault::Limit(limit) => return Err(Interrupt::Limit(*limit)),
+                            for error in found {
+                                match &error {
+                                    EvaluationError::Undefined(name) => {
+                                        errors.push((name.start, error))
+                                    }
+                                    EvaluationError::Overflow => {
+                                        errors.push((placeholder.span.start, error))
+                                    }
+                                    EvaluationError::Limit(limit) => {
+                                        return Err(Interrupt::Limit(*limit));
+                                    }
                                 }
                             }
                         }
@@ -145,7 +158,7 @@ impl<'a> Searcher<'a> {
             }
         }
         self.text.bytes.extend_from_slice(&template.regex[copied..]);
-        Ok(faults)
+        Ok(errors)
     }
 
     /// Makes `self.last_regex` that of `self.text`.

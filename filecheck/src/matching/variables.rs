@@ -5,13 +5,11 @@ use num_bigint::{BigInt, Sign};
 use crate::limits::{self, Limit};
 use crate::number::Format;
 use crate::printer::bytes;
-use crate::source::Source;
-use crate::syntax::{
-    Define, Expression, NumberId, Operator, Span, Step, StringId, Symbols, Variable,
-};
+use crate::source::{Source, Span};
+use crate::syntax::{Define, Expression, NumberId, Operator, Step, StringId, Symbols, Variable};
 
 /// Why a substitution has no value.
-pub(crate) enum Fault {
+pub(crate) enum EvaluationError {
     /// With the span of the variable's name.
     Undefined(Span),
     /// Division by zero, or a negative value in a format without a sign.
@@ -19,7 +17,7 @@ pub(crate) enum Fault {
     Limit(Limit),
 }
 
-impl Fault {
+impl EvaluationError {
     pub(crate) fn message(&self, source: &Source) -> Vec<u8> {
         match self {
             Self::Undefined(name) => bytes!("undefined variable: ", source.text[name.clone()]),
@@ -46,7 +44,7 @@ impl<'a> Variables<'a> {
     }
 
     /// Of two `-D` flags for one name, LLVM keeps the first string but the last number.
-    pub(crate) fn define(&mut self, define: &Define<'a>) -> Result<(), Vec<Fault>> {
+    pub(crate) fn define(&mut self, define: &Define<'a>) -> Result<(), Vec<EvaluationError>> {
         match define {
             Define::String(id, value) => self.set_string(*id, self.string(*id).unwrap_or(value)),
             Define::Number(id, expression) => self.set_number(*id, self.evaluate(expression)?),
@@ -88,43 +86,44 @@ impl<'a> Variables<'a> {
         &self,
         expression: &Expression,
         format: Format,
-    ) -> Result<String, Vec<Fault>> {
-        format.write(&self.evaluate(expression)?).ok_or_else(|| vec![Fault::Overflow])
+    ) -> Result<String, Vec<EvaluationError>> {
+        format.write(&self.evaluate(expression)?).ok_or_else(|| vec![EvaluationError::Overflow])
     }
 
-    /// Goes on after a fault, to name every undefined variable.
-    fn evaluate(&self, expression: &Expression) -> Result<BigInt, Vec<Fault>> {
-        let mut faults = Vec::new();
+    /// Goes on after a error, to name every undefined variable.
+    fn evaluate(&self, expression: &Expression) -> Result<BigInt, Vec<EvaluationError>> {
+        let mut errors = Vec::new();
         let mut stack: Vec<Option<BigInt>> = Vec::new();
         for step in expression {
             let value = match step {
                 Step::Literal(value) => Ok(Some(value.clone())),
-                Step::Variable(id, name) => {
-                    self.numbers[id.0].clone().map(Some).ok_or(Fault::Undefined(name.clone()))
-                }
+                Step::Variable(id, name) => self.numbers[id.0]
+                    .clone()
+                    .map(Some)
+                    .ok_or(EvaluationError::Undefined(name.clone())),
                 Step::Apply(operator) => match (stack.pop().flatten(), stack.pop().flatten()) {
                     (Some(right), Some(left)) => apply(*operator, left, right).map(Some),
                     _ => Ok(None),
                 },
             };
-            stack.push(value.unwrap_or_else(|fault| {
-                faults.push(fault);
+            stack.push(value.unwrap_or_else(|error| {
+                errors.push(error);
                 None
             }));
         }
-        stack.pop().flatten().ok_or(faults)
+        stack.pop().flatten().ok_or(errors)
     }
 }
 
-fn apply(operator: Operator, left: BigInt, right: BigInt) -> Result<BigInt, Fault> {
+fn apply(operator: Operator, left: BigInt, right: BigInt) -> Result<BigInt, EvaluationError> {
     Ok(match operator {
         Operator::Add => left + right,
         Operator::Subtract => left - right,
         Operator::Multiply if left.bits() + right.bits() > limits::PRODUCT_BITS => {
-            return Err(Fault::Limit(Limit::ProductSize));
+            return Err(EvaluationError::Limit(Limit::ProductSize));
         }
         Operator::Multiply => left * right,
-        Operator::Divide if right.sign() == Sign::NoSign => return Err(Fault::Overflow),
+        Operator::Divide if right.sign() == Sign::NoSign => return Err(EvaluationError::Overflow),
         Operator::Divide => left / right,
         Operator::Max => left.max(right),
         Operator::Min => left.min(right),

@@ -1,6 +1,6 @@
 //! FileCheck's flags, read by the rules of LLVM's command-line library and refused in its words.
 
-use super::{CommandLine, DumpFilter, DumpInput, Options, Request};
+use super::values::{CommandLine, DumpFilter, DumpInput, Options, Request};
 use crate::distance::EditDistance;
 use crate::number;
 use crate::printer::bytes;

@@ -1,12 +1,14 @@
 //! Turns the command line, `FILECHECK_OPTS` and response files into typed options.
 
 mod flags;
+mod values;
 mod words;
 
-use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use values::CommandLine;
+pub(crate) use values::{DumpFilter, DumpInput, Options, Request, is_prefix_character};
 use words::ExpansionError;
 
 use crate::limits::Limit;
@@ -15,171 +17,6 @@ use crate::printer::bytes;
 pub(crate) const HELP: &str = include_str!("help.txt");
 pub(crate) const VERSION: &str =
     concat!("rlit FileCheck ", env!("CARGO_PKG_VERSION"), ", after LLVM 22");
-
-/// Of several values of a flag, the last in this order wins; so too for [`DumpFilter`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum DumpInput {
-    Never,
-    Fail,
-    Always,
-    Help,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum DumpFilter {
-    Error,
-    Annotation,
-    AnnotationFull,
-    All,
-}
-
-#[derive(Default)]
-pub(crate) struct Options {
-    pub(crate) check_file: Vec<u8>,
-    pub(crate) input_file: Option<Vec<u8>>,
-    pub(crate) check_prefixes: Vec<Vec<u8>>,
-    pub(crate) comment_prefixes: Vec<Vec<u8>>,
-    pub(crate) implicit_nots: Vec<Vec<u8>>,
-    pub(crate) defines: Vec<Vec<u8>>,
-    pub(crate) allow_empty: bool,
-    pub(crate) allow_unused_prefixes: bool,
-    pub(crate) allow_dag_overlap: bool,
-    pub(crate) scope_variables: bool,
-    pub(crate) ignore_case: bool,
-    pub(crate) match_full_lines: bool,
-    pub(crate) strict_whitespace: bool,
-    verbose: bool,
-    pub(crate) very_verbose: bool,
-    pub(crate) colour: Option<bool>,
-    dump_input: Option<DumpInput>,
-    dump_filter: Option<DumpFilter>,
-    dump_context: Option<usize>,
-    pub(crate) dump_label_width: usize,
-    /// No flag sets it: nobody reads the diagnostics, and only the first failure matters.
-    pub(crate) is_observed: bool,
-}
-
-impl Options {
-    pub(crate) fn check_prefixes(&self) -> Vec<&[u8]> {
-        given_or(&self.check_prefixes, &[b"CHECK"])
-    }
-
-    pub(crate) fn comment_prefixes(&self) -> Vec<&[u8]> {
-        given_or(&self.comment_prefixes, &[b"COM", b"RUN"])
-    }
-
-    /// Whether blanks at either end of a pattern are part of it.
-    pub(crate) fn keeps_pattern_blanks(&self) -> bool {
-        self.strict_whitespace && self.match_full_lines
-    }
-
-    /// Keeps a finding for each match, whatever the flags say.
-    pub(crate) fn observe(&mut self) {
-        (self.verbose, self.very_verbose, self.is_observed) = (true, false, true);
-        self.dump_input = Some(DumpInput::Always);
-    }
-
-    pub(crate) fn verbose(&self) -> bool {
-        self.verbose || self.very_verbose
-    }
-
-    pub(crate) fn dump_input(&self) -> DumpInput {
-        self.dump_input.unwrap_or(DumpInput::Fail)
-    }
-
-    pub(crate) fn dump_filter(&self) -> DumpFilter {
-        let default = if self.dump_input() == DumpInput::Always {
-            DumpFilter::All
-        } else {
-            DumpFilter::Error
-        };
-        self.dump_filter.unwrap_or(default)
-    }
-
-    pub(crate) fn dump_context(&self) -> usize {
-        self.dump_context.unwrap_or(5)
-    }
-
-    /// The messages about values that parse but make no sense.
-    fn complaints(&self) -> Vec<u8> {
-        if self.check_file.is_empty() {
-            return bytes!("<check-file> not specified\n");
-        }
-        let about_defines = self.defines.iter().filter_map(|define| {
-            let missing = match memchr::memchr(b'=', define) {
-                None => "equal sign",
-                Some(0) => "variable name",
-                Some(_) => return None,
-            };
-            Some(bytes!("Missing ", missing, " in command-line definition '-D", define, "'\n"))
-        });
-        let about_defines: Vec<u8> = about_defines.flatten().collect();
-        if about_defines.is_empty() {
-            self.prefix_complaint().unwrap_or_default()
-        } else {
-            about_defines
-        }
-    }
-
-    fn prefix_complaint(&self) -> Option<Vec<u8>> {
-        let mut taken = BTreeSet::new();
-        if self.check_prefixes.is_empty() {
-            taken.extend(self.check_prefixes());
-        }
-        if self.comment_prefixes.is_empty() {
-            taken.extend(self.comment_prefixes());
-        }
-        let checks = self.check_prefixes.iter().map(|prefix| ("check", prefix));
-        let comments = self.comment_prefixes.iter().map(|prefix| ("comment", prefix));
-        checks.chain(comments).find_map(|(role, prefix)| {
-            let rule = if prefix.is_empty() {
-                bytes!("not be the empty string")
-            } else if !prefix.iter().copied().all(is_prefix_character) {
-                let characters = "alphanumeric characters, hyphens, and underscores";
-                bytes!("start with a letter and contain only ", characters, ": '", prefix, "'")
-            } else if !taken.insert(prefix) {
-                bytes!("be unique among check and comment prefixes: '", prefix, "'")
-            } else {
-                return None;
-            };
-            Some(bytes!("error: supplied ", role, " prefix must ", rule, "\n"))
-        })
-    }
-}
-
-fn given_or<'a>(given: &'a [Vec<u8>], default: &[&'a [u8]]) -> Vec<&'a [u8]> {
-    if given.is_empty() { default.to_vec() } else { given.iter().map(Vec::as_slice).collect() }
-}
-
-pub(crate) fn is_prefix_character(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Request {
-    Check,
-    Help,
-    DumpHelp,
-    Version,
-    BadFlag { is_unknown: bool },
-    BadValue,
-    OverLimit,
-}
-
-pub(crate) struct CommandLine {
-    pub(crate) request: Request,
-    pub(crate) options: Options,
-    /// Whole lines for standard error.
-    pub(crate) complaints: Vec<u8>,
-}
-
-impl CommandLine {
-    /// Whether another FileCheck would answer differently.
-    pub(crate) fn is_unfamiliar(&self) -> bool {
-        use Request::*;
-        matches!(self.request, Help | DumpHelp | Version | BadFlag { is_unknown: true })
-    }
-}
 
 pub(crate) fn parse(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) -> CommandLine {
     let mut args = args.iter().map(|arg| arg.as_encoded_bytes().to_vec());
@@ -193,6 +30,9 @@ pub(crate) fn parse(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) 
         // LLVM goes on as if it had no arguments.
         Err(ExpansionError::Unreadable(why)) => {
             return refuse(Request::BadValue, bytes!(why, "\n", Options::default().complaints()));
+        }
+        Err(ExpansionError::ReadFailed(why)) => {
+            return refuse(Request::ReadFailed, bytes!(why, "\n"));
         }
         Err(ExpansionError::TooMany(name)) => {
             return refuse(

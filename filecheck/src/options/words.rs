@@ -7,7 +7,10 @@ use crate::printer::bytes;
 use crate::{files, limits};
 
 pub(super) enum ExpansionError {
+    /// With the message.
     Unreadable(Vec<u8>),
+    /// Like `Unreadable`, by the fault of the system.
+    ReadFailed(Vec<u8>),
     /// With the name of the file at which the limit was reached.
     TooMany(Vec<u8>),
 }
@@ -53,9 +56,10 @@ fn split_like_windows(text: &[u8]) -> Vec<Vec<u8>> {
         } else {
             let word = word.get_or_insert_default();
             word.truncate(word.len() - backslashes.div_ceil(2));
-            match backslashes % 2 == 1 || (quoted && bytes.next_if_eq(&b'"').is_some()) {
-                true => word.push(b'"'),
-                false => quoted = !quoted,
+            if backslashes % 2 == 1 || (quoted && bytes.next_if_eq(&b'"').is_some()) {
+                word.push(b'"');
+            } else {
+                quoted = !quoted;
             }
         }
         backslashes = if byte == b'\\' { backslashes + 1 } else { 0 };
@@ -98,7 +102,11 @@ impl Expansion<'_> {
                 Err(error) => {
                     let why =
                         bytes!("cannot not open file '", name, "': ", files::describe(&error));
-                    return Err(ExpansionError::Unreadable(why));
+                    return Err(if files::is_fault_of_name(&error) {
+                        ExpansionError::Unreadable(why)
+                    } else {
+                        ExpansionError::ReadFailed(why)
+                    });
                 }
             };
             let path = path.canonicalize().unwrap_or(path);

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::compile::{Inst, Pc, Program};
-use super::dfa::{BYTES_PER_CANCEL_CHECK, Scan};
-use super::nfa::Nfa;
+use super::nfa::{BYTES_PER_CANCEL_CHECK, Nfa, Scan};
 use crate::limits::Interrupt;
 
 /// Instructions that take a byte, and one more bit for the end of the program.

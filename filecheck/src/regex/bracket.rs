@@ -1,6 +1,6 @@
 //! Bracket expressions such as `[^[:alpha:]_]`, and the sets of bytes that they stand for.
 
-use super::RegexError;
+use super::error::RegexError;
 
 const UNBALANCED: RegexError = RegexError::Syntax("brackets ([ ]) not balanced");
 const BAD_RANGE: RegexError = RegexError::Syntax("invalid character range");
@@ -118,10 +118,12 @@ fn class(rest: &mut &[u8]) -> Result<fn(&u8) -> bool, RegexError> {
         b"xdigit" => u8::is_ascii_hexdigit,
         _ => return Err(BAD_CLASS),
     };
-    match eat(rest, b":]") {
-        true => Ok(is_member),
-        false if rest.is_empty() => Err(UNBALANCED),
-        false => Err(BAD_CLASS),
+    if eat(rest, b":]") {
+        Ok(is_member)
+    } else if rest.is_empty() {
+        Err(UNBALANCED)
+    } else {
+        Err(BAD_CLASS)
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::anchor::{Allowance, Anchor};
+use super::allowance::Allowance;
+use super::anchor::Anchor;
 use super::bracket::ByteSet;
-use super::parse::{Ast, Atom, RegexError, Term};
+use super::error::RegexError;
+use super::parse::{Ast, Atom, Term};
 use crate::limits::{self, Limit};
 
 /// The index of an instruction.

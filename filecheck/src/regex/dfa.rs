@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::anchor::{Gap, Neighbour};
 use super::bits;
 use super::compile::Pc;
-use super::nfa::Nfa;
+use super::nfa::{BYTES_PER_CANCEL_CHECK, Nfa, Scan};
 use crate::limits::Interrupt;
 
 /// A state is the offset of its row in the table.
@@ -20,13 +20,6 @@ const IDLE_AFTER: [u8; 3] = [b'\n', b'a', b' '];
 const FIRST_BUSY: State = (IDLE_AFTER.len() * ROW) as State;
 /// The words that rows and thread lists may fill. A regex that needs more is quicker without the cache.
 const CAPACITY: usize = 1 << 20;
-pub(super) const BYTES_PER_CANCEL_CHECK: usize = 1 << 16;
-
-pub(super) enum Scan {
-    NoMatchBefore(usize),
-    /// No match begins before this position, and the NFA has to search all the rest.
-    HandOver(usize),
-}
 
 pub(super) struct Dfa {
     table: Vec<State>,

@@ -5,12 +5,14 @@
 //! search that has gone far without a match starts to cache its steps (`dfa`). Groups are placed after the
 //! match is known (`submatch`), and `backtrack` confirms the matches of patterns with back-references.
 
+mod allowance;
 mod anchor;
 mod backtrack;
 mod bits;
 mod bracket;
 mod compile;
 mod dfa;
+mod error;
 mod nfa;
 mod parse;
 mod prefilter;
@@ -21,10 +23,10 @@ mod tests;
 use std::ops::Range;
 
 use compile::Program;
-use dfa::{Dfa, Scan};
+use dfa::Dfa;
+pub(crate) use error::RegexError;
 pub(crate) use nfa::Scratch;
-use nfa::{Nfa, Search};
-pub(crate) use parse::RegexError;
+use nfa::{Nfa, Scan, Search};
 use prefilter::Prefilter;
 
 use crate::limits::{Cancel, Interrupt};
@@ -91,9 +93,10 @@ impl Regex {
     pub(crate) fn new(text: &RegexText, ignore_case: bool) -> Result<Self, RegexError> {
         let ast = parse::parse(&text.bytes, &text.back_references, ignore_case)?;
         let program = compile::for_nfa(&ast, text.bytes.len())?;
-        let exact = match ast.has_back_references {
-            true => Some(compile::for_backtracking(&ast, text.bytes.len())?),
-            false => None,
+        let exact = if ast.has_back_references {
+            Some(compile::for_backtracking(&ast, text.bytes.len())?)
+        } else {
+            None
         };
         Ok(Self { prefilter: Prefilter::new(&program), program, exact })
     }

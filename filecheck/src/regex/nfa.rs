@@ -3,7 +3,8 @@
 use std::mem;
 use std::ops::Range;
 
-use super::anchor::{Gap, Spent};
+use super::allowance::Spent;
+use super::anchor::Gap;
 use super::compile::{Inst, Pc, Program};
 use crate::limits::{Cancel, Interrupt};
 
@@ -28,6 +29,15 @@ pub(crate) struct Scratch {
 /// Orders arrivals at an instruction: a later step is better, and in one step, having spent less.
 fn rank(step: u64, spent: Spent) -> u64 {
     step << Spent::BITS | u64::from(!spent)
+}
+
+pub(super) const BYTES_PER_CANCEL_CHECK: usize = 1 << 16;
+
+/// What a quick pass over the text has ruled out for the NFA.
+pub(super) enum Scan {
+    NoMatchBefore(usize),
+    /// No match begins before this position, and the NFA has to search all the rest.
+    HandOver(usize),
 }
 
 pub(super) enum Search {

@@ -2,15 +2,10 @@
 
 use super::anchor::Anchor;
 use super::bracket::{self, ByteSet};
+use super::error::RegexError;
 use crate::limits::{self, Limit};
 
 const MAX_COUNT: usize = 255;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RegexError {
-    Syntax(&'static str),
-    Limit(Limit),
-}
 
 const EMPTY: RegexError = RegexError::Syntax("empty (sub)expression");
 const UNBALANCED_PARENTHESES: RegexError = RegexError::Syntax("parentheses not balanced");
@@ -135,10 +130,12 @@ impl Parser<'_> {
 
     fn bounds(&mut self) -> Result<(u8, Option<u8>), RegexError> {
         let min = self.count()?;
-        let max = match self.eat(b',') {
-            false => Some(min),
-            true if self.at_digit() => Some(self.count()?),
-            true => None,
+        let max = if !self.eat(b',') {
+            Some(min)
+        } else if self.at_digit() {
+            Some(self.count()?)
+        } else {
+            None
         };
         if max.is_some_and(|max| max < min) {
             Err(BAD_COUNT)

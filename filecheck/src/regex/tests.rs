@@ -155,12 +155,15 @@ proptest! {
     }
 
     #[test]
-    fn a_long_way_in_changes_nothing(body in body(), filler in "[abc \n]{1,9}", tail in "[abcxy \n]{0,30}") {
+    fn a_long_way_in_changes_nothing(
+        body in body().prop_filter("it could match the separator", |body| !body.contains(['.', '^'])),
+        filler in "[abc \n]{1,9}",
+        tail in "[abcxy \n]{0,30}",
+    ) {
         let pattern = format!("[ab]({body})[xy]");
         let text = filler.repeat(2 * NFA_PATIENCE / filler.len()) + "\n#\n" + &tail;
         let offset = text.len() - tail.len();
         let expected = find(&pattern, tail.as_bytes()).0.map(|found| found.start + offset..found.end + offset);
-        prop_assume!(!body.contains(['.', '^']));
         prop_assert_eq!(find(&pattern, text.as_bytes()).0, expected);
     }
 }

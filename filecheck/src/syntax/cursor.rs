@@ -1,7 +1,7 @@
 //! A span of a source that is consumed from the front, and so always knows its offset.
 
-use super::{Span, SyntaxError};
-use crate::source::is_blank;
+use super::error::SyntaxError;
+use crate::source::{Span, is_blank};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {

@@ -1,10 +1,11 @@
 //! Variables from the command line: `-DNAME=text` and `-D#%x,NAME=expression`.
 
 use super::cursor::Cursor;
-use super::expression::BlockParser;
-use super::{Expression, NumberId, Span, StringId, Symbols, SyntaxError};
+use super::error::SyntaxError;
+use super::expression::{BlockParser, Expression};
+use super::symbols::{NumberId, StringId, Symbols};
 use crate::printer::bytes;
-use crate::source::Source;
+use crate::source::{Source, Span};
 
 pub(crate) enum Define<'a> {
     String(StringId, &'a [u8]),

@@ -3,10 +3,12 @@
 use num_bigint::BigInt;
 
 use super::cursor::Cursor;
-use super::{ErrorClass, NumberId, Span, Symbols, SyntaxError};
+use super::error::{ErrorClass, SyntaxError};
+use super::symbols::{NumberId, Symbols};
 use crate::limits::{self, Limit};
 use crate::number::{self, Conversion, Format};
 use crate::printer::bytes;
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Operator {

@@ -1,15 +1,15 @@
 //! The text after a directive's colon: plain text, `{{regexes}}` and `[[variables]]`.
 
 use super::cursor::Cursor;
-use super::expression::{BlockParser, NumericBlock};
-use super::{
-    Directive, ErrorClass, Expression, Kind, Span, StringId, Symbols, SyntaxError, Variable,
-};
+use super::error::{ErrorClass, SyntaxError};
+use super::expression::{BlockParser, Expression, NumericBlock};
+use super::scan::Kind;
+use super::symbols::{StringId, Symbols, Variable};
 use crate::number::Format;
 use crate::options::Options;
 use crate::printer::bytes;
 use crate::regex::{self, RegexError};
-use crate::source::is_blank;
+use crate::source::{Span, is_blank};
 
 pub(crate) struct Pattern {
     pub(crate) span: Span,
@@ -23,26 +23,26 @@ pub(crate) enum Body {
     EndOfInput,
 }
 
-/// A regex with holes for the values of variables.
+/// A regex with placeholders for the values of variables.
 #[derive(Default)]
 pub(crate) struct Template {
     pub(crate) regex: Vec<u8>,
-    pub(crate) holes: Vec<Hole>,
+    pub(crate) placeholders: Vec<Placeholder>,
     /// The variables that a match defines, each with the group of its last definition.
     pub(crate) captures: Vec<(Variable, usize)>,
     /// Where the source has a regex with a backslash in it.
     pub(crate) escaped_regexes: Vec<Span>,
 }
 
-pub(crate) struct Hole {
+pub(crate) struct Placeholder {
     /// The offset in the regex.
     pub(crate) offset: usize,
     /// The name or expression in the source.
     pub(crate) span: Span,
-    pub(crate) filler: Filler,
+    pub(crate) substitution: Substitution,
 }
 
-pub(crate) enum Filler {
+pub(crate) enum Substitution {
     String(StringId),
     Number(Expression, Format),
     /// A string variable that this pattern defines, in this group.
@@ -57,20 +57,21 @@ impl Pattern {
         }
     }
 
-    pub(crate) fn holes(&self) -> &[Hole] {
-        self.template().map_or(&[], |template| &template.holes)
+    pub(crate) fn placeholders(&self) -> &[Placeholder] {
+        self.template().map_or(&[], |template| &template.placeholders)
     }
 
     pub(crate) fn has_variables(&self) -> bool {
-        self.template()
-            .is_some_and(|template| !template.holes.is_empty() || !template.captures.is_empty())
+        self.template().is_some_and(|template| {
+            !template.placeholders.is_empty() || !template.captures.is_empty()
+        })
     }
 
     /// Labels are matched ahead of the other directives, so they cannot use or define variables. LLVM
     /// overlooks numeric definitions.
     pub(super) fn is_barred_from_labels(&self) -> bool {
-        self.template().is_some_and(|Template { holes, captures, .. }| {
-            !holes.is_empty()
+        self.template().is_some_and(|Template { placeholders, captures, .. }| {
+            !placeholders.is_empty()
                 || captures.iter().any(|(variable, _)| matches!(variable, Variable::String(_)))
         })
     }
@@ -151,9 +152,9 @@ fn take_part<'a>(rest: &mut Cursor<'a>) -> Result<(Part, Cursor<'a>), SyntaxErro
 }
 
 /// The parts of a directive's pattern, each with its span, brackets included.
-pub(crate) fn parts(directive: &Directive<'_>) -> Vec<(Span, Part)> {
-    let mut rest = Cursor::new(&directive.source.text, directive.pattern.span.clone());
-    if directive.literal {
+pub(crate) fn parts(text: &[u8], pattern: &Pattern, is_literal: bool) -> Vec<(Span, Part)> {
+    let mut rest = Cursor::new(text, pattern.span.clone());
+    if is_literal {
         return vec![(rest.span(), Part::Text)];
     }
     let next = || {
@@ -225,8 +226,12 @@ impl<'a> Builder<'a, '_> {
         self.group(content)
     }
 
-    fn hole(&mut self, span: Span, filler: Filler) {
-        self.template.holes.push(Hole { offset: self.template.regex.len(), span, filler });
+    fn placeholder(&mut self, span: Span, substitution: Substitution) {
+        self.template.placeholders.push(Placeholder {
+            offset: self.template.regex.len(),
+            span,
+            substitution,
+        });
     }
 
     fn variable_block(&mut self, mut block: Cursor<'a>) -> Built {
@@ -253,9 +258,8 @@ impl<'a> Builder<'a, '_> {
                 .symbols
                 .define_string(name.rest())
                 .map_err(|why| SyntaxError::plain(name.start, why))?;
-            return self.capture(Variable::String(id), |this| match rest.is_empty() {
-                true => Ok(()),
-                false => this.regex(rest.rest(), rest.start),
+            return self.capture(Variable::String(id), |this| {
+                if rest.is_empty() { Ok(()) } else { this.regex(rest.rest(), rest.start) }
             });
         }
         if is_pseudo {
@@ -268,9 +272,10 @@ impl<'a> Builder<'a, '_> {
         let id = self.symbols.string(name.rest());
         let defined_here =
             self.template.captures.iter().find(|(variable, _)| *variable == Variable::String(id));
-        self.hole(
+        self.placeholder(
             name.span(),
-            defined_here.map_or(Filler::String(id), |&(_, group)| Filler::BackReference(group)),
+            defined_here
+                .map_or(Substitution::String(id), |&(_, group)| Substitution::BackReference(group)),
         );
         Ok(())
     }
@@ -284,7 +289,7 @@ impl<'a> Builder<'a, '_> {
             if expression.is_empty() {
                 return this.regex(format.regex().as_bytes(), span.start);
             }
-            this.hole(span, Filler::Number(expression, format));
+            this.placeholder(span, Substitution::Number(expression, format));
             Ok(())
         };
         match defines {

@@ -3,10 +3,10 @@
 use memchr::memmem::Finder;
 
 use super::cursor::Cursor;
-use super::{Span, SyntaxError};
+use super::error::SyntaxError;
 use crate::options::{Options, is_prefix_character};
 use crate::printer::bytes;
-use crate::source::{count_newlines, end_of_line};
+use crate::source::{Span, count_newlines, end_of_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -55,7 +55,7 @@ const NOT_COMBINATIONS: [&str; 8] = [
 ];
 
 /// A directive whose pattern is not parsed yet.
-pub(crate) struct Head {
+pub(crate) struct DirectiveHead {
     pub(crate) prefix: Span,
     pub(crate) kind: Kind,
     pub(crate) literal: bool,
@@ -66,7 +66,7 @@ pub(crate) struct Head {
 
 #[derive(Default)]
 pub(crate) struct Scan {
-    pub(crate) heads: Vec<Head>,
+    pub(crate) heads: Vec<DirectiveHead>,
     /// Words such as `CHECK-FOO:` that start with an enabled prefix and look like a directive, but are none.
     pub(crate) unknown: Vec<Span>,
     /// The malformed directive at which the scan stopped.
@@ -128,7 +128,7 @@ pub(crate) fn scan(text: &[u8], options: &Options) -> Scan {
         }
         scan.end = end_of_line(text, rest.start);
         if let Suffix::Directive { kind, literal, count } = suffix {
-            scan.heads.push(Head {
+            scan.heads.push(DirectiveHead {
                 prefix,
                 kind,
                 literal,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Reason;
+use super::refusal::Reason;
 use crate::options::Options;
 use crate::printer::bytes;
 use crate::source::is_blank;

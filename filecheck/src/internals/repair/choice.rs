@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::check_file::Site;
+use super::refusal::Reason;
 use super::rewrite::Rewriter;
-use super::{Edit, Reason, forbidden, identity};
+use super::{forbidden, identity};
 use crate::internals::candidates::{Candidate, Search, without_margins};
 use crate::internals::pieces::Piece;
 use crate::internals::trace::Case;
@@ -14,6 +15,12 @@ use crate::syntax::{Kind, Origin};
 const MAX_TRIALS: usize = 8;
 /// How much of a pattern has to stay where there is only one line that it can mean.
 const KEPT_PERCENT_IF_PLACED: usize = 40;
+
+/// The check file with one directive edited, or some added before it.
+pub(super) struct Edit {
+    pub(super) checks: Vec<u8>,
+    pub(super) added_lines: usize,
+}
 
 pub(super) struct Choice<'a> {
     pub(super) case: &'a Case<'a>,

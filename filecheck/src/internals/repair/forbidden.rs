@@ -1,6 +1,6 @@
 //! Keeps an edit from disarming the `NOT` directives beside it.
 
-use super::Reason;
+use super::refusal::Reason;
 use crate::internals::candidates::{Candidate, Search};
 use crate::internals::pieces;
 use crate::syntax::{Directive, Origin};

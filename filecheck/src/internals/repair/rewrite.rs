@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Reason;
 use super::check_file::Site;
+use super::refusal::Reason;
 use crate::internals::candidates::{Candidate, Search, without_margins};
 use crate::internals::pieces::{self, Class, Piece};
 use crate::matching::Capture;

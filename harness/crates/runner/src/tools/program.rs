@@ -17,6 +17,11 @@ pub fn run_as_program(args: &[String]) -> Option<i32> {
     let args = if args.get(1).is_some_and(|flag| flag == BUILTIN_FLAG) { &args[2..] } else { args };
     let name = text::from_os(text::to_path(args.first()?).file_stem()?);
     let tool = Tool::named(&name);
+    if tool == Some(Tool::FileCheck) {
+        let args: Vec<_> = args.iter().map(|arg| text::to_os(arg)).collect();
+        let status = filecheck::internals::run_in_this_process(&args);
+        return Some(status.exit_code().map_or_else(|| std::process::abort(), i32::from));
+    }
     if tool.is_none() && name != "not" {
         return None;
     }

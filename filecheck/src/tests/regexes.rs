@@ -1,6 +1,6 @@
 //! POSIX matching, and the places where LLVM's engine has ways of its own.
 
-use super::{Folder, tells_apart};
+use super::support::{Folder, tells_apart};
 
 #[track_caller]
 fn pattern_tells_apart(pattern: &str, good: &str, bad: &str) {

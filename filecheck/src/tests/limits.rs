@@ -1,13 +1,14 @@
 //! Input past a limit is refused with its place and the limit's name.
 
-use super::Folder;
+use super::support::Folder;
+use crate::internals::Status;
 
 #[track_caller]
 fn is_refused(pattern: &str, input: &str, flags: &[&str], reason: &str) {
     // A refusal must not count as the absence that CHECK-NOT wants.
-    let (code, stderr) = Folder::new(format!("CHECK-NOT: {pattern}\n")).run(input, flags);
+    let (status, stderr) = Folder::new(format!("CHECK-NOT: {pattern}\n")).check(input, flags);
     let headline = stderr.lines().next().unwrap_or_default();
-    assert_eq!(code, 2, "{headline}");
+    assert_eq!(status, Status::LimitExceeded, "{headline}");
     assert!(headline.contains(&format!(": error: limit exceeded: {reason}")), "{headline}");
 }
 
@@ -48,7 +49,7 @@ fn response_files() {
     let folder = (0..20).fold(Folder::new("CHECK: a\n").with("20", ""), |folder, number| {
         folder.with(&number.to_string(), format!("@{0} @{0}", number + 1))
     });
-    let (code, stderr) = folder.run("a", &["@0"]);
-    assert_eq!(code, 2);
+    let (status, stderr) = folder.check("a", &["@0"]);
+    assert_eq!(status, Status::LimitExceeded);
     assert!(stderr.contains("limit exceeded: response files"), "{stderr}");
 }

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::transcript;
+use super::support::transcript;
 
 fn dump(checks: &str, input: &str, flags: &[&str]) -> String {
     let transcript = transcript(checks, input, flags);

@@ -1,6 +1,6 @@
 //! Numeric variables and expressions.
 
-use super::tells_apart;
+use super::support::tells_apart;
 
 #[test]
 fn a_variable_keeps_its_format() {

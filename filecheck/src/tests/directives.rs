@@ -1,6 +1,6 @@
 //! What each directive accepts and rejects.
 
-use super::{Folder, tells_apart};
+use super::support::{Folder, tells_apart};
 
 #[test]
 fn checks_match_in_order() {

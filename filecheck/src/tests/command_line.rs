@@ -2,7 +2,8 @@
 
 use insta::assert_snapshot;
 
-use super::{Folder, outcome, tells_apart, transcript};
+use super::support::{Folder, tells_apart, transcript};
+use crate::internals::Status;
 
 #[test]
 fn flags_have_several_spellings() {
@@ -14,12 +15,8 @@ fn flags_have_several_spellings() {
 #[test]
 fn the_environment_adds_flags() {
     let folder = Folder::new("CHECK: [[V]]\n");
-    let run = |input| {
-        outcome(
-            folder.command().arg("checks").env("FILECHECK_OPTS", "'-DV=a b'").write_stdin(input),
-        )
-    };
-    assert_eq!((run("a b").0, run("a").0), (0, 1));
+    let run = |input: &str| folder.call(&["checks"], Some("'-DV=a b'"), &mut input.as_bytes()).0;
+    assert_eq!((run("a b"), run("a")), (Status::Match, Status::Mismatch));
 }
 
 #[test]
@@ -42,10 +39,8 @@ fn a_response_file_cannot_include_itself() {
 fn either_file_can_be_standard_input() {
     let folder = Folder::new("CHECK: b\n").with("input", "a\n");
     assert_eq!(folder.run("b", &["--input-file=input"]).0, 1);
-    assert_eq!(
-        outcome(folder.command().args(["-", "--input-file=input"]).write_stdin("CHECK: a\n")).0,
-        0
-    );
+    let (status, ..) = folder.call(&["-", "--input-file=input"], None, &mut &b"CHECK: a\n"[..]);
+    assert_eq!(status, Status::Match);
 }
 
 #[test]
@@ -85,11 +80,8 @@ fn help_and_version_go_to_standard_output() {
         ("--version", "rlit FileCheck "),
         ("--dump-input=help", "The input dump"),
     ] {
-        let output = Folder::new("").command().arg(flag).output().unwrap();
-        assert!(
-            output.status.success()
-                && output.stderr.is_empty()
-                && output.stdout.starts_with(start.as_bytes())
-        );
+        let (status, stdout, stderr) = Folder::new("").call(&[flag], None, &mut std::io::empty());
+        assert_eq!((status.exit_code(), &*stderr), (Some(0), ""));
+        assert!(stdout.starts_with(start), "{stdout}");
     }
 }

@@ -1,20 +1,22 @@
 //! What only a caller of the library sees: declining, cancelling, and no use of the process's state.
 
 use std::ffi::OsString;
+use std::io::{self, ErrorKind, Read};
 use std::sync::atomic::AtomicBool;
 
-use filecheck::{Invocation, Outcome};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::Folder;
+use super::support::Folder;
+use crate::internals::Status;
+use crate::{Invocation, Outcome};
 
 /// The outcome, and whether any stream was touched.
 fn call(folder: &Folder, flags: &[&str], cancelled: bool) -> (Outcome, bool) {
     let args: Vec<OsString> =
         ["FileCheck", "checks"].iter().chain(flags).map(OsString::from).collect();
     let (mut stdin, mut stdout, mut stderr) = (&b"a\n"[..], Vec::new(), Vec::new());
-    let outcome = filecheck::run(Invocation {
+    let outcome = crate::run(Invocation {
         args: &args,
         cwd: folder.0.path(),
         env_options: None,
@@ -67,14 +69,28 @@ fn cancelling_and_limits_give_no_verdict() {
 }
 
 #[test]
+fn only_a_fault_of_the_test_has_an_exit_code() {
+    struct Failing(ErrorKind);
+    impl Read for Failing {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(self.0.into())
+        }
+    }
+    let status = |kind| Folder::new("CHECK: a\n").call(&["checks"], None, &mut Failing(kind)).0;
+    assert_eq!(status(ErrorKind::OutOfMemory), Status::ReadFailed);
+    assert_eq!(status(ErrorKind::Other).exit_code(), None);
+    assert_eq!(status(ErrorKind::IsADirectory).exit_code(), Some(2));
+}
+
+#[test]
 fn asking_for_help_is_not_a_pass() {
-    assert!(!filecheck::check("CHECK: a", "b", &["--help"]).unwrap_err().is_mismatch());
+    assert!(!crate::check("CHECK: a", "b", &["--help"]).unwrap_err().is_mismatch());
 }
 
 #[test]
 fn a_check_files_name_is_never_a_flag() {
     for name in ["--version", "-", "@flags"] {
-        let failure = filecheck::check_file(name, "CHECK: a", &[]).unwrap_err();
+        let failure = crate::check_file(name, "CHECK: a", &[]).unwrap_err();
         assert!(failure.report().starts_with("Could not open check file"), "{failure}");
     }
 }
@@ -92,7 +108,7 @@ proptest! {
         input in "[a1V é\t\r\n]{1,20}",
     ) {
         let checks: String = lines.iter().map(|(suffix, pattern)| format!("CHECK{suffix}: {pattern}\n")).collect();
-        let verdict = |flags| filecheck::check(&checks, &input, flags).map_err(|failure| failure.is_mismatch());
+        let verdict = |flags| crate::check(&checks, &input, flags).map_err(|failure| failure.is_mismatch());
         prop_assert_eq!(verdict(&[]), verdict(&["-vv", "--color", "--dump-input=always"]));
     }
 }

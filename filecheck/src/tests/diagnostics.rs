@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::{Folder, transcript};
+use super::support::{Folder, transcript};
 
 fn without_dump(checks: &str, input: &str, flags: &[&str]) -> String {
     transcript(checks, input, &[flags, &["--dump-input=never"]].concat())
@@ -142,4 +142,12 @@ fn utf16_is_named() {
     let (code, stderr) = Folder::new(units.collect::<Vec<u8>>()).run("a", &[]);
     assert_eq!(code, 2);
     assert!(stderr.contains("'checks' is UTF-16"), "{stderr}");
+}
+
+#[test]
+fn a_line_longer_than_the_buffer_is_quoted_whole() {
+    let blanks = " ".repeat(200_000);
+    let input = format!("{blanks}a\tb");
+    let (_, stderr) = Folder::new("CHECK-NOT: b\n").run(input, &["--strict-whitespace"]);
+    assert!(stderr.contains(&format!("\n{blanks}a       b\n{blanks}        ^\n")));
 }

@@ -1,0 +1,53 @@
+//! The reasons for which failing directives are not edited.
+
+use std::fmt;
+
+/// The whole input is checked again for each edit, so the time grows with the square of this.
+pub(super) const MAX_EDITS: usize = 1000;
+
+/// Why the checks were left alone.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// In the check file as it was given.
+    pub line: Option<usize>,
+    pub(super) reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reason {
+    Broken,
+    Excluded,
+    TooFew,
+    Gone,
+    Moved,
+    Ambiguous,
+    ChangesBlock,
+    Loosens,
+    StrandsNot,
+    MovesLineNumbers,
+    Unwritable,
+    TooMany,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.reason {
+            Reason::Broken => "the checks have an error of their own",
+            Reason::Excluded => "the output has text that a check forbids",
+            Reason::TooFew => "the output has fewer matches than the check counts",
+            Reason::Gone => "no line of the output is clearly the one that the check means",
+            Reason::Moved => "the check's text is elsewhere in the output",
+            Reason::Ambiguous => "several lines of the output fit the check equally well",
+            Reason::ChangesBlock => "a regex or a variable would have to change",
+            Reason::Loosens => "the edited check would accept the old output too",
+            Reason::StrandsNot => {
+                "a NOT check beside it names the old text, and could no longer fail"
+            }
+            Reason::MovesLineNumbers => {
+                "new lines are needed, which would move a later check's @LINE"
+            }
+            Reason::Unwritable => "the new output cannot be written as a check here",
+            Reason::TooMany => return write!(f, "more than {MAX_EDITS} checks fail"),
+        })
+    }
+}
