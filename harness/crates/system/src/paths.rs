@@ -81,6 +81,17 @@ pub fn which(name: &str, search_path: &str) -> Option<PathBuf> {
     found.map(|program| absolute(Path::new(&program)))
 }
 
+/// Finds `name` on the `PATH` of `environment`. As in lit, any file will do: one that is not
+/// executable is an error later, not a reason to look further.
+pub fn find_program(name: &str, environment: &os::Environment) -> Option<PathBuf> {
+    which_in(name, environment)
+}
+
+/// The program at `path`, which may lack its `.exe`.
+pub fn program_at(path: &Path) -> Option<PathBuf> {
+    which(&text::from_os(std::path::absolute(path).ok()?), "")
+}
+
 /// Finds `name` as a program with that `environment` would.
 pub fn which_in(name: &str, environment: &os::Environment) -> Option<PathBuf> {
     which(name, environment.get("PATH").map_or("", String::as_str))

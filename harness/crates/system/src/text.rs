@@ -56,6 +56,17 @@ pub fn encode(text: &str) -> Cow<'_, [u8]> {
     Cow::Owned(bytes)
 }
 
+/// The text of a file that a person or another program saved: UTF-8, or what its byte order mark
+/// says, without the mark. Stray bytes become U+FFFD, so this is not for tests or paths.
+pub fn decode_file(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The text without terminal escape sequences, and without control characters but white space.
+pub fn strip_ansi(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 pub fn from_os(text: impl AsRef<OsStr>) -> String {
     decode(text.as_ref().as_encoded_bytes())
 }

@@ -90,7 +90,7 @@ impl Run<'_> {
     ) -> io::Result<Option<Cut>> {
         let Shared { tests, queue, executor } = &**self.shared;
         let options = &executor.options;
-        let workers = options.workers.min(tests.len());
+        let workers = options.workers.min(tests.len()).min(system::descriptors::max_workers());
         report(&Event::Started { tests, discovered, workers })?;
         let (sender, results) = mpsc::channel();
         for number in 0..workers {

@@ -103,7 +103,7 @@ impl Incident {
 /// Runs a program to its end with no input, and collects both of its outputs.
 pub fn run_to_end(
     tree: &ProcessTree,
-    command: &Command<'_>,
+    command: &ProcessSpec<'_>,
     stdout: &mut (dyn Write + Send),
     stderr: Option<&mut (dyn Write + Send)>,
 ) -> io::Result<Ended> {
@@ -126,12 +126,15 @@ pub fn run_to_end(
 }
 
 /// A `Launch` that leaves the streams to `run_to_end`.
-pub struct Command<'a> {
+pub struct ProcessSpec<'a> {
     pub program: &'a Path,
     pub args: &'a [String],
     pub environment: &'a Environment,
     pub folder: &'a Path,
 }
+
+/// The former name of `ProcessSpec`.
+pub type Command<'a> = ProcessSpec<'a>;
 
 pub fn own_environment() -> Environment {
     std::env::vars_os().map(|(name, value)| (text::from_os(name), text::from_os(value))).collect()

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -84,7 +84,7 @@ impl Bridge {
                 .map_err(|error| failure(format!("cannot unpack the Python bridge: {error}")))?;
         }
         let entry = scratch.path().join("python/rlit_bridge/__main__.py");
-        let mut child = Command::new(&found.python)
+        let mut child = system::os::std_command(&found.python)
             .arg(&entry)
             // Configs are UTF-8 whatever the locale is.
             .env("RLIT_OUTER_PYTHONUTF8", std::env::var_os("PYTHONUTF8").unwrap_or_default())

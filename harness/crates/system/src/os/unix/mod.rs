@@ -1,10 +1,13 @@
 //! Linux, macOS and the BSDs.
 
 mod command;
+mod limits;
 mod process_table;
 mod signals;
 mod supervise;
 mod tree;
+#[cfg(target_os = "linux")]
+mod vfork;
 
 use std::ffi::{CString, OsString};
 use std::fs::{self, File};
@@ -16,7 +19,8 @@ use std::path::{Path, PathBuf};
 
 #[cfg(target_os = "linux")]
 pub(super) use command::command;
-pub use command::run_in_foreground;
+pub use command::{run_in_foreground, std_command};
+pub use limits::{descriptor_limit, is_exhaustion, memory_limit};
 pub use signals::{catch_interrupts, crash, describe_crash, interrupt};
 pub use tree::{Child, ProcessTree};
 
@@ -115,17 +119,6 @@ pub fn prepare_to_spawn() {
     }
     // SAFETY: no handler is installed. An inherited SIG_IGN would discard every exit status.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
-}
-
-/// How many files rlit may have open.
-pub fn descriptor_limit() -> usize {
-    // SAFETY: no memory is involved.
-    usize::try_from(unsafe { libc::sysconf(libc::_SC_OPEN_MAX) }).unwrap_or(usize::MAX)
-}
-
-/// Whether the machine, not the command, is why something could not be started or opened.
-pub fn is_exhaustion(error: &io::Error) -> bool {
-    matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::EAGAIN))
 }
 
 pub(super) fn checked(result: libc::c_int) -> io::Result<libc::c_int> {

@@ -4,6 +4,9 @@ use std::ffi::CStr;
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// The signals that ask rlit to end.
+pub(super) const INTERRUPTS: [i32; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
+
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
 extern "C" fn record(signal: libc::c_int) {
@@ -12,7 +15,7 @@ extern "C" fn record(signal: libc::c_int) {
 
 /// From here on, a request to end is left for `interrupt` to report.
 pub fn catch_interrupts() {
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+    for signal in INTERRUPTS {
         // SAFETY: the handler only stores to an atomic.
         unsafe {
             // `nohup` and background jobs ignore a signal on purpose.

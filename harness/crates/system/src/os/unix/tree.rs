@@ -1,7 +1,6 @@
 //! The processes of one test: starting them, and ending all of them.
 
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,7 +8,8 @@ use std::time::Duration;
 
 use libc::pid_t;
 
-use super::command::command;
+#[cfg(target_os = "linux")]
+use super::vfork::spawn;
 use super::{checked, process_table};
 use crate::os::Launch;
 
@@ -72,20 +72,15 @@ impl Drop for Anchor {
 
 impl ProcessTree {
     pub fn spawn(&self, launch: &Launch<'_>) -> io::Result<Child> {
-        let mut command = command(launch.program, launch.args, launch.environment, launch.settings);
-        let [stdin, stdout, stderr] = launch.streams;
-        command.current_dir(launch.folder);
-        command.stdin(stdin.try_clone()?).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         self.start_child(|group| {
-            command.process_group(group);
             // A file that a test has just written stays open, for a moment, in the half-started
             // commands of other threads.
             for _ in 0..100 {
-                match command.spawn() {
+                match spawn(launch, group) {
                     Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
                         std::thread::sleep(Duration::from_millis(10));
                     }
-                    started => return Ok(started?.id() as pid_t),
+                    started => return started,
                 }
             }
             Err(io::Error::from_raw_os_error(libc::ETXTBSY))
@@ -177,6 +172,16 @@ impl ProcessTree {
     fn members(&self) -> MutexGuard<'_, Members> {
         self.members.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn spawn(launch: &Launch<'_>, group: i32) -> io::Result<i32> {
+    use std::os::unix::process::CommandExt;
+    let Launch { program, args, environment, folder, settings, streams } = *launch;
+    let mut command = super::command::command(program, args, environment, settings);
+    command.current_dir(folder).process_group(group).stdin(streams[0].try_clone()?);
+    let child = command.stdout(streams[1].try_clone()?).stderr(streams[2].try_clone()?).spawn()?;
+    Ok(child.id().cast_signed())
 }
 
 /// A negative number names a process group.

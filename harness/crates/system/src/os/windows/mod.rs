@@ -109,13 +109,25 @@ pub fn descriptor_limit() -> usize {
     usize::MAX
 }
 
+/// Windows has no `ulimit`.
+pub fn memory_limit() -> Option<u64> {
+    None
+}
+
+/// Use this for `Command::new`, which on other systems would pass on rlit's raised limits.
+pub fn std_command(program: impl AsRef<std::ffi::OsStr>) -> std::process::Command {
+    std::process::Command::new(program)
+}
+
 /// Whether the machine, not the command, is why something could not be started or opened.
 pub fn is_exhaustion(error: &io::Error) -> bool {
     let code = error.raw_os_error().map(i32::cast_unsigned);
-    matches!(
-        code,
-        Some(ERROR_TOO_MANY_OPEN_FILES | ERROR_NOT_ENOUGH_MEMORY | ERROR_NO_SYSTEM_RESOURCES)
-    )
+    use io::ErrorKind::{OutOfMemory, QuotaExceeded, StorageFull};
+    matches!(error.kind(), OutOfMemory | StorageFull | QuotaExceeded)
+        || matches!(
+            code,
+            Some(ERROR_TOO_MANY_OPEN_FILES | ERROR_NOT_ENOUGH_MEMORY | ERROR_NO_SYSTEM_RESOURCES)
+        )
 }
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
