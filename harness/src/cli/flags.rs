@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 
 use clap::{ArgAction, Args, Parser};
+use premerge::model::check_platform_name;
 use suite::diagnostics::Level;
 use suite::discovery::Order;
 use suite::triple::Triple;
 
-use super::results_output::ResultsFlags;
 use crate::report::OutputLevel;
 
 /// Runs LLVM-style test suites, as lit does.
@@ -304,6 +304,20 @@ pub struct ReportFlags {
     /// Write results.xml as results.SOMETHING.xml, replacing no file
     #[arg(long)]
     pub use_unique_output_file_name: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Premerge")]
+pub struct ResultsFlags {
+    /// Write results for `rlit premerge` and `rlit report`, as each test ends
+    #[arg(long, value_name = "FILE")]
+    pub results: Option<String>,
+    /// Label the results [default: this machine's, such as "Linux x64"]
+    #[arg(long, value_name = "NAME", value_parser = check_platform_name)]
+    pub platform: Option<String>,
+    /// Balance the shards by the times in an earlier run's results, a file or a folder of them
+    #[arg(long, value_name = "PATH", requires = "num_shards")]
+    pub shard_times: Option<String>,
 }
 
 #[derive(Debug, Args)]

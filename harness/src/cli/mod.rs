@@ -14,8 +14,8 @@ mod output_options;
 mod premerge;
 mod raw_arguments;
 mod repeat;
+mod report_options;
 mod results_input;
-mod results_output;
 mod run_tests;
 mod watch;
 
@@ -96,9 +96,21 @@ pub fn main(mut args: Vec<String>) -> u8 {
         match SUBCOMMANDS.iter().find(|known| args.get(1).is_some_and(|first| first == known.name))
         {
             Some(subcommand) => (subcommand.run)(args.split_off(1)),
-            None => raw_arguments::expand(args).and_then(options::parse).and_then(run_tests::run),
+            None => parse_run(args).and_then(run_tests::run),
         };
     outcome.unwrap_or_else(|error| explain(&error))
+}
+
+/// A run that is refused for its arguments must not leave an earlier run's reports either.
+fn parse_run(args: Vec<String>) -> anyhow::Result<options::Options> {
+    let clear = report_options::clear_despite_bad_arguments;
+    let args = raw_arguments::expand(args.clone()).inspect_err(|_| clear(args))?;
+    options::parse(args.clone()).inspect_err(|error| {
+        // `--help` and `--version` are no mistakes.
+        if error.downcast_ref().is_none_or(clap::Error::use_stderr) {
+            clear(args);
+        }
+    })
 }
 
 fn explain(error: &anyhow::Error) -> u8 {

@@ -9,14 +9,15 @@ use clap::{CommandFactory, FromArgMatches};
 use runner::run::{Overrides, RunOptions, Updating};
 use suite::config::{Settings, Valgrind};
 use suite::diagnostics::Diagnostics;
+use suite::discovery::balance::RecordedTimes;
 use suite::discovery::{Order, Selection, Shard};
 use suite::pyregex::Pattern;
 use system::{paths, text};
 
-use super::flags::{Flags, ListingFlags, ReportFlags, SelectionFlags, WorkflowFlags};
+use super::flags::{Flags, ListingFlags, SelectionFlags, WorkflowFlags};
 use super::output_options::{rerun, terminal};
-use super::results_output::ResultsFlags;
-use crate::report::{FileFormat, FileOptions, TerminalOptions};
+use super::report_options::{report_options, shard_times};
+use crate::report::{FileFormat, ReportOptions, ResultsOptions, TerminalOptions};
 
 pub struct Options {
     pub paths: Vec<PathBuf>,
@@ -27,9 +28,8 @@ pub struct Options {
     pub selection: Selection,
     pub run: RunOptions,
     pub terminal: TerminalOptions,
-    pub reports: Vec<(FileFormat, PathBuf)>,
-    pub report_options: FileOptions,
-    pub results: ResultsFlags,
+    pub reports: ReportOptions,
+    pub shard_times: Option<RecordedTimes>,
     pub allow_empty_runs: bool,
     pub ignore_fail: bool,
     pub requires_gpu: bool,
@@ -53,22 +53,23 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
     if flags.selection.incremental {
         diagnostics.note("--incremental is deprecated. Failing tests now always run first.");
     }
-    let reports = reports(&flags.reports);
+    let reports = report_options(&flags, &matches);
+    let mut settings = settings(&flags, selection.order);
+    if reports.results.is_some() {
+        let limit = ResultsOptions::OUTPUT_LIMIT.to_string();
+        settings.params.entry("output_limit".to_owned()).or_insert(limit);
+    }
     Ok(Options {
         paths: flags.paths.iter().map(|path| text::to_path(path)).collect(),
         diagnostics,
-        settings: settings(&flags, selection.order),
+        settings,
         run: RunOptions {
             finds_causes: terminal.glance.is_some(),
             ..run_options(&flags, &reports)
         },
         terminal,
         reports,
-        report_options: FileOptions {
-            only_failures: flags.reports.report_failures_only,
-            is_shard: selection.shard.is_some(),
-            unique_name: flags.reports.use_unique_output_file_name,
-        },
+        shard_times: shard_times(&flags.results),
         selection,
         allow_empty_runs: flags.selection.allow_empty_runs,
         ignore_fail: flags.execution.ignore_fail,
@@ -78,7 +79,6 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         records_times: !flags.execution.skip_test_time_recording && !flags.execution.no_execute,
         listing: flags.listing,
         workflow: flags.workflow,
-        results: flags.results,
     })
 }
 
@@ -140,7 +140,7 @@ fn selection(flags: &SelectionFlags) -> Result<Selection> {
 
 fn run_options(
     Flags { workers, selection, execution, .. }: &Flags,
-    reports: &[(FileFormat, PathBuf)],
+    reports: &ReportOptions,
 ) -> RunOptions {
     let list = |given: &Option<String>| {
         given.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect()
@@ -156,6 +156,7 @@ fn run_options(
         verify_warm: execution.verify_warm.unwrap_or(0),
         preserves_tmp: std::env::var_os("LIT_PRESERVES_TMP").is_some(),
         keeps_all_output: reports
+            .files
             .iter()
             .any(|(format, _)| matches!(format, FileFormat::Json | FileFormat::ResultDb)),
         finds_causes: false,
@@ -171,17 +172,4 @@ fn run_options(
             exclude_xfail: selection.exclude_xfail,
         },
     }
-}
-
-fn reports(flags: &ReportFlags) -> Vec<(FileFormat, PathBuf)> {
-    let given = [
-        (FileFormat::Json, &flags.output),
-        (FileFormat::Junit, &flags.xunit_xml_output),
-        (FileFormat::ResultDb, &flags.resultdb_output),
-        (FileFormat::TimeTrace, &flags.time_trace_output),
-    ];
-    given
-        .into_iter()
-        .filter_map(|(format, path)| Some((format, text::to_path(path.as_ref()?))))
-        .collect()
 }

@@ -8,6 +8,7 @@ use clap::ArgMatches;
 use clap::parser::ValueSource;
 use runner::events::Code;
 use suite::diagnostics::Level;
+use system::{paths, text};
 
 use super::flags::{Flags, OutputFlags};
 use crate::report::{self, OutputLevel, Rerun, TerminalOptions};
@@ -114,23 +115,39 @@ pub fn terminal(
     Ok((options, diagnostics))
 }
 
-/// The flags that can change what a test does.
-pub fn rerun(program: String, Flags { config, execution, .. }: &Flags) -> Rerun {
-    let mut words = vec![program];
-    words.extend(config.params.iter().map(|param| format!("-D{param}")));
-    words.extend(config.path.iter().map(|folder| format!("--path={folder}")));
+/// How to start a run like this one.
+pub fn rerun(program: String, flags: &Flags) -> Rerun {
+    Rerun {
+        words: [vec![program], verdict_flags(flags)].concat(),
+        triples: flags.config.triples.clone(),
+    }
+}
+
+/// The flags that can change a test's verdict, in a form that works from any folder.
+pub fn verdict_flags(Flags { config, selection, execution, .. }: &Flags) -> Vec<String> {
+    let absolute = |path: &String| text::from_os(paths::absolute(&text::to_path(path)));
+    let mut words: Vec<String> = config.params.iter().map(|param| format!("-D{param}")).collect();
+    words.extend(config.path.iter().map(|folder| format!("--path={}", absolute(folder))));
     let values = [
         ("config-prefix", config.config_prefix.clone()),
         ("python", config.python.clone()),
-        ("lit-package", config.lit_package.clone()),
-        ("llvm-lit", config.llvm_lit.clone()),
+        ("lit-package", config.lit_package.as_ref().map(absolute)),
+        ("llvm-lit", config.llvm_lit.as_ref().map(absolute)),
         ("timeout", execution.timeout.map(|seconds| seconds.to_string())),
+        ("max-retries-per-test", execution.max_retries_per_test.map(|count| count.to_string())),
+        ("xfail", selection.xfail.clone()),
+        ("xfail-not", selection.xfail_not.clone()),
+        ("unsupported-not", selection.unsupported_not.clone()),
     ];
     words.extend(
         values.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))),
     );
     let switches = [
+        ("no-execute", execution.no_execute),
         ("external-tools", execution.external_tools),
+        ("cold", execution.cold),
+        ("no-gtest-sharding", execution.no_gtest_sharding),
+        ("per-test-coverage", execution.per_test_coverage),
         ("vg", execution.vg),
         ("vg-leak", execution.vg_leak),
     ];
@@ -138,5 +155,5 @@ pub fn rerun(program: String, Flags { config, execution, .. }: &Flags) -> Rerun 
         switches.iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| format!("--{flag}")),
     );
     words.extend(execution.vg_arg.iter().map(|arg| format!("--vg-arg={arg}")));
-    Rerun { words, triples: config.triples.clone() }
+    words
 }

@@ -74,6 +74,13 @@ pub struct InputFlags {
 }
 
 impl InputFlags {
+    /// Whether `path` is one of the files to read, or in one of the folders.
+    pub fn includes(&self, path: &std::path::Path) -> bool {
+        let named = self.files.files.iter().chain(&self.history).chain(&self.changed_files);
+        let real = system::paths::real;
+        named.map(|name| real(&text::to_path(name))).any(|input| real(path).starts_with(input))
+    }
+
     /// The results, with advice if a history is given.
     pub fn read(&self, matches: &ArgMatches) -> Result<Vec<Platform>> {
         let mut platforms = self.files.read(

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
+use results::formats::native::ShardPlan;
 use runner::events::{Code, Event, Record, TestResult};
 use runner::run::{self, BashScript, Cut, Executor};
 use suite::config::Loader;
 use suite::diagnostics::{Diagnostics, say};
+use suite::discovery::balance::{self, RecordedTimes};
 use suite::discovery::times::{self, Timing};
-use suite::discovery::{self, Selection, Test};
+use suite::discovery::{self, Selection, Shard, Test};
 use suite::variants;
 use system::scratch::Scratch;
 use system::text;
@@ -19,11 +21,11 @@ use system::text;
 use super::flags::ListingFlags;
 use super::options::Options;
 use super::repeat::{Repetition, SummaryOnly};
-use super::results_output::ResultsOutput;
 use super::{TESTS_FAILED, TROUBLE};
-use crate::report::{self, ReportFile, Reporter, Terminal, UnsupportedReasons, listing};
+use crate::report::{self, ReportFiles, Reporter, Terminal, UnsupportedReasons, listing};
 
 pub fn run(options: Options) -> Result<u8> {
+    options.reports.clear()?;
     if options.workflow.watch {
         return super::watch::run(&options);
     }
@@ -33,10 +35,9 @@ pub fn run(options: Options) -> Result<u8> {
     exit_code
 }
 
-fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
+fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     let diagnostics = Arc::new(options.diagnostics);
-    let mut results =
-        ResultsOutput::open(&options.results, &options.paths, &mut options.settings, &diagnostics)?;
+    let mut files = ReportFiles::new(&options.reports, &diagnostics)?;
     let mut loader =
         Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(scratch));
     let mut tests = variants::expand(discovery::find_tests(&mut loader, &options.paths)?, &loader);
@@ -56,10 +57,18 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
     }
     cuda::equip(&mut tests, options.tests_per_device, scratch);
     options.selection.sort(&mut tests);
-    let chosen = match choose(&tests, &options.selection, options.allow_empty_runs, &mut results)? {
+    let take_shard = |shard: Shard, all: &[usize]| {
+        let own = take_shard(shard, &tests, all, options.shard_times.as_ref(), &diagnostics);
+        files.shard = options.reports.results.is_some().then(|| {
+            let name = |&at: &usize| tests[at].name();
+            ShardPlan::new(shard.number, shard.count, own.iter().map(name), all.iter().map(name))
+        });
+        own
+    };
+    let chosen = match choose(&tests, &options.selection, options.allow_empty_runs, take_shard)? {
         Choice::Tests(positions) => positions,
         Choice::Nothing { exit_code } => {
-            return Ok(results.report_no_tests().map(|()| exit_code)?);
+            return Ok(files.report_no_tests().map(|()| exit_code)?);
         }
     };
     let tests: Vec<Arc<Test>> = tests.into_iter().map(Arc::new).collect();
@@ -72,7 +81,9 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
     if options.workflow.print_script {
         return print_script(&selected, &executor(options.run.clone())?);
     }
-    let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(results)];
+    let no_execute = options.settings.no_execute || run_wide.no_execute;
+    files.no_execute = no_execute;
+    let mut reporters: Vec<Box<dyn Reporter>> = Vec::new();
     if options.workflow.explain_unsupported {
         reporters.push(Box::new(UnsupportedReasons));
     }
@@ -81,9 +92,7 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
         Some(_) => Box::new(SummaryOnly(terminal)),
         None => Box::new(terminal),
     });
-    for (format, path) in &options.reports {
-        reporters.push(Box::new(ReportFile::create(*format, path, options.report_options)?));
-    }
+    reporters.push(Box::new(files));
     // One reporter's failure must not cost the others their turn.
     let mut report = |event: &Event<'_>| {
         reporters.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and)
@@ -110,7 +119,7 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
         Some(Cut::MaxTime) => say("warning: reached timeout, skipping remaining tests"),
         Some(Cut::Failed(_)) | None => {}
     }
-    if options.records_times {
+    if options.records_times && !no_execute {
         record_times(&ran, &diagnostics);
     }
     let records = all_records(&tests, &chosen, ran);
@@ -156,7 +165,7 @@ fn choose(
     tests: &[Test],
     selection: &Selection,
     allow_empty: bool,
-    results: &mut ResultsOutput,
+    take_shard: impl FnOnce(Shard, &[usize]) -> Vec<usize>,
 ) -> Result<Choice> {
     let mut chosen = selection.filter(tests)?;
     if chosen.is_empty() {
@@ -174,7 +183,7 @@ fn choose(
         return Ok(Choice::Nothing { exit_code });
     }
     if let Some(shard) = selection.shard {
-        chosen = results.take_shard(shard, tests, &chosen);
+        chosen = take_shard(shard, &chosen);
         if chosen.is_empty() {
             say(
                 "warning: shard does not contain any tests.  Consider decreasing the number of shards.",
@@ -184,6 +193,29 @@ fn choose(
     }
     chosen.truncate(selection.max_tests.unwrap_or(usize::MAX));
     Ok(Choice::Tests(chosen))
+}
+
+/// The positions, out of `all`, of the shard's tests.
+fn take_shard(
+    shard: Shard,
+    tests: &[Test],
+    all: &[usize],
+    times: Option<&RecordedTimes>,
+    diagnostics: &Diagnostics,
+) -> Vec<usize> {
+    let Some(times) = times else {
+        let own = shard.take(all);
+        diagnostics.note(shard.describe(own.len(), all.len()));
+        return own;
+    };
+    let (own, Shard { number, count }) = (balance::take(shard, tests, all, times), shard);
+    let timed = all.iter().filter(|&&at| times.contains_key(&tests[at].name())).count();
+    diagnostics.note(format_args!(
+        "Selecting shard {number}/{count} = size {}/{}, balanced by the times of {timed} tests",
+        own.len(),
+        all.len()
+    ));
+    own
 }
 
 pub fn record_times(ran: &[Record], diagnostics: &Diagnostics) {

@@ -1,15 +1,19 @@
-//! A report that is written to a file when the run ends, however it ends.
+//! The report files of a run. Each describes this run or does not exist.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::sync::Arc;
 
+use results::formats::RunStatus;
+use results::formats::native::{Plan, ShardPlan};
 use runner::events::{Code, Event, Record};
-use system::text;
+use suite::diagnostics::Diagnostics;
+use system::output_file::{OutputFile, WriteError};
 
+use super::results::{ResultsFile, ResultsOptions};
 use super::{Reporter, json, junit, resultdb, time_trace};
 
+/// A report that is written whole, when the run ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileFormat {
     Json,
@@ -18,86 +22,137 @@ pub enum FileFormat {
     TimeTrace,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct FileOptions {
+/// Which files a run writes, and what goes into them.
+#[derive(Debug, Default, Clone)]
+pub struct ReportOptions {
+    pub files: Vec<(FileFormat, OutputFile)>,
+    /// `--results`, which is written as each test ends.
+    pub results: Option<ResultsOptions>,
     pub only_failures: bool,
     /// Then the other shards' tests are left out, so that merged reports have each test once.
     pub is_shard: bool,
-    pub unique_name: bool,
+    /// Each of `files` only gives the pattern for a new name.
+    pub unique_names: bool,
 }
 
-pub struct ReportFile {
-    format: FileFormat,
-    options: FileOptions,
-    path: PathBuf,
-    file: File,
-    /// The names of selected tests that exclude themselves, as XFAIL ones may.
-    excluded_here: HashSet<String>,
-}
-
-impl ReportFile {
-    /// Opens the file at once: a bad path should not cost a whole run, nor an old report outlive a killed one.
-    pub fn create(format: FileFormat, path: &Path, options: FileOptions) -> io::Result<Self> {
-        let opened = if options.unique_name {
-            create_unique(path)
-        } else {
-            File::create(path).map(|file| (file, path.to_owned()))
-        };
-        let (file, path) = opened.map_err(|error| failure(path, &error))?;
-        Ok(Self { format, options, path, file, excluded_here: HashSet::new() })
+impl ReportOptions {
+    /// Removes an earlier run's reports. Call it before anything else that can fail.
+    pub fn clear(&self) -> Result<(), WriteError> {
+        let replaced = self.files.iter().map(|(_, file)| file).filter(|_| !self.unique_names);
+        let all = replaced.chain(self.results.iter().map(|results| &results.file));
+        all.map(OutputFile::clear).fold(Ok(()), Result::and)
     }
 
-    fn write(&self, records: &[Record], seconds: f64) -> io::Result<()> {
-        let is_elsewhere = |record: &Record| {
-            self.options.is_shard
-                && record.result.code == Code::Excluded
-                && !self.excluded_here.contains(&record.test.name())
+    /// Writes each of `files`, even if another cannot be written.
+    pub fn write<'a>(
+        &self,
+        records: impl IntoIterator<Item = &'a Record>,
+        seconds: f64,
+        status: RunStatus,
+    ) -> Result<(), WriteError> {
+        let is_wanted = |record: &&Record| !self.only_failures || record.result.code.is_failure();
+        let records: Vec<&Record> = records.into_iter().filter(is_wanted).collect();
+        let write = |(format, file): &(FileFormat, OutputFile)| {
+            let file = if self.unique_names { &file.create_unique()? } else { file };
+            file.write(|out| match format {
+                FileFormat::Json => json::write(out, &records, seconds, status),
+                FileFormat::Junit => junit::write(out, records.clone(), seconds, status),
+                FileFormat::ResultDb => resultdb::write(out, &records, seconds),
+                FileFormat::TimeTrace => time_trace::write(out, &records),
+            })
         };
-        let is_wanted = |record: &&Record| {
-            !is_elsewhere(record)
-                && (!self.options.only_failures || record.result.code.is_failure())
-        };
-        let records: Vec<&Record> = records.iter().filter(is_wanted).collect();
-        let mut out = BufWriter::new(&self.file);
-        match self.format {
-            FileFormat::Json => json::write(&mut out, &records, seconds),
-            FileFormat::Junit => junit::write(&mut out, records, seconds),
-            FileFormat::ResultDb => resultdb::write(&mut out, &records, seconds),
-            FileFormat::TimeTrace => time_trace::write(&mut out, &records),
-        }?;
-        out.flush()
+        self.files.iter().map(write).fold(Ok(()), Result::and)
     }
-}
 
-impl Reporter for ReportFile {
-    fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
-        match event {
-            Event::TestFinished(record) if record.result.code == Code::Excluded => {
-                _ = self.excluded_here.insert(record.test.name())
+    /// A bad path should not cost a whole run.
+    fn check_writable(&self) -> io::Result<()> {
+        for (_, file) in &self.files {
+            if self.unique_names {
+                std::fs::remove_file(file.create_unique()?.0)?;
+            } else {
+                file.check_writable()?;
             }
-            Event::Finished { records, seconds } => {
-                self.write(records, *seconds).map_err(|error| failure(&self.path, &error))?
-            }
-            _ => {}
         }
         Ok(())
     }
 }
 
-fn failure(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::other(format!("cannot write {}: {}", path.display(), text::cause(error)))
+/// Follows one run, and writes all of its report files.
+pub struct ReportFiles {
+    options: ReportOptions,
+    results: Option<ResultsFile>,
+    diagnostics: Arc<Diagnostics>,
+    /// The shard that this run takes. Set it before the run starts.
+    pub shard: Option<ShardPlan>,
+    /// Whether execution is switched off. Set it before the run starts.
+    pub no_execute: bool,
+    unfinished: usize,
+    /// The names of selected tests that exclude themselves, as XFAIL ones may.
+    excluded_here: HashSet<String>,
 }
 
-/// `results.xml` becomes `results.SOMETHING.xml`.
-fn create_unique(path: &Path) -> io::Result<(File, PathBuf)> {
-    let prefix = text::from_os(path.file_stem().unwrap_or_default()) + ".";
-    let suffix = path
-        .extension()
-        .map_or_else(String::new, |extension| format!(".{}", text::from_os(extension)));
-    let folder = system::paths::absolute(path);
-    let file = tempfile::Builder::new()
-        .prefix(&prefix)
-        .suffix(&suffix)
-        .tempfile_in(folder.parent().unwrap_or(&folder))?;
-    Ok(file.keep()?)
+impl ReportFiles {
+    /// Starts the `--results` file, so that it also describes a run that ends before its first test.
+    pub fn new(options: &ReportOptions, diagnostics: &Arc<Diagnostics>) -> io::Result<Self> {
+        Ok(Self {
+            results: options.results.as_ref().map(ResultsFile::create).transpose()?,
+            options: options.clone(),
+            diagnostics: Arc::clone(diagnostics),
+            shard: None,
+            no_execute: false,
+            unfinished: 0,
+            excluded_here: HashSet::new(),
+        })
+    }
+
+    /// For a run that selects no test. lit writes no report then, but the `--results` file has to
+    /// show that an empty shard is not a missing one.
+    pub fn report_no_tests(mut self) -> io::Result<()> {
+        self.options.files.clear();
+        self.report(&Event::Started { tests: &[], discovered: 0, workers: 0 })?;
+        self.report(&Event::Finished { records: &[], seconds: 0.0 })
+    }
+
+    fn finish(&self, records: &[Record], seconds: f64) -> io::Result<()> {
+        let status = RunStatus {
+            unfinished: self.unfinished,
+            errors: self.diagnostics.errors(),
+            no_execute: self.no_execute,
+        };
+        let is_elsewhere = |record: &Record| {
+            self.options.is_shard
+                && record.result.code == Code::Excluded
+                && !self.excluded_here.contains(&record.test.name())
+        };
+        let ended = self.results.as_ref().map_or(Ok(()), |results| results.end(seconds, status));
+        self.options.write(
+            records.iter().filter(|record| !is_elsewhere(record)),
+            seconds,
+            status,
+        )?;
+        ended
+    }
+}
+
+impl Reporter for ReportFiles {
+    fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
+        match event {
+            Event::Started { tests, .. } => {
+                self.unfinished = tests.len();
+                self.options.check_writable()?;
+                let plan =
+                    Plan { tests: tests.len(), shard: self.shard, no_execute: self.no_execute };
+                self.results.as_ref().map_or(Ok(()), |results| results.plan(plan))
+            }
+            Event::TestFinished(record) => {
+                self.unfinished = self.unfinished.saturating_sub(1);
+                if record.result.code == Code::Excluded {
+                    self.excluded_here.insert(record.test.name());
+                }
+                self.results.as_mut().map_or(Ok(()), |results| results.add(record))
+            }
+            Event::Finished { records, seconds } => self.finish(records, *seconds),
+            _ => Ok(()),
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use results::formats::RunStatus;
 use runner::events::{Record, TestResult};
 use serde::Serialize;
 use serde_json::Value;
@@ -16,6 +17,8 @@ struct Report<Entry> {
     version: [u32; 3],
     elapsed: f64,
     tests: Vec<Entry>,
+    #[serde(skip_serializing_if = "RunStatus::is_complete")]
+    rlit_incomplete: RunStatus,
 }
 
 #[derive(Serialize)]
@@ -28,7 +31,12 @@ struct Entry<'a> {
     output: &'a str,
 }
 
-pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    records: &[&Record],
+    seconds: f64,
+    status: RunStatus,
+) -> io::Result<()> {
     fn entry(name: String, result: &TestResult) -> Entry<'_> {
         Entry {
             code: result.code.name(),
@@ -48,7 +56,7 @@ pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Resu
         );
         tests.push(entry(test.name(), result));
     }
-    write_tests(out, tests, seconds)
+    write_tests(out, tests, seconds, status)
 }
 
 /// The frame that this report shares with ResultDB's.
@@ -56,8 +64,12 @@ pub(super) fn write_tests(
     out: &mut dyn Write,
     tests: Vec<impl Serialize>,
     seconds: f64,
+    status: RunStatus,
 ) -> io::Result<()> {
-    write_ascii(out, &Report { version: LIT_VERSION, elapsed: seconds, tests })
+    write_ascii(
+        out,
+        &Report { version: LIT_VERSION, elapsed: seconds, tests, rlit_incomplete: status },
+    )
 }
 
 /// As lit's are, so that a script can read the file whatever its locale.

@@ -2,13 +2,27 @@
 
 use std::io::{self, Write};
 
+use results::formats::RunStatus;
 use runner::events::{Code, Record};
 use system::text;
 
-pub fn write(out: &mut dyn Write, mut records: Vec<&Record>, seconds: f64) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    mut records: Vec<&Record>,
+    seconds: f64,
+    status: RunStatus,
+) -> io::Result<()> {
     records.sort_by(|a, b| a.test.listing_order(&b.test));
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-    writeln!(out, r#"<testsuites time="{seconds:.2}">"#)?;
+    write!(out, r#"<testsuites time="{seconds:.2}""#)?;
+    if !status.is_complete() {
+        let RunStatus { unfinished, errors, no_execute } = status;
+        write!(
+            out,
+            r#" rlit-unfinished="{unfinished}" rlit-errors="{errors}" rlit-no-execute="{no_execute}""#
+        )?;
+    }
+    writeln!(out, ">")?;
     for suite in records.chunk_by(|a, b| a.test.suite.id == b.test.suite.id) {
         let name = suite[0].test.suite.name().replace('.', "-");
         let failures = suite.iter().filter(|record| record.result.code.is_failure()).count();

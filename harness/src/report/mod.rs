@@ -13,7 +13,7 @@ mod narrow_terminal;
 mod progress;
 mod repair;
 mod resultdb;
-pub mod results;
+mod results;
 pub mod rounds;
 pub mod screen;
 mod summary;
@@ -24,7 +24,8 @@ mod unsupported;
 
 use std::io;
 
-pub use file::{FileFormat, FileOptions, ReportFile};
+pub use self::results::ResultsOptions;
+pub use file::{FileFormat, ReportFiles, ReportOptions};
 pub use glance::Rerun;
 use runner::events::Event;
 pub use screen::is_on_terminal;

@@ -20,7 +20,7 @@ pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Resu
         };
         tests.extend(result.micro_results().map(micro_entry));
     }
-    write_tests(out, tests, seconds)
+    write_tests(out, tests, seconds, Default::default())
 }
 
 fn entry(name: String, result: &TestResult, span: Option<Span>) -> Value {

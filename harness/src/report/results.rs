@@ -3,80 +3,74 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use results::native::{End, Entry, FailureEntry, Header, Line, Plan, digest, seconds_since_1970};
+use results::formats::RunStatus;
+use results::formats::native::{
+    End, Entry, FailureEntry, Header, Line, Plan, digest, seconds_since_1970,
+};
 use runner::events::{Code, Record};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
-use suite::discovery::{Kind, Test};
+use suite::discovery::Kind;
+use system::output_file::OutputFile;
 use system::{paths, text};
 
-/// A checksum of test names that does not depend on their order.
-pub fn sum_of<'a>(tests: impl IntoIterator<Item = &'a Test>) -> u32 {
-    let hash = |test: &Test| {
-        let digest = Sha256::digest(test.name());
-        u32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]])
-    };
-    tests.into_iter().map(hash).fold(0, u32::wrapping_add)
+#[derive(Debug, Clone)]
+pub struct ResultsOptions {
+    pub file: OutputFile,
+    pub platform: Option<String>,
+    /// The paths on the command line.
+    pub given: Vec<PathBuf>,
+    /// The flags that a test needs to run again as it did.
+    pub flags: Vec<String>,
+}
+
+impl ResultsOptions {
+    /// A failure is compared by all that it printed. Where output is cut depends on the length of
+    /// the paths in it, so the usual limit would make long failures look new.
+    pub const OUTPUT_LIMIT: usize = 512 << 10;
 }
 
 pub struct ResultsFile {
-    path: PathBuf,
+    path: OutputFile,
     file: File,
     header: Header,
-    /// The paths on the command line.
     given: Vec<PathBuf>,
     /// By suite: whether it was reached through its build folder, as LLVM's must be.
     by_exec_path: BTreeMap<usize, bool>,
     results: usize,
-    unfinished: usize,
 }
 
 impl ResultsFile {
-    /// Comes before discovery, so that an earlier run's results never outlive a run that fails to start.
-    pub fn create(path: &Path, header: Header, given: &[PathBuf]) -> io::Result<Self> {
-        let file = File::create(path).map_err(|error| failure(path, &error))?;
-        let given = given.iter().map(|path| paths::identity(path)).collect();
+    pub fn create(options: &ResultsOptions) -> io::Result<Self> {
+        let ResultsOptions { file, platform, given, flags } = options.clone();
         let results = Self {
-            path: path.to_owned(),
-            file,
-            header,
-            given,
+            file: file.create()?,
+            path: file,
+            header: Header { platform, flags, ..premerge::git::describe_run(&given) },
+            given: given.iter().map(|path| paths::identity(path)).collect(),
             by_exec_path: BTreeMap::new(),
             results: 0,
-            unfinished: 0,
         };
         results.append(&results.header)?;
         Ok(results)
     }
 
-    pub fn plan(&mut self, plan: Plan) -> io::Result<()> {
-        self.unfinished = plan.tests;
+    pub fn plan(&self, plan: Plan) -> io::Result<()> {
         self.append(&Line::Plan(plan))
     }
 
-    pub fn add_finished(&mut self, record: &Record) -> io::Result<()> {
-        self.add(record)?;
-        self.unfinished = self.unfinished.saturating_sub(1);
-        Ok(())
-    }
-
-    pub fn end(&self, seconds: f64, errors: usize) -> io::Result<()> {
-        self.append(&Line::End(End {
-            seconds,
-            results: self.results,
-            unfinished: self.unfinished,
-            errors,
-        }))
+    pub fn end(&self, seconds: f64, status: RunStatus) -> io::Result<()> {
+        let RunStatus { unfinished, errors, .. } = status;
+        self.append(&Line::End(End { seconds, results: self.results, unfinished, errors }))
     }
 
     fn append(&self, line: &impl Serialize) -> io::Result<()> {
         let line = text::printable(serde_json::to_string(line)? + "\n");
-        (&self.file).write_all(line.as_bytes()).map_err(|error| failure(&self.path, &error))
+        (&self.file).write_all(line.as_bytes()).map_err(|error| self.path.error(error).into())
     }
 
-    fn add(&mut self, record: &Record) -> io::Result<()> {
+    pub fn add(&mut self, record: &Record) -> io::Result<()> {
         let Record { test, result } = record;
         // A GoogleTest shard's tests take its place.
         if let Some(parts) = result.extras.as_ref().and_then(|extras| extras.parts.as_ref()) {
@@ -120,8 +114,4 @@ impl ResultsFile {
             output: result.output.clone(),
         }
     }
-}
-
-fn failure(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::other(format!("cannot write {}: {}", path.display(), text::cause(error)))
 }

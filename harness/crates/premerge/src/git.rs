@@ -3,8 +3,12 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
-use system::text;
+use results::formats::native::{self, Header};
+use system::{paths, text};
+
+use crate::model::host_platform;
 
 pub struct Repository {
     folder: PathBuf,
@@ -13,6 +17,28 @@ pub struct Repository {
 pub fn is_commit_id(text: &str) -> bool {
     matches!(text.len(), 40 | 64)
         && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// The header for a run that starts now, in the checkout of the first of its `tests` or else of
+/// the current folder.
+pub fn describe_run(tests: &[PathBuf]) -> Header {
+    let here = paths::absolute(".".as_ref());
+    let checkout = |path: &PathBuf| {
+        let repository = Repository::around(&paths::absolute(path));
+        repository.top().map(|top| (repository, top))
+    };
+    let (repository, top) = tests.iter().take(1).chain([&here]).find_map(checkout).unzip();
+    let commit = repository.as_ref().and_then(|repository| repository.resolve("HEAD"));
+    let parents = repository.zip(commit.as_ref()).map(|(repository, id)| repository.parents(id));
+    Header {
+        rlit_results: native::VERSION,
+        host: host_platform(),
+        started: native::seconds_since_1970(SystemTime::now()),
+        root: text::from_os(paths::identity(&top.unwrap_or(here))),
+        parents: parents.unwrap_or_default(),
+        commit,
+        ..Header::default()
+    }
 }
 
 impl Repository {

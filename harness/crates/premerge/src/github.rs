@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use results::native::seconds_since_1970;
+use results::formats::native::seconds_since_1970;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

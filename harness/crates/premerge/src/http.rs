@@ -20,7 +20,7 @@ impl Token {
 
     /// Compares digests, so that the time taken says nothing about the token.
     pub fn is_in(&self, authorization: &[u8]) -> bool {
-        use results::native::digest;
+        use results::formats::native::digest;
         digest(authorization) == digest(format!("Bearer {}", self.0))
     }
 }

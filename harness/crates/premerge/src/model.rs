@@ -1,6 +1,6 @@
 //! One platform's results, whatever files they came from.
 
-use results::native::digest;
+use results::formats::native::digest;
 
 use super::advice::Advice;
 use super::log;

@@ -1,4 +1,4 @@
 //! Test results, and the file formats that hold them.
 
 pub mod annotation;
-pub mod native;
+pub mod formats;

@@ -4,6 +4,7 @@ pub mod capture;
 pub mod descriptors;
 pub mod host;
 pub mod os;
+pub mod output_file;
 pub mod paths;
 pub mod replace;
 pub mod scratch;

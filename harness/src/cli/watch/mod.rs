@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, anyhow, ensure};
+use results::formats::RunStatus;
 use runner::events::{Event, Record};
 use runner::run::{self, Cut, Executor};
 use runner::watch::{FileId, Files, Poller, Role};
@@ -21,7 +22,7 @@ use self::ledger::Ledger;
 use super::options::Options;
 use super::run_tests::record_times;
 use super::{TROUBLE, explain};
-use crate::report::{self, ReportFile, Reporter, Terminal, UnsupportedReasons, rounds};
+use crate::report::{self, Reporter, Terminal, UnsupportedReasons, rounds};
 
 /// The configs as they were last read. Saving a test does not have them read again.
 struct Loaded {
@@ -52,7 +53,6 @@ pub fn run(options: &Options) -> Result<u8> {
     let (files, ledger) = Default::default();
     let mut watch =
         Watch { options, files, poller: Poller::new(), ledger, loaded: None, first_failures: None };
-    watch.write_reports(0.0)?;
     watch.load();
     if watch.files.count() == 0 || watch.first_failures.as_ref().is_some_and(BTreeSet::is_empty) {
         return Ok(os::interrupt().unwrap_or(TROUBLE));
@@ -85,6 +85,9 @@ impl Watch<'_> {
             || roles.iter().any(|role| !matches!(role, Role::Text | Role::Tree))
         {
             self.load();
+        }
+        if self.loaded.is_none() {
+            self.options.reports.clear()?;
         }
         let has_news =
             self.loaded.is_none() || self.ledger.has_due() || self.ledger.count() != count;
@@ -237,11 +240,10 @@ impl Watch<'_> {
 
     /// Each holds the latest result of every test.
     fn write_reports(&self, seconds: f64) -> Result<()> {
-        for (format, path) in &self.options.reports {
-            let finished = Event::Finished { records: &self.ledger.latest(), seconds };
-            ReportFile::create(*format, path, self.options.report_options)?.report(&finished)?;
-        }
-        Ok(())
+        let by_config = self.loaded.as_ref().is_some_and(|loaded| loaded.run_wide.no_execute);
+        let no_execute = self.options.settings.no_execute || by_config;
+        let status = RunStatus { unfinished: self.ledger.count_due(), errors: 0, no_execute };
+        Ok(self.options.reports.write(&self.ledger.latest(), seconds, status)?)
     }
 
     fn say_status(&self) -> Result<()> {

@@ -71,3 +71,126 @@ fn the_other_reports() {
         1
     );
 }
+
+const REPORTS: [&str; 5] = ["r.jsonl", "r.json", "r.xml", "r.db", "r.trace"];
+const ALL_REPORTS: &str = "--results r.jsonl -o r.json --xunit-xml-output=r.xml --resultdb-output r.db --time-trace r.trace";
+
+fn with_green_reports(project: Project) -> Project {
+    let project = project.test("a", "RUN: echo");
+    project.run(&format!("s/a.test {ALL_REPORTS}")).exits(0);
+    assert_eq!(existing(&project), REPORTS);
+    project
+}
+
+fn existing(project: &Project) -> Vec<&'static str> {
+    REPORTS.into_iter().filter(|name| project.path(name).exists()).collect()
+}
+
+#[test]
+fn a_run_that_ends_before_its_tests_leaves_no_earlier_report() {
+    for args in ["bad", "empty", "s --filter nothing", "s -Doutput_limit=x"] {
+        let project = with_green_reports(Project::native(""))
+            .file("bad/rlit.yaml", "nonsense")
+            .file("empty/rlit.yaml", "suffixes: [.test]");
+        project.run(&format!("{args} {ALL_REPORTS}")).exits(2);
+        assert_eq!(existing(&project), ["r.jsonl"], "{args}");
+        project.run("premerge comment r.jsonl").exits(1).says("Incomplete");
+    }
+}
+
+#[test]
+fn bad_arguments_remove_earlier_reports_and_nothing_else() {
+    for args in ["s --no-such-flag", "s -j 0", "s --filter (", "s @missing", ""] {
+        let project = with_green_reports(Project::native(""));
+        project.run(&format!("{args} {ALL_REPORTS}")).exits(2);
+        assert_eq!(existing(&project), [""; 0], "{args}");
+        project.run(&format!("{args} -o s/a.test")).exits(2);
+        assert_eq!(project.read("s/a.test"), "RUN: echo");
+    }
+}
+
+#[test]
+fn a_command_that_runs_nothing_leaves_the_reports_alone() {
+    let project = with_green_reports(Project::native(""));
+    let before = REPORTS.map(|name| project.read(name));
+    for args in [
+        "--show-tests",
+        "--show-suites",
+        "--show-used-features",
+        "--print-script",
+        "--print-script --filter nothing",
+        "--show-tests --no-such-flag",
+        "--help",
+        "--version",
+    ] {
+        project.run(&format!("s {ALL_REPORTS} {args}"));
+        assert_eq!(REPORTS.map(|name| project.read(name)), before, "{args}");
+    }
+}
+
+#[test]
+fn a_killed_run_leaves_only_what_it_wrote_itself() {
+    // The test ends when its folder goes.
+    let waits = "RUN: python3 -c 'import os, time; open(\"started\", \"w\"); [time.sleep(0.1) for _ in range(600) if os.path.exists(r\"%s\")]'";
+    let project = with_green_reports(Project::native("")).test("b", waits);
+    let mut command = project.command(&format!("s/b.test {ALL_REPORTS}"));
+    let mut rlit = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+    crate::support::wait_until(|| project.path("s/started").exists());
+    rlit.kill().and_then(|()| rlit.wait()).unwrap();
+    assert_eq!(existing(&project), ["r.jsonl"]);
+    project.run("premerge comment r.jsonl").exits(1).says("truncated");
+}
+
+#[test]
+fn a_run_that_executed_nothing_or_stopped_is_green_in_no_format() {
+    let no_execute = Project::python("lit_config.noExecute = True").test("a", "RUN: false");
+    let plain = Project::native("").test("a", "RUN: echo");
+    let stopped = Project::empty()
+        .file("s/rlit.yaml", "suffixes: ['']\nexcludes: [rlit.yaml]")
+        .file("s/a", format!("RUN: {}", crate::support::FAILS))
+        .file("s/b", "RUN: echo");
+    for (project, args, why) in [
+        (&no_execute, "", "--no-execute"),
+        (&plain, "--no-execute", "--no-execute"),
+        (&plain, "--no-execute --report-failures-only", "--no-execute"),
+        (&stopped, "-j1 --order=lexical --max-failures 1", "cut short"),
+    ] {
+        project.run(&format!("s {args} {ALL_REPORTS}"));
+        for name in REPORTS {
+            let run = project.run(&format!("premerge comment {name}"));
+            run.exits(1).says(if REPORTS[..3].contains(&name) { why } else { "Incomplete" });
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_device_or_a_fifo_is_written_to_and_never_removed() {
+    use std::os::unix::fs::FileTypeExt;
+    let project = Project::native("").test("a", "RUN: echo");
+    let fifo = project.path("fifo");
+    assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    project.run("no-such-suite -o fifo").exits(2);
+    assert!(fifo.metadata().unwrap().file_type().is_fifo());
+    let reader = std::thread::spawn(|| std::fs::read_to_string(fifo).unwrap());
+    project.run("s -o fifo --xunit-xml-output /dev/stdout").exits(0).says("</testsuites>");
+    assert!(reader.join().unwrap().contains("s :: a.test"));
+}
+
+#[test]
+fn the_page_describes_these_results_or_does_not_exist_and_replaces_no_input() {
+    let project = Project::native("").test("a", "RUN: echo").file("out/r", "");
+    project.run("s --results out/r --platform P").exits(0);
+    let results = project.read("out/r");
+    for input in ["out", "out/r"] {
+        project.run(&format!("report {input} -o out/r")).exits(2).says("is an input");
+        assert_eq!(project.read("out/r"), results);
+    }
+    for mistake in ["--platform Q", "--no-such-flag"] {
+        for _ in 0..2 {
+            project.run("report out -o out/page.html").exits(0).does_not_say("warning");
+        }
+        project.run(&format!("report {mistake} out -o out/page.html")).exits(2);
+        assert!(!project.path("out/page.html").exists());
+    }
+}

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use results::native::{digest, seconds_since_1970};
+use results::formats::native::{digest, seconds_since_1970};
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 
 use super::{FlakyTest, MAX_ANCESTORS, Query, Record, Stored, evidence};

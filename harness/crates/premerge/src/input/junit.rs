@@ -59,7 +59,13 @@ pub fn read(reader: &mut dyn BufRead, part: &mut Part) -> io::Result<()> {
         line += memchr::memchr_iter(b'\n', &buffer).count();
         buffer.clear();
     }
-    if parser.was_interrupted {
+    let status = results::formats::RunStatus {
+        unfinished: get(&parser.root, "rlit-unfinished").parse().unwrap_or(0),
+        errors: get(&parser.root, "rlit-errors").parse().unwrap_or(0),
+        no_execute: get(&parser.root, "rlit-no-execute") == "true",
+    };
+    part.problems.extend(status.problem());
+    if parser.was_interrupted && status.is_complete() {
         part.problems.push("the run was cut short, and some tests did not finish".to_owned());
     }
     if parser.declares_failures && part.cases.iter().all(|case| case.failure().is_none()) {

@@ -12,6 +12,8 @@ use crate::signature::Places;
 #[derive(Deserialize)]
 struct Report {
     tests: Vec<Converted>,
+    #[serde(default)]
+    rlit_incomplete: results::formats::RunStatus,
 }
 
 #[derive(Deserialize)]
@@ -48,6 +50,7 @@ pub fn read(reader: &mut dyn BufRead, part: &mut Part) -> io::Result<()> {
             false => io::Error::other(format!("not lit's JSON: {error}")),
         }
     })?;
+    part.problems.extend(report.rlit_incomplete.problem());
     part.cases = report.tests.into_iter().map(|Converted(case)| case).collect();
     Ok(())
 }

@@ -11,13 +11,13 @@ mod ninja;
 mod reproduce;
 mod shards;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use results::native::{Header, ShardPlan};
+use results::formats::native::{Header, ShardPlan};
 use system::text;
 
 use super::model::{Case, Platform, host_platform};
@@ -95,6 +95,17 @@ pub fn read(sources: &[Source], expectations: &Expectations) -> Result<Vec<Platf
         platforms.iter_mut().for_each(|platform| platform.problems.push(problem.clone()));
     }
     Ok(platforms)
+}
+
+/// Each test's seconds in the results at `path`. Times only steer the shards, so what cannot be
+/// read is passed over.
+pub fn recorded_times(path: &Path, own_platform: &str) -> HashMap<String, f64> {
+    let source = Source { path: path.to_owned(), platform: None };
+    let mut platforms = read(&[source], &Expectations::default()).unwrap_or_default();
+    // The last time given for a test wins, and another platform's is better than none.
+    platforms.sort_by_key(|platform| platform.name == own_platform);
+    let cases = platforms.into_iter().flat_map(|platform| platform.cases);
+    cases.map(|case| (case.name, case.seconds)).collect()
 }
 
 /// In a folder, links are left alone: an artifact must not make us read this machine's files.

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead};
 
-use results::native::{Entry, FailureEntry, Header, Line, VERSION};
+use results::formats::native::{Entry, FailureEntry, Header, Line, VERSION};
 
 use super::reproduce::command;
 use super::{Part, next_line};
@@ -27,6 +27,11 @@ pub fn read(reader: &mut dyn BufRead, part: &mut Part) -> io::Result<()> {
                 return Err(io::Error::other(format!(
                     "line {number}: there is more after the run's end"
                 )));
+            }
+            Ok(Line::Plan(plan)) if plan.no_execute => {
+                return Err(io::Error::other(
+                    "the run had --no-execute, so its passes mean nothing",
+                ));
             }
             Ok(Line::Plan(plan)) => (planned, part.shard) = (Some(plan.tests), plan.shard),
             Ok(Line::Test(entry)) => part.cases.push(case(entry, header)),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use results::native::ShardPlan;
+use results::formats::native::ShardPlan;
 
 const MAX_LISTED: usize = 20;
 

@@ -10,6 +10,11 @@ use super::model::{Case, Outcome, Platform};
 /// All logs together, so that the page still opens when everything fails.
 const LOG_BUDGET: usize = 32 << 20;
 
+/// Whether a file that begins with `start`, 256 bytes or all, is a page that `render` made.
+pub fn is_page(start: &[u8]) -> bool {
+    start.len() >= 200 && include_str!("page.html").as_bytes().starts_with(&start[..200])
+}
+
 pub fn render(platforms: &[Platform], title: &str) -> String {
     let failures = platforms.iter().map(|platform| platform.failures().count()).sum::<usize>();
     let log_size = (LOG_BUDGET / failures.max(1)).max(300);

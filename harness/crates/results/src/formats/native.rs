@@ -42,6 +42,8 @@ pub struct Plan {
     pub tests: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<ShardPlan>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_execute: bool,
 }
 
 /// Shards ran each test once if their sums add up to the sum of all.
@@ -51,6 +53,27 @@ pub struct ShardPlan {
     pub count: usize,
     pub sum: u32,
     pub sum_of_all: u32,
+}
+
+impl ShardPlan {
+    /// From the names of this shard's tests, and of the tests of all shards.
+    pub fn new(
+        number: usize,
+        count: usize,
+        own: impl Iterator<Item = String>,
+        all: impl Iterator<Item = String>,
+    ) -> Self {
+        Self { number, count, sum: checksum(own), sum_of_all: checksum(all) }
+    }
+}
+
+/// Does not depend on the order of the names.
+fn checksum(names: impl Iterator<Item = String>) -> u32 {
+    let hash = |name: String| {
+        let digest = Sha256::digest(name);
+        u32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]])
+    };
+    names.map(hash).fold(0, u32::wrapping_add)
 }
 
 #[derive(Debug, Serialize, Deserialize)]
