@@ -245,12 +245,10 @@ fn all_records(tests: &[Arc<Test>], chosen: &[usize], ran: Vec<Record>) -> Vec<R
     let mut records = Vec::with_capacity(tests.len());
     for (position, test) in tests.iter().enumerate() {
         match ran.next_if(|(chosen, _)| **chosen == position) {
-            Some((_, mut record)) => {
-                match record.result.extras.as_mut().and_then(|extras| extras.parts.take()) {
-                    Some(parts) => records.extend(parts),
-                    None => records.push(record),
-                }
+            Some((_, record)) if record.result.cases.is_some() => {
+                records.extend(record.parts().into_owned())
             }
+            Some((_, record)) => records.push(record),
             None if matches!(test.kind, discovery::Kind::GoogleTest(_)) => {}
             None => records.push(Record {
                 test: Arc::clone(test),

@@ -28,7 +28,7 @@ struct Entry<'a> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     metrics: BTreeMap<&'a String, &'a Value>,
     name: String,
-    output: &'a str,
+    output: String,
 }
 
 pub fn write(
@@ -41,9 +41,9 @@ pub fn write(
         Entry {
             code: result.code.name(),
             elapsed: result.span.map(|span| span.seconds),
-            metrics: result.metrics().map(|(name, (_, value))| (name, value)).collect(),
+            metrics: result.metrics.iter().map(|(name, metric)| (name, &metric.value)).collect(),
             name: text::printable(name),
-            output: &result.output,
+            output: result.text(),
         }
     }
     let mut tests = Vec::new();
@@ -51,7 +51,8 @@ pub fn write(
     {
         tests.extend(
             result
-                .micro_results()
+                .micro_results
+                .iter()
                 .map(|(name, micro)| entry(format!("{}:{name}", test.name()), micro)),
         );
         tests.push(entry(test.name(), result));

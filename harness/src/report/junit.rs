@@ -56,7 +56,7 @@ fn write_case(out: &mut dyn Write, record: &Record, suite: &str) -> io::Result<(
         // Cleaned first: taking a character out can make a `]]>`.
         format!(
             "<failure><![CDATA[{}]]></failure>",
-            clean(&result.output).replace("]]>", "]]]]><![CDATA[>")
+            clean(&result.text()).replace("]]>", "]]]]><![CDATA[>")
         )
     } else if let Some(reason) = skip_reason(record) {
         format!(r#"<skipped message="{}"/>"#, attribute(&reason))
@@ -73,11 +73,14 @@ fn skip_reason(Record { result, .. }: &Record) -> Option<String> {
     Some(match result.code {
         Code::Excluded => "Test not selected (--filter, --max-tests)".to_owned(),
         Code::Skipped => "User interrupt".to_owned(),
-        Code::Unsupported if result.missing_features.is_empty() => {
+        Code::Unsupported if result.missing_features().next().is_none() => {
             "Unsupported configuration".to_owned()
         }
         Code::Unsupported => {
-            format!("Missing required feature(s): {}", result.missing_features.join(", "))
+            format!(
+                "Missing required feature(s): {}",
+                Vec::from_iter(result.missing_features()).join(", ")
+            )
         }
         _ => return None,
     })

@@ -1,9 +1,9 @@
 //! Turns the events of a run into terminal text and report files.
 
 pub mod doctor;
+mod failure;
 mod file;
 pub mod flakes;
-mod glance;
 mod histogram;
 mod json;
 mod junit;
@@ -25,8 +25,8 @@ mod unsupported;
 use std::io;
 
 pub use self::results::ResultsOptions;
+pub use failure::Rerun;
 pub use file::{FileFormat, ReportFiles, ReportOptions};
-pub use glance::Rerun;
 use runner::events::Event;
 pub use screen::is_on_terminal;
 pub use terminal::{OutputLevel, Terminal, TerminalOptions, print};

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
+use authoring::explain::Marked;
 use runner::events::{FileEdit, Repair};
 use similar::{Algorithm, DiffTag};
 use system::paths;
 
-use super::glance::Marked;
 use super::screen::{Screen, Style, harmless};
 
 const CONTEXT: usize = 1;
@@ -57,7 +57,7 @@ fn change(removed: &[String], added: &[String], screen: Screen) -> String {
         let sign = screen.paint(styles[0], sign);
         lines
             .iter()
-            .map(|line| format!("{sign}{}\n", line.paint(0, usize::MAX, styles, screen)))
+            .map(|line| format!("{sign}{}\n", screen.paint_marked(line, 0, usize::MAX, styles)))
             .collect()
     };
     side("-", removed, [Style::REMOVED, Style::REMOVED_WORD])

@@ -18,7 +18,7 @@ pub fn write(out: &mut dyn Write, records: &[&Record], seconds: f64) -> io::Resu
         let micro_entry = |(name, micro): (&String, &TestResult)| {
             entry(format!("{}:{name}microres", test.name()), micro, micro.span.or(result.span))
         };
-        tests.extend(result.micro_results().map(micro_entry));
+        tests.extend(result.micro_results.iter().map(micro_entry));
     }
     write_tests(out, tests, seconds, Default::default())
 }
@@ -38,7 +38,7 @@ fn entry(name: String, result: &TestResult, span: Option<Span>) -> Value {
         "duration": format!("{:.9}s", span.map_or(0.0, |span| span.seconds)),
         "summary_html": r#"<p><text-artifact artifact-id="artifact-content-in-request"></p>"#,
         "artifacts": {
-            "artifact-content-in-request": { "contents": base64::engine::general_purpose::STANDARD.encode(&result.output) },
+            "artifact-content-in-request": { "contents": base64::engine::general_purpose::STANDARD.encode(result.text()) },
         },
         "expected": !result.code.is_failure(),
         "status": status,

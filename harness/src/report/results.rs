@@ -73,8 +73,8 @@ impl ResultsFile {
     pub fn add(&mut self, record: &Record) -> io::Result<()> {
         let Record { test, result } = record;
         // A GoogleTest shard's tests take its place.
-        if let Some(parts) = result.extras.as_ref().and_then(|extras| extras.parts.as_ref()) {
-            return parts.iter().try_for_each(|part| self.add(part));
+        if result.cases.is_some() {
+            return record.parts().iter().try_for_each(|part| self.add(part));
         }
         let rounded = |seconds: f64| (seconds * 1e4).round() / 1e4;
         let entry = Entry {
@@ -111,7 +111,7 @@ impl ResultsFile {
                 .collect(),
             source_root: text::from_os(&suite.source_root),
             exec_root: text::from_os(&suite.exec_root),
-            output: result.output.clone(),
+            output: result.text(),
         }
     }
 }

@@ -33,7 +33,7 @@ pub fn tally(records: &[Record], seconds: f64) -> String {
 }
 
 /// `due` tests have yet to run since their last change.
-pub fn status(failures: &[&Record], total: usize, due: usize) -> String {
+pub fn status(failures: &[Record], total: usize, due: usize) -> String {
     let not_run = if due > 0 { format!(" ({due} still to run)") } else { String::new() };
     if failures.is_empty() {
         return format!("No failures in {}{not_run}.\n", counted(total, "test"));

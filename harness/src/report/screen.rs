@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
+use authoring::explain::Marked;
 use console::Term;
 use system::text;
 
@@ -52,6 +53,20 @@ impl Screen {
             true => format!("\x1b[{}m{text}\x1b[0m", style.0),
             false => text.to_owned(),
         }
+    }
+
+    /// The part of `line` that starts at `scroll` and fits in `room` columns.
+    pub fn paint_marked(
+        self,
+        line: &Marked,
+        scroll: usize,
+        room: usize,
+        [plain, marked]: [Style; 2],
+    ) -> String {
+        let paint = |(text, is_marked): (String, bool)| {
+            self.paint(if is_marked { marked } else { plain }, &text)
+        };
+        line.runs(scroll, room).into_iter().map(paint).collect()
     }
 }
 

@@ -58,8 +58,7 @@ fn missing_features(unsupported: &[&Record]) -> String {
     let mut counts = BTreeMap::<(&str, &str), usize>::new();
     for Record { test, result } in unsupported {
         let terms = result
-            .missing_features
-            .iter()
+            .missing_features()
             .flat_map(|condition| condition.split([' ', '(', ')', '&', '|']));
         for explained in
             terms.filter_map(|term| Some((term, test.config.features.why_missing(term)?)))

@@ -4,12 +4,13 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use results::Metric;
 use runner::events::{Code, Event, Record, Repair, TestResult};
 use system::text;
 
 use super::progress::Progress;
 use super::screen::{Screen, is_on_terminal};
-use super::{Reporter, Rerun, glance, histogram, repair, summary};
+use super::{Reporter, Rerun, failure, histogram, repair, summary};
 
 const STARS: &str = "********************";
 const HALF_STARS: &str = "**********";
@@ -73,7 +74,7 @@ impl Terminal {
         let line =
             format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
 
-        let repair = result.extras.as_ref().and_then(|extras| extras.repair.as_ref());
+        let repair = result.repair.as_ref();
         let repair =
             repair.map(|repair| repair::render(repair, Screen::of_stdout())).unwrap_or_default();
         let glance = self
@@ -88,25 +89,27 @@ impl Terminal {
             } else {
                 String::new()
             };
-            sections.push(format!("{title}{}\n", result.output));
+            sections.push(format!("{title}{}\n", result.text()));
         }
         let [mut updates, mut metrics, mut micro_results] = [const { String::new() }; 3];
-        for (attempt, update) in (1..).zip(result.extras.iter().flat_map(|extras| &extras.updates))
-        {
+        for (attempt, update) in (1..).zip(&result.updater_messages) {
             let title =
                 if result.attempts > 1 { format!("[Attempt {attempt}]\n") } else { String::new() };
             updates.extend(update.iter().map(|update| format!("{title}{update}\n")));
         }
-        for (metric, (shown, _)) in result.metrics() {
+        for (metric, Metric { shown, .. }) in &result.metrics {
             if metrics.is_empty() {
                 _ = writeln!(metrics, "{HALF_STARS} TEST '{name}' RESULTS {HALF_STARS}");
             }
             _ = writeln!(metrics, "{metric}: {shown} ");
         }
-        for (micro_name, micro) in result.micro_results() {
+        for (micro_name, micro) in &result.micro_results {
             _ = writeln!(micro_results, "*** MICRO-TEST: {micro_name}");
             micro_results.extend(
-                micro.metrics().map(|(metric, (shown, _))| format!("    {metric}:  {shown} \n")),
+                micro
+                    .metrics
+                    .iter()
+                    .map(|(metric, Metric { shown, .. })| format!("    {metric}:  {shown} \n")),
             );
         }
         sections.extend(
@@ -118,7 +121,7 @@ impl Terminal {
         }
         match glance {
             Some(rerun) => {
-                glance::render(&line, record, &(sections + &repair), rerun, Screen::of_stdout())
+                failure::render(&line, record, &(sections + &repair), rerun, Screen::of_stdout())
             }
             None => line + &sections + &repair,
         }
@@ -176,7 +179,7 @@ impl Reporter for Terminal {
 }
 
 fn is_edited(result: &TestResult) -> bool {
-    result.extras.as_ref().is_some_and(|extras| matches!(extras.repair, Some(Repair::Made(_))))
+    matches!(result.repair.as_deref(), Some(Repair::Made(_)))
 }
 
 pub fn print(output: &str) -> io::Result<()> {

@@ -73,11 +73,12 @@ fn render(records: &[Record]) -> String {
 fn reasons(Record { test, result }: &Record) -> Vec<Reason> {
     let plain = |title: String| Reason { title, line: None, hints: Vec::new() };
     let config = &test.config;
-    let first_line = result.output.lines().next().unwrap_or("The test's format gives no reason");
+    let output = result.text();
+    let first_line = output.lines().next().unwrap_or("The test's format gives no reason");
     if config.unsupported {
         vec![plain(format!("{} sets unsupported", shown(config.sources.unsupported.as_ref())))]
-    } else if !result.missing_features.is_empty() {
-        result.missing_features.iter().map(|condition| required(test, condition)).collect()
+    } else if result.missing_features().next().is_some() {
+        result.missing_features().map(|condition| required(test, condition)).collect()
     } else if let Some(conditions) = first_line.strip_prefix(RULED_OUT) {
         let ruled_out = |condition: &str| match line_of(test, "UNSUPPORTED:", condition) {
             None if MARKERS.contains(&condition) => plain("--unsupported names it".to_owned()),

@@ -1,3 +1,4 @@
 //! Helps to write tests: finds checks that can never fail.
 
+pub mod explain;
 pub mod lint;

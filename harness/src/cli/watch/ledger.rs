@@ -179,13 +179,16 @@ impl Ledger {
             .collect()
     }
 
-    pub fn failures(&self) -> Vec<&Record> {
+    pub fn failures(&self) -> Vec<Record> {
         let failing = self
             .entries
             .iter()
             .filter(|entry| entry.fails())
             .filter_map(|entry| entry.latest.as_ref());
-        failing.flat_map(Record::parts).filter(|record| record.result.code.is_failure()).collect()
+        failing
+            .flat_map(|record| record.parts().into_owned())
+            .filter(|record| record.result.code.is_failure())
+            .collect()
     }
 
     /// A record for each test, as a report has them.

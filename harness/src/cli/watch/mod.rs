@@ -216,7 +216,8 @@ impl Watch<'_> {
             return Err(error.into());
         }
         let finished = ran.iter().filter(|record| record.result.span.is_some());
-        let records: Vec<Record> = finished.flat_map(Record::parts).cloned().collect();
+        let records: Vec<Record> =
+            finished.flat_map(|record| record.parts().into_owned()).collect();
         self.summarise(&records, seconds, &mut terminal)?;
         let used = self.ledger.record(&due, ran, &self.files);
         self.write_reports(seconds)?;

@@ -1,5 +1,6 @@
 //! Applies a test's REQUIRES, UNSUPPORTED and XFAIL conditions to its config's features.
 
+use results::Unmet;
 use suite::config::{Config, Features, Marks};
 use suite::script::{Condition, Directives};
 
@@ -31,6 +32,7 @@ pub fn unsupported(
         .map(|source| Condition::parse(source))
         .collect::<Result<Vec<_>, _>>()?;
     let mut missing = holding(&for_folder, &config.features, false)?;
+    let is_for_folder = !missing.is_empty();
     if missing.is_empty() {
         missing = holding(&directives.requires, &config.features, false)?;
     }
@@ -43,8 +45,12 @@ pub fn unsupported(
         for term in missing.iter().flat_map(|condition| condition.terms()) {
             output.extend(config.features.why_missing(term).map(|why| format!("\n{term}: {why}")));
         }
+        let unmet = missing_features.into_iter().map(|condition| match is_for_folder {
+            true => Unmet::ConfigRequires { condition },
+            false => Unmet::Requires { condition, line: None },
+        });
         return Ok(Some(TestResult {
-            missing_features,
+            unmet: unmet.collect(),
             ..TestResult::new(Code::Unsupported, output)
         }));
     }

@@ -107,7 +107,7 @@ impl Run<'_> {
                 failures += usize::from(record.result.code.is_failure());
                 let code = &record.result.code;
                 if !options.keeps_all_output && !code.is_failure() && *code != Code::Unsupported {
-                    record.result.output = String::new();
+                    record.result.output = Default::default();
                 }
                 self.records[position] = Some(record);
                 reported?;

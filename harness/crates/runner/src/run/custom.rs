@@ -2,13 +2,14 @@
 
 use std::time::SystemTime;
 
-use suite::config::{CustomResult, CustomTest};
+use results::{CustomCode, Metric, Output, Unmet};
+use suite::config::{CodeDefinition, CustomResult, CustomTest};
 use suite::discovery::Test;
 use system::text;
 
 use super::Executor;
 use super::worker::Worker;
-use crate::events::{Code, Extras, Span, TestResult};
+use crate::events::{Code, Span, TestResult};
 
 /// A format that keeps the time limit itself gets this long to write its own account of it.
 const GRACE_SECONDS: u64 = 2;
@@ -40,7 +41,7 @@ pub fn run_updaters(executor: &Executor, test: &Test, worker: &Worker) -> Option
         Ok(found) => run(executor, test, &found.first()?.test, worker),
         Err(error) => TestResult::new(Code::Unresolved, error.to_string()),
     };
-    let has_spoken = result.extras.iter().flat_map(|extras| &extras.updates).any(Option::is_some);
+    let has_spoken = result.updater_messages.iter().any(Option::is_some);
     (has_spoken || result.code == Code::Unresolved).then_some(result)
 }
 
@@ -50,19 +51,18 @@ fn convert(result: CustomResult, worker: usize) -> TestResult {
         .into_iter()
         .map(|(name, micro)| (name, convert(micro, worker)))
         .collect();
+    let CodeDefinition { rank, name, label, is_failure } = result.code;
+    let output = if is_failure { Output::parse(&result.output) } else { result.output.into() };
+    let required = |condition| Unmet::Requires { condition, line: None };
+    let metric = |(name, (shown, value))| (name, Metric { shown, value });
     TestResult {
-        code: result.code.into(),
-        output: result.output,
         span: result.elapsed.map(|seconds| Span { start: SystemTime::now(), seconds, worker }),
         attempts: result.attempts,
         max_attempts: result.max_attempts,
-        missing_features: result.missing_features,
-        starts: Default::default(),
-        extras: Some(Box::new(Extras {
-            metrics: result.metrics,
-            micro_results,
-            updates: result.updates,
-            ..Extras::default()
-        })),
+        unmet: result.missing_features.into_iter().map(required).collect(),
+        metrics: result.metrics.into_iter().map(metric).collect(),
+        micro_results,
+        updater_messages: result.updates,
+        ..TestResult::new(CustomCode { rank, name, label, is_failure }.into(), output)
     }
 }

@@ -85,16 +85,14 @@ impl Executor {
     }
 
     pub(super) fn execute(&self, test: &Arc<Test>, worker: &Worker) -> TestResult {
-        let mut result = match (&test.kind, &test.config.format) {
+        match (&test.kind, &test.config.format) {
             (Kind::Custom { test: custom, .. }, _) => custom::run(self, test, custom, worker),
             (Kind::GoogleTest(program), _) => googletest::run(self, test, program, worker),
             (Kind::File, Format::Shell(format)) => shell_test::run(self, test, format, worker),
             (Kind::File, _) => {
                 TestResult::new(Code::Unresolved, "The suite's config sets no test_format")
             }
-        };
-        result.output = text::printable(result.output);
-        result
+        }
     }
 
     /// Seconds; 0 is no limit.

@@ -1,18 +1,18 @@
 //! The GoogleTest format: runs one shard of a program, and reads its report test by test.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use results::{CaseResult, Output, ProgramRun};
 use serde::Deserialize;
 use suite::config::Valgrind;
-use suite::discovery::{GoogleTestProgram, Kind, Test};
+use suite::discovery::{GoogleTestProgram, Test};
 use system::capture::Capture;
 use system::{os, paths, text};
 
 use super::Executor;
 use super::worker::Worker;
-use crate::events::{Code, Extras, Record, Span, TestResult};
+use crate::events::{Code, Span, TestResult};
 
 const OUTPUT_LIMIT: usize = 8 << 20;
 
@@ -57,14 +57,14 @@ impl Case {
 
 pub fn run(
     executor: &Executor,
-    test: &Arc<Test>,
+    test: &Test,
     program: &GoogleTestProgram,
     worker: &Worker,
 ) -> TestResult {
     let marks = executor.marks(test);
     let is_xfail = marks.xfail && !marks.xfail_not;
     let mut result = match &program.fault {
-        Some(fault) => TestResult::new(Code::Fail, fault),
+        Some(fault) => TestResult::new(Code::Fail, fault.as_str()),
         None if executor.settings.no_execute => TestResult::new(Code::Pass, ""),
         None => run_shard(executor, test, program, worker, is_xfail).unwrap_or_else(|error| {
             TestResult::new(
@@ -75,15 +75,6 @@ pub fn run(
     };
     if is_xfail {
         result.code = result.code.expecting_failure();
-    }
-    // A shard can fail with no failing test, as when a sanitizer objects at exit.
-    let alone =
-        Record { test: Arc::clone(test), result: TestResult { extras: None, ..result.clone() } };
-    if let Some(parts) = result.extras.as_mut().and_then(|extras| extras.parts.as_mut())
-        && result.code.is_failure()
-        && !parts.iter().any(|part| part.result.code == Code::Fail)
-    {
-        parts.push(alone);
     }
     result
 }
@@ -140,65 +131,60 @@ fn run_shard(
     let command = args.join(" ");
     let assignments: String =
         variables.iter().map(|(name, value)| format!("{name}={value} ")).collect();
-    let header = format!("Script(shard):\n--\n{assignments}{command}\n--\n");
+    let of_shard = |code, text| {
+        TestResult::new(code, ProgramRun { is_shard: true, command: assignments + &command, text })
+    };
     let everything = format!("\n{printed}\n--\nexit: {status}\n--\n");
     let report = match report {
         _ if worker.tree.is_cancelled() => {
-            return Ok(TestResult::new(
+            return Ok(of_shard(
                 Code::Timeout,
-                format!("{header}{everything}Reached timeout of {timeout} seconds"),
+                format!("{everything}Reached timeout of {timeout} seconds"),
             ));
         }
         None => {
             let cause = format!("shard JSON output does not exist: {}", report_file.display());
-            return Ok(TestResult::new(Code::Fail, header + &everything + &cause));
+            return Ok(of_shard(Code::Fail, everything + &cause));
         }
         Some(Err(error)) => {
-            return Ok(TestResult::new(
+            return Ok(of_shard(
                 Code::Unresolved,
-                format!("{header}{everything}unreadable shard JSON: {error}"),
+                format!("{everything}unreadable shard JSON: {error}"),
             ));
         }
         Some(Ok(report)) => report,
     };
 
-    let (mut parts, mut failures) = (Vec::new(), String::new());
+    let (mut cases, mut failures) = (Vec::new(), String::new());
     let mut span = Span { start, seconds: 0.0, worker: worker.number };
     for group in &report.testsuites {
         for case in group.testsuite.iter().filter(|case| case.result != "SUPPRESSED") {
             let name = format!("{}.{}", group.name, case.name);
-            let (code, mut output) = case.verdict();
+            let (code, text) = case.verdict();
+            let mut output = Output::default();
             if code.is_failure() {
-                let script = format!("Script:\n--\n{command} --gtest_filter={name}\n--\n");
-                failures.extend([script.as_str(), &printed_by(&name, &printed), output.as_str()]);
+                let command = format!("{command} --gtest_filter={name}");
+                let run = |text| ProgramRun { is_shard: false, command: command.clone(), text };
+                failures += &run(printed_by(&name, &printed) + &text).to_string();
                 failures.extend((code == Code::Fail).then_some('\n'));
-                output.insert_str(0, &script);
+                output = run(text).into();
             }
             span.start += Duration::try_from_secs_f64(span.seconds).unwrap_or_default();
             span.seconds = case.time.trim_end_matches('s').parse().unwrap_or(0.0);
             let code = if is_xfail && code == Code::Fail { Code::Xfail } else { code };
-            let path = format!("{}{}/{}", program.prefix, group.name, case.name);
-            let kind = Kind::GoogleTest(Box::new(GoogleTestProgram {
-                case: Some(case.name.clone()),
-                ..program.clone()
-            }));
-            parts.push(Record {
-                test: Arc::new(Test { path, kind, ..test.clone() }),
+            cases.push(CaseResult {
+                group: group.name.clone(),
+                name: case.name.clone(),
                 result: TestResult { span: Some(span), ..TestResult::new(code, output) },
             });
         }
     }
     let result = match status {
         0 => TestResult::new(Code::Pass, ""),
-        _ => TestResult::new(
-            Code::Fail,
-            header + "\n" + if failures.is_empty() { &everything } else { &failures },
-        ),
+        _ if failures.is_empty() => of_shard(Code::Fail, format!("\n{everything}")),
+        _ => of_shard(Code::Fail, format!("\n{failures}")),
     };
-    Ok(TestResult {
-        extras: Some(Box::new(Extras { parts: Some(parts), ..Extras::default() })),
-        ..result
-    })
+    Ok(TestResult { cases: Some(cases), ..result })
 }
 
 /// What the program printed while the test `name` ran.

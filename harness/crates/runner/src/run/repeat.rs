@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use results::Metric;
 use suite::discovery::{Kind, Test};
 
 use super::{Cut, Footprint};
@@ -94,9 +95,10 @@ impl Series {
             ("runs", counted.len()),
             ("failed_runs", counted.iter().filter(|run| has_failed(run)).count()),
         ];
-        let metrics =
-            counts.map(|(name, count)| (name.to_owned(), (count.to_string(), count.into())));
-        result.extras.get_or_insert_default().metrics.extend(metrics);
+        let metrics = counts.map(|(name, count)| {
+            (name.to_owned(), Metric { shown: count.to_string(), value: count.into() })
+        });
+        result.metrics.extend(metrics);
         Record { test, result }
     }
 }

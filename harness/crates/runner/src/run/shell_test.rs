@@ -13,7 +13,7 @@ use super::update::{Outcome, Updater};
 use super::worker::Worker;
 use super::{Executor, Updating, cause, custom, warm_policy};
 use crate::events::{Code, Repair, TestResult};
-use crate::shell::{self, Drafts, FailedLine, Finished};
+use crate::shell::{self, Drafts, FailedLine};
 use crate::warm::Starter;
 
 pub fn run(executor: &Executor, test: &Test, format: &ShellFormat, worker: &Worker) -> TestResult {
@@ -67,9 +67,19 @@ impl ShellTest<'_> {
             warm_policy::remove_temporary_files(self.paths);
         }
         let evidence = Cell::new(None);
-        let mut result = warm_policy::judge(executor, self.test, self.paths, is_xfail, |starter| {
-            let (result, failed) =
+        let result = warm_policy::judge(executor, self.test, self.paths, is_xfail, |starter| {
+            let (mut result, failed) =
                 self.attempt(&script, starter, &Drafts::default(), retries.saturating_add(1));
+            if let Some(failed) =
+                failed.as_ref().filter(|_| executor.options.finds_causes && !is_xfail)
+            {
+                cause::attach(
+                    &mut result.output,
+                    failed,
+                    directives,
+                    self.worker.tree.cancel_flag(),
+                );
+            }
             evidence.set(failed);
             result
         });
@@ -77,10 +87,6 @@ impl ShellTest<'_> {
             return Ok(result);
         }
         let failed = evidence.take();
-        if let Some(failed) = failed.as_ref().filter(|_| executor.options.finds_causes) {
-            result.extras_mut().cause =
-                Some(cause::find(failed, directives, self.worker.tree.cancel_flag()));
-        }
         let Some(updating) = executor.options.updating else { return Ok(result) };
         if updating == Updating::Write
             && let Some(updated) = custom::run_updaters(executor, self.test, self.worker)
@@ -91,7 +97,7 @@ impl ShellTest<'_> {
             .update(failed, contents, updating)
             .unwrap_or_else(|why| (Repair::Refused(why), None));
         let mut result = updated.unwrap_or(result);
-        result.extras_mut().repair = Some(repair);
+        result.repair = Some(Box::new(repair));
         Ok(result)
     }
 
@@ -183,11 +189,11 @@ impl ShellTest<'_> {
                 true => executor.external_shell.run(&script.lines, &context),
                 false => shell::run_internal(&script.lines, &context),
             };
-            let finished = match finished {
+            let mut finished = match finished {
                 Ok(finished) => finished,
                 Err(fault) => return unresolved(self.source.error(fault.line, &fault.message)),
             };
-            let code = match finished.status {
+            let code = match finished.transcript.status {
                 _ if context.tree.is_cancelled() => Code::Timeout,
                 _ if finished.is_unresolved => Code::Unresolved,
                 0 if attempts > 1 => Code::FlakyPass,
@@ -195,10 +201,10 @@ impl ShellTest<'_> {
                 _ if attempts < max_attempts => continue,
                 _ => Code::Fail,
             };
-            let output = output(&finished, (code == Code::Timeout).then_some(timeout));
+            finished.transcript.timeout = (code == Code::Timeout).then_some(timeout);
             let failed = finished.failed_line.filter(|_| code == Code::Fail);
             return (
-                TestResult { attempts, max_attempts, ..TestResult::new(code, output) },
+                TestResult { attempts, max_attempts, ..TestResult::new(code, finished.transcript) },
                 failed,
             );
         }
@@ -207,18 +213,4 @@ impl ShellTest<'_> {
 
 fn unresolved(message: String) -> Outcome {
     (TestResult::new(Code::Unresolved, message), None)
-}
-
-fn output(finished: &Finished, timed_out_after: Option<u64>) -> String {
-    let mut output = format!("Exit Code: {}\n", finished.status);
-    output.extend(
-        timed_out_after.map(|seconds| format!("Timeout: Reached timeout of {seconds} seconds\n")),
-    );
-    output.push('\n');
-    for (stream, printed) in [("stdout", &finished.stdout), ("stderr", &finished.stderr)] {
-        if !printed.is_empty() {
-            output.extend(["Command Output (", stream, "):\n--\n", printed, "\n--\n"]);
-        }
-    }
-    output
 }

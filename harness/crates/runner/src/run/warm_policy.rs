@@ -39,10 +39,10 @@ pub fn judge(
     cold.starts = Starts { warm: warm.starts.warm, cold: warm.starts.cold + cold.starts.cold };
     if cold.code.is_failure() == has_passed {
         let (before, after) = if has_passed { ("passed", "failed") } else { ("failed", "passed") };
-        cold.output += &format!(
-            "\nThis test {after} with cold starts, as shown above, after it had {before} with warm starts:\n\n"
-        );
-        cold.output += &warm.output;
+        cold.notes.push(results::Note::Text(format!(
+            "This test {after} with cold starts, as shown above, after it had {before} with warm starts:\n\n{}",
+            warm.output.to_string().trim_end()
+        )));
         if !has_passed {
             cold.code = Code::FlakyPass;
             cold.attempts += warm.attempts;

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use filecheck::internals::Case;
-use suite::shell::{ShellCommand, Word};
+use results::CommandResult;
 use system::capture::Capture;
 use system::{paths, text};
 
@@ -30,50 +29,39 @@ pub struct FailedLine {
     pub commands: Vec<FailedCommand>,
 }
 
+/// A command of that pipeline.
 #[derive(Debug)]
 pub struct FailedCommand {
-    pub words: String,
-    pub status: i32,
-    pub output: String,
+    /// Among the commands of its step.
+    pub index: usize,
+    /// If it is the built-in FileCheck, and its checks did not match.
     pub mismatch: Option<CheckCall>,
 }
 
 impl FailedCommand {
-    /// Those of a pipeline's commands that failed. `written` are the files that it redirects to.
+    /// Those of a pipeline's commands that failed. They are the last of their step's `recorded`
+    /// commands, and one that printed nothing gains what it sent to FileCheck.
     pub(super) fn all_of(
-        commands: &[ShellCommand],
         ran: Vec<Executed>,
-        written: &[(String, PathBuf)],
+        recorded: &mut [CommandResult],
         limit: usize,
     ) -> Vec<Self> {
-        let (mut failed, mut ran) = (Vec::new(), commands.iter().zip(ran).peekable());
-        while let Some((command, executed)) = ran.next() {
+        let first = recorded.len() - ran.len();
+        let (mut failed, mut ran) = (Vec::new(), (first..).zip(ran).peekable());
+        while let Some((index, executed)) = ran.next() {
             if executed.status == 0 {
                 continue;
             }
-            let mut command = Self::new(&command.words, executed);
-            // Its messages have gone down the pipe or into a file, as with `2>&1`.
-            if command.output.trim().is_empty() {
-                let mut elsewhere = Capture::new(limit);
-                ran.peek()
-                    .iter()
-                    .flat_map(|(_, next)| &next.check)
-                    .for_each(|check| elsewhere.push(&check.input));
-                for (_, file) in written.iter().filter(|(_, file)| file.is_file()) {
-                    _ = File::open(file).and_then(|mut file| io::copy(&mut file, &mut elsewhere));
-                }
-                command.output = elsewhere.text();
+            let reader = ran.peek().and_then(|(_, next)| next.check.as_ref());
+            if let Some(check) = reader.filter(|_| !recorded[index].has_output()) {
+                let mut piped = Capture::new(limit);
+                piped.push(&check.input);
+                recorded[index].piped_output = piped.text();
             }
-            failed.push(command);
+            let mismatch = executed.check.filter(|check| check.status == MISMATCH);
+            failed.push(Self { index, mismatch });
         }
         failed
-    }
-
-    pub(super) fn new(words: &[Word], executed: Executed) -> Self {
-        let words: Vec<_> = words.iter().map(|word| text::shell_word(word.as_ref())).collect();
-        let output = executed.stdout.text() + &executed.stderr.text();
-        let mismatch = executed.check.filter(|check| check.status == MISMATCH);
-        Self { words: words.join(" "), status: executed.status, output, mismatch }
     }
 }
 

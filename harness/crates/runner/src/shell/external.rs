@@ -3,14 +3,14 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use results::Transcript;
 use suite::script::RunLine;
 use suite::shell::{self, Segment};
 use system::capture::Capture;
 use system::os::{self, Incident};
 use system::{paths, text};
 
-use super::transcript::Transcript;
-use super::{Context, Fault, Finished};
+use super::{Context, Fault, Finished, transcript};
 
 /// One capture holds all of a script's commands, so it is allowed more than one command's.
 const COMMANDS_PER_CAPTURE: usize = 64;
@@ -59,14 +59,12 @@ impl ExternalShell {
             .map(|()| Capture::new(context.output_limit.saturating_mul(COMMANDS_PER_CAPTURE)));
         let ended = os::run_to_end(context.tree, &command, &mut stdout, Some(&mut stderr))
             .map_err(|error| fault(&format!("run {}", args[0]), error))?;
-        let mut stderr = Transcript(stderr.text());
-        ended.incident.inspect(|&incident| stderr.incident(incident));
-        let is_unresolved = ended.incident.is_some_and(Incident::voids_verdict);
+        let mut stderr = stderr.text();
+        stderr.extend(ended.incident.map(|incident| transcript::remark_on(incident).to_string()));
+        let steps = Transcript::of_external_shell(stdout.text(), &stderr);
         Ok(Finished {
-            status: ended.status,
-            stdout: stdout.text(),
-            stderr: stderr.0,
-            is_unresolved,
+            transcript: Transcript { status: ended.status.into(), ..steps },
+            is_unresolved: ended.incident.is_some_and(Incident::voids_verdict),
             failed_line: None,
         })
     }

@@ -2,15 +2,16 @@
 
 use std::ops::ControlFlow;
 
+use results::{Remark, Step, Transcript};
 use suite::script::RunLine;
 use suite::shell::{Connector, Pipeline, ShellCommand, Word};
 use system::os::{self, Incident, ProcessSettings};
 use system::text;
 
 use super::stage::Executed;
-use super::transcript::Transcript;
 use super::{
     Context, FailedCommand, FailedLine, Fault, Finished, State, Stop, hints, pipeline, plan,
+    transcript,
 };
 
 const REFUSED: i32 = 127;
@@ -33,42 +34,48 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
     let mut shell = Shell {
         context,
         state,
-        transcript: Transcript::default(),
+        step: Step::default(),
         status: 0,
         is_unresolved: false,
         failed: FailedLine::default(),
     };
+    let mut steps = Vec::with_capacity(lines.len());
     for (line, pipelines) in lines.iter().zip(&parsed) {
         shell.failed.line = line.line;
         let fault = |cause| Fault {
             line: line.line,
             message: format!("{cause}\nin the command: {}", line.command),
         };
-        if shell.announce(line).map_err(fault)?.is_break()
-            || shell.run_line(pipelines).map_err(fault)?.is_break()
-            || shell.status != 0
-        {
+        let is_over = shell.announce(line).map_err(fault)?.is_break()
+            || shell.run_line(pipelines).map_err(fault)?.is_break();
+        steps.push(std::mem::take(&mut shell.step));
+        if is_over || shell.status != 0 {
             break;
         }
     }
-    let Shell { transcript: Transcript(stdout), status, is_unresolved, failed, .. } = shell;
-    let failed_line = (status != 0 && context.keeps_evidence).then_some(failed);
-    Ok(Finished { status, stdout, stderr: String::new(), is_unresolved, failed_line })
+    let Shell { status, is_unresolved, failed, .. } = shell;
+    Ok(Finished {
+        transcript: Transcript { status: status.into(), steps, ..Transcript::default() },
+        is_unresolved,
+        failed_line: (status != 0 && context.keeps_evidence).then_some(failed),
+    })
 }
 
 fn unreadable(line: &RunLine, cause: &str, context: &Context<'_>) -> Finished {
     let (file, number) = (context.paths.source.display(), line.line.unwrap_or(1));
-    let stdout = format!(
+    let preface = format!(
         "# shell parser error on {}: {}\n# {file}:{number}: error: {cause}\n",
         line.label, line.command
     );
-    Finished { status: 1, stdout, is_unresolved: true, ..Finished::default() }
+    let transcript = Transcript { status: 1, preface, ..Transcript::default() };
+    Finished { transcript, is_unresolved: true, failed_line: None }
 }
 
 struct Shell<'a> {
     context: &'a Context<'a>,
     state: State,
-    transcript: Transcript,
+    /// The RUN line that is running.
+    step: Step,
     status: i32,
     is_unresolved: bool,
     /// The latest pipeline, in case it turns out to be the last.
@@ -80,9 +87,12 @@ impl Shell<'_> {
     fn announce(&mut self, line: &RunLine) -> Result<ControlFlow<()>, String> {
         let echo = ["@echo", &line.command].map(Word::plain);
         let shown = plan::with_file_contents(&echo[1], &self.state.folder);
-        self.transcript.run_line(line, shown.as_ref().ok().map(|word| word.text.as_str()));
+        self.step = Step { label: line.label.clone(), line: line.line, ..Step::default() };
         match shown {
-            Ok(_) => Ok(ControlFlow::Continue(())),
+            Ok(shown) => {
+                self.step.command = Some(shown.text);
+                Ok(ControlFlow::Continue(()))
+            }
             Err(Stop::Fault(cause)) => Err(cause),
             Err(Stop::Refused(cause)) => {
                 self.refuse(&echo, &cause);
@@ -94,9 +104,10 @@ impl Shell<'_> {
     fn refuse(&mut self, words: &[Word], cause: &str) {
         let mut executed = Executed { status: REFUSED, ..Executed::new(self.context) };
         executed.stderr.push(&text::encode(cause));
-        self.transcript.command(words, &executed, &[], self.context);
+        self.step.commands.push(transcript::record(words, &executed, &[], self.context));
         self.status = REFUSED;
-        self.failed.commands = vec![FailedCommand::new(words, executed)];
+        self.failed.commands =
+            vec![FailedCommand { index: self.step.commands.len() - 1, mismatch: None }];
     }
 
     /// Breaks if the script is over, whatever operators follow.
@@ -134,8 +145,11 @@ impl Shell<'_> {
         ran.written.sort();
         self.status = 0;
         self.failed.pipelines += 1;
-        for (command, executed) in commands.iter().zip(&ran.commands) {
-            self.transcript.command(&command.words, executed, &ran.written, self.context);
+        for (position, (command, executed)) in commands.iter().zip(&ran.commands).enumerate() {
+            let mut recorded =
+                transcript::record(&command.words, executed, &ran.written, self.context);
+            recorded.is_piped = position > 0;
+            self.step.commands.push(recorded);
             if executed.status != 0 {
                 self.hint(&command.words, false);
             }
@@ -147,9 +161,8 @@ impl Shell<'_> {
         }
         if self.context.keeps_evidence {
             self.failed.commands = FailedCommand::all_of(
-                commands,
                 ran.commands,
-                &ran.written,
+                &mut self.step.commands,
                 self.context.output_limit,
             );
         }
@@ -157,8 +170,10 @@ impl Shell<'_> {
     }
 
     fn hint(&mut self, words: &[Word], was_refused: bool) {
-        if let Some(hint) = hints::for_failed(words, was_refused) {
-            self.transcript.note("note", hint);
+        if let Some(hint) = hints::for_failed(words, was_refused)
+            && let Some(command) = self.step.commands.last_mut()
+        {
+            command.remarks.push(Remark::Note(hint.to_owned()));
         }
     }
 }

@@ -17,10 +17,11 @@ mod transcript;
 use std::path::PathBuf;
 
 pub use bash::BashWriter;
-pub use evidence::{Drafts, FailedCommand, FailedLine};
+pub use evidence::{CheckCall, Drafts, FailedCommand, FailedLine};
 pub use external::ExternalShell;
 pub use internal::run_internal;
 pub use lookup::UTILITIES;
+use results::Transcript;
 use suite::script::TestPaths;
 use suite::shell::PrefixError;
 use system::os::{Environment, ProcessSettings, ProcessTree};
@@ -46,10 +47,8 @@ pub struct Context<'a> {
 
 #[derive(Debug, Default)]
 pub struct Finished {
-    pub status: i32,
-    pub stdout: String,
-    pub stderr: String,
-    /// The script could not be judged; `stdout` says why.
+    pub transcript: Transcript,
+    /// The script could not be judged; the transcript says why.
     pub is_unresolved: bool,
     /// Only the internal shell has it, and only if it keeps evidence.
     pub failed_line: Option<FailedLine>,

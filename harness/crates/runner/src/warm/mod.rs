@@ -14,6 +14,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub use pool::Pool;
 use pool::Visits;
+pub use results::Starts;
 use suite::config::Config;
 use system::os::{Child, ForkServer, Launch, ProcessSettings, ProcessTree};
 use system::text;
@@ -26,12 +27,6 @@ pub struct Starter<'a> {
     visits: Mutex<Visits>,
     warm: AtomicU32,
     cold: AtomicU32,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Starts {
-    pub warm: u32,
-    pub cold: u32,
 }
 
 impl<'a> Starter<'a> {

@@ -1,16 +1,14 @@
 //! A failure in a few lines: the RUN line, what was expected beside what came, and how to run it again.
 
-mod words;
-
 use std::fmt::Write;
 use std::path::Path;
 
-use filecheck::internals::{InputLine, Mismatch, Role};
-use runner::events::{Cause, Code, Culprit, Record};
+use authoring::explain::{self, Culprit, Ending, Explanation};
+use results::{FailedCheck, LineRole, TestCode};
+use runner::events::Record;
 use suite::discovery::{Kind, Test};
 use suite::triple::Triple;
 use system::{paths, text};
-pub(super) use words::Marked;
 
 use super::screen::{Screen, Style, harmless};
 
@@ -55,12 +53,15 @@ pub fn render(
 ) -> String {
     let Record { test, result } = record;
     let mut page = Page { text: screen.paint(Style::ERROR, heading.trim_end()) + "\n", screen };
-    match result.extras.as_ref().and_then(|extras| extras.cause.as_ref()) {
-        Some(cause) => page.cause(cause, &test.source_path()),
-        None if result.code == Code::Xpass => {
-            page.line("The test passed, although it is marked XFAIL.")
-        }
-        None => page.text.extend([result.output.trim_end(), "\n"]),
+    if let Some(explanation) = explain::explain(result) {
+        page.explanation(&explanation, &test.source_path());
+    } else if result.code == TestCode::Xpass {
+        page.line("The test passed, although it is marked XFAIL.");
+    } else {
+        page.text.extend([text::printable(result.output.to_string()).trim_end(), "\n"]);
+    }
+    for note in &result.notes {
+        note.to_string().lines().for_each(|line| page.line(&harmless(line)));
     }
     page.text += additions;
     page.line(&format!(
@@ -86,32 +87,24 @@ impl Page {
         self.screen.paint(Style::NOTE, &format!("{}{line}:", harmless(&paths::shown(file))))
     }
 
-    fn cause(&mut self, cause: &Cause, test_file: &Path) {
-        if let Some((line, command)) = &cause.run_line {
-            self.line(&format!(
-                "{} RUN: {}",
-                self.place(test_file, Some(*line)),
-                harmless(command)
-            ));
+    fn explanation(&mut self, Explanation { step, culprit }: &Explanation<'_>, test_file: &Path) {
+        if let Some(source) = &step.source {
+            self.line(&format!("{} RUN: {}", self.place(test_file, step.line), harmless(source)));
         }
-        // What a check makes of the output of a command that has failed is beside the point.
-        let is_command = |culprit: &&Culprit| matches!(culprit, Culprit::Command { .. });
-        match cause.culprits.iter().find(is_command).or(cause.culprits.first()) {
-            Some(Culprit::Command { words, status, output }) => {
-                self.command(words, *status, output)
+        match culprit {
+            Some(Culprit::Command { command, ending, output }) => {
+                self.command(command, ending, output)
             }
-            Some(Culprit::Check { file, mismatch }) => self.mismatch(file, mismatch),
+            Some(Culprit::Check(check)) => self.failed_check(check),
             None => self.line("The test was ended."),
         }
     }
 
-    fn command(&mut self, words: &str, status: i32, output: &str) {
-        let ending = match status {
-            _ if words.starts_with("not ") || words.starts_with("! ") => {
-                "did not end as 'not' requires".to_owned()
-            }
-            -64..0 => format!("was ended by signal {}", -status),
-            _ => format!("exited with status {status}"),
+    fn command(&mut self, words: &str, ending: &Ending, output: &str) {
+        let ending = match ending {
+            Ending::Negated => "did not end as 'not' requires".to_owned(),
+            Ending::Signal(signal) => format!("was ended by signal {signal}"),
+            Ending::Status(status) => format!("exited with status {status}"),
         };
         self.line(&format!("$ {}", harmless(words)));
         let lines: Vec<&str> = output.trim_end().lines().collect();
@@ -132,12 +125,12 @@ impl Page {
         self.line(&self.screen.paint(Style::BOLD, &format!("The command {ending}.")));
     }
 
-    fn mismatch(&mut self, file: &Path, mismatch: &Mismatch) {
-        let Mismatch { line, directive, problem, values, lines } = mismatch;
-        self.line(&format!("{} {}", self.place(file, *line), shown(directive)));
+    fn failed_check(&mut self, check: &FailedCheck) {
+        let FailedCheck { file, line, directive, problem, values, lines } = check;
+        self.line(&format!("{} {}", self.place(&text::to_path(file), *line), harmless(directive)));
         let values: Vec<_> = values
             .iter()
-            .map(|(name, value)| format!("{} = {}", shown(name), shown(value)))
+            .map(|(name, value)| format!("{} = {}", harmless(name), harmless(value)))
             .collect();
         let values =
             if values.is_empty() { String::new() } else { format!(", with {}", values.join(", ")) };
@@ -150,7 +143,7 @@ impl Page {
             .screen
             .columns
             .map_or(usize::MAX, |columns| columns.saturating_sub(margin).max(20));
-        let marked = mark(lines);
+        let marked = explain::mark_differences(lines, harmless);
         // One scroll for the lines that are compared keeps their columns together.
         let scroll = marked
             .iter()
@@ -160,9 +153,9 @@ impl Page {
             .unwrap_or(0);
         for (line, marked) in lines.iter().zip(&marked) {
             let (sign, styles, scroll) = match line.role {
-                Role::Context => (" ", [Style::PLAIN; 2], 0),
-                Role::Expected => ("-", [Style::REMOVED, Style::REMOVED_WORD], scroll),
-                Role::Actual | Role::Unwanted(_) => {
+                LineRole::Context => (" ", [Style::PLAIN; 2], 0),
+                LineRole::Expected => ("-", [Style::REMOVED, Style::REMOVED_WORD], scroll),
+                LineRole::Actual | LineRole::Unwanted(_) => {
                     ("+", [Style::ADDED, Style::ADDED_WORD], scroll)
                 }
             };
@@ -173,32 +166,12 @@ impl Page {
             let (number, sign) =
                 (self.screen.paint(Style::DIM, &number), self.screen.paint(styles[0], sign));
             self.line(
-                format!("  {number} {sign} {}", marked.paint(scroll, room, styles, self.screen))
-                    .trim_end(),
+                format!(
+                    "  {number} {sign} {}",
+                    self.screen.paint_marked(marked, scroll, room, styles)
+                )
+                .trim_end(),
             );
         }
     }
-}
-
-fn shown(bytes: &[u8]) -> String {
-    harmless(&String::from_utf8_lossy(bytes))
-}
-
-fn mark(lines: &[InputLine]) -> Vec<Marked> {
-    let mut marked = Vec::new();
-    let mut lines = lines.iter().peekable();
-    while let Some(InputLine { text, role, .. }) = lines.next() {
-        if let Some(actual) =
-            lines.next_if(|next| *role == Role::Expected && next.role == Role::Actual)
-        {
-            marked.extend(Marked::pair(&shown(text), &shown(&actual.text)));
-        } else if let Role::Unwanted(blamed) = role {
-            let parts =
-                [&text[..blamed.start], &text[blamed.clone()], &text[blamed.end..]].map(shown);
-            marked.push(Marked::of(parts.iter().map(String::as_str).zip([false, true, false])));
-        } else {
-            marked.push(Marked::plain(&shown(text)));
-        }
-    }
-    marked
 }

@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-use crate::report::screen::{Screen, Style};
-
 /// How much is shown before the first mark, when the start of a line has to go.
 const LEAD: usize = 20;
 /// Comparing takes quadratic time, so longer lines get no marks.
@@ -15,11 +13,12 @@ const MAX_WORDS: usize = 5000;
 pub struct Marked(Vec<(char, bool)>);
 
 impl Marked {
+    /// A line with no marks.
     pub fn plain(line: &str) -> Self {
         Self::of([(line, false)])
     }
 
-    pub fn of<'a>(parts: impl IntoIterator<Item = (&'a str, bool)>) -> Self {
+    pub(super) fn of<'a>(parts: impl IntoIterator<Item = (&'a str, bool)>) -> Self {
         Self(
             parts
                 .into_iter()
@@ -28,6 +27,7 @@ impl Marked {
         )
     }
 
+    /// Two lines, each with the words marked that the other lacks.
     pub fn pair(old: &str, new: &str) -> [Self; 2] {
         let [old_words, new_words] = [old, new].map(words);
         if old_words.len() + new_words.len() > MAX_WORDS {
@@ -54,13 +54,8 @@ impl Marked {
         })
     }
 
-    pub fn paint(
-        &self,
-        scroll: usize,
-        room: usize,
-        [plain, marked]: [Style; 2],
-        screen: Screen,
-    ) -> String {
+    /// The `room` characters from `scroll` on, as runs that are marked or not. `…` stands at a cut.
+    pub fn runs(&self, scroll: usize, room: usize) -> Vec<(String, bool)> {
         let mut shown: Vec<_> = self.0.iter().copied().skip(scroll).take(room).collect();
         let cuts = [
             (scroll > 0, 0),
@@ -70,13 +65,7 @@ impl Marked {
             shown.get_mut(at).into_iter().for_each(|place| *place = ('…', false));
         }
         let runs = shown.chunk_by(|first, second| first.1 == second.1);
-        runs.map(|run| {
-            screen.paint(
-                if run[0].1 { marked } else { plain },
-                &run.iter().map(|(c, _)| c).collect::<String>(),
-            )
-        })
-        .collect()
+        runs.map(|run| (run.iter().map(|(c, _)| c).collect(), run[0].1)).collect()
     }
 }
 

@@ -1,0 +1,168 @@
+//! What a shell test did: its RUN lines, their commands, and what those printed.
+
+use serde::{Deserialize, Serialize};
+use system::capture::Capture;
+use system::text;
+
+use crate::check::FailedCheck;
+
+/// One run of a test's script. It displays as lit's transcript.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Transcript {
+    /// The script's exit code.
+    pub status: i64,
+    /// The limit in seconds, if the script reached it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub timeout: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub shell: Shell,
+    /// What the shell said before the first step, such as a syntax error.
+    #[serde(skip_serializing_if = "is_default")]
+    pub preface: String,
+    /// The RUN lines that started.
+    pub steps: Vec<Step>,
+    /// It was read from text, which tells neither pipelines nor failed checks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub was_parsed: bool,
+    /// That text did not end with lit's closing line.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_unclosed: bool,
+}
+
+/// The shell that ran a script.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shell {
+    #[default]
+    Internal,
+    /// Its steps come from its standard error. Nothing tells which step printed what on `stdout`.
+    External { stdout: String },
+}
+
+/// One RUN line.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    /// Such as "RUN: at line 3".
+    pub label: String,
+    /// In the test's file. None for a command that the format adds.
+    pub line: Option<usize>,
+    /// The line as it is written. Only a failing step that is to be explained has it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: Option<String>,
+    /// After substitutions. None if a `%{readfile:...}` in it names no file.
+    pub command: Option<String>,
+    /// The commands that the internal shell ran, in order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commands: Vec<CommandResult>,
+    /// Text that belongs to no one command, such as all that an external shell prints.
+    #[serde(skip_serializing_if = "is_default")]
+    pub output: String,
+}
+
+/// What one command of a pipeline did.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CommandResult {
+    /// Its words, quoted for a shell, without redirects.
+    pub command: String,
+    /// Negative for a signal.
+    pub status: i32,
+    /// The status is the code of a Windows exception, and is shown in hex.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_exception: bool,
+    /// It is in one pipeline with the command before it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_piped: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_limit: TimeLimit,
+    #[serde(skip_serializing_if = "is_default")]
+    pub printed: Vec<Printed>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub remarks: Vec<Remark>,
+    /// Only a failing step that is to be explained has it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed_check: Option<Box<FailedCheck>>,
+    /// Likewise: what a failed command with no other output sent to the built-in FileCheck.
+    #[serde(skip_serializing_if = "is_default")]
+    pub piped_output: String,
+}
+
+/// How a command stood to its test's time limit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeLimit {
+    #[default]
+    None,
+    Kept,
+    Reached,
+}
+
+/// What a command wrote to one place.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Printed {
+    pub stream: Stream,
+    pub text: String,
+    /// How many bytes were kept of how many, if some were not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub truncation: Option<(usize, u64)>,
+}
+
+/// Where a command's output went.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    /// A file, as its redirect names it.
+    File(String),
+    Stdout,
+    Stderr,
+}
+
+/// What the shell has to say about a command.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remark {
+    Note(String),
+    Warning(String),
+    Error(String),
+}
+
+impl Transcript {
+    /// The step that ended the script.
+    pub fn failing_step(&self) -> Option<&Step> {
+        self.last_run_line().map(|index| &self.steps[index]).or(self.steps.last())
+    }
+
+    /// The index of the last step that comes from a RUN line.
+    pub(crate) fn last_run_line(&self) -> Option<usize> {
+        self.steps.iter().rposition(|step| step.line.is_some())
+    }
+}
+
+impl Step {
+    /// The index in `commands` at which the last pipeline starts.
+    pub fn last_pipeline_start(&self) -> usize {
+        self.commands.iter().rposition(|command| !command.is_piped).unwrap_or(0)
+    }
+}
+
+impl CommandResult {
+    /// Whether it printed anything on standard output or standard error.
+    pub fn has_output(&self) -> bool {
+        self.printed.iter().any(|printed| !matches!(printed.stream, Stream::File(_)))
+    }
+}
+
+impl Printed {
+    /// None if nothing but white space was captured.
+    pub fn new(stream: Stream, capture: &Capture) -> Option<Self> {
+        let text = capture.text();
+        let is_blank = text::trim(&text).is_empty();
+        (!is_blank).then(|| Self { stream, text, truncation: capture.truncation() })
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
