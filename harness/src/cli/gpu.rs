@@ -1,12 +1,11 @@
 //! `rlit gpu list | run | judge`.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser};
-use cuda::check::{self, Checker, Outcome, Report};
-use cuda::{Kind, Toolkit, devices};
+use cuda::check::{self, Checker, Observations, Report};
+use cuda::{FindingKind, Inventory, devices};
 use suite::diagnostics::say;
 use system::text;
 
@@ -48,7 +47,7 @@ enum Command {
 struct Judging {
     /// Succeed only if exactly these kinds are found
     #[arg(long, value_enum, value_name = "KIND,...", value_delimiter = ',')]
-    expect: Vec<Kind>,
+    expect: Vec<FindingKind>,
     /// Count memory that only a reset released as a leak
     #[arg(long)]
     strict: bool,
@@ -63,18 +62,18 @@ pub fn command() -> clap::Command {
 
 pub fn run(args: Vec<String>) -> Result<u8> {
     match Command::try_parse_from(args)? {
-        Command::List => report::print(&listing())?,
+        Command::List => report::print(&Inventory::find().to_string())?,
         Command::AskDriver => {
             report::print(&format!("\n{}\n", serde_json::to_string(&devices::ask_driver())?))?
         }
         Command::Run { checker, keep, judging, command } => {
-            let run = check::Run {
+            let options = check::CheckOptions {
                 checker,
                 command,
                 is_strict: judging.strict,
                 keep_in: keep.as_deref().map(text::to_path),
             };
-            let report = judging.report(checker, run.check())?;
+            let report = judging.report(checker, options.run())?;
             // Standard output is the program's.
             say(&report);
             return Ok(report.exit_code());
@@ -91,41 +90,12 @@ pub fn run(args: Vec<String>) -> Result<u8> {
 }
 
 impl Judging {
-    fn report(&self, checker: Checker, outcome: Outcome) -> Result<Report> {
-        let report = Report::new(checker, outcome, self.expect.iter().copied().collect());
+    fn report(&self, checker: Checker, observations: Observations) -> Result<Report> {
+        let report = Report::new(checker, observations, self.expect.iter().copied().collect());
         if let Some(file) = &self.json {
             std::fs::write(text::to_path(file), serde_json::to_string_pretty(&report)? + "\n")
                 .with_context(|| format!("cannot write {file}"))?;
         }
         Ok(report)
     }
-}
-
-fn listing() -> String {
-    let mut listing = match devices::driver() {
-        Ok(driver) => format!("driver: CUDA {}\n", Toolkit::release(driver.version)),
-        Err(why) => format!("devices: none: {why}\n"),
-    };
-    for device in devices::all() {
-        _ = writeln!(
-            listing,
-            "device {}: {}, sm_{}, {} MiB",
-            device.id,
-            device.name,
-            device.capability,
-            device.bytes >> 20
-        );
-    }
-    let toolkit = Toolkit::find(None);
-    let described = |found: Toolkit| {
-        format!("CUDA {} in {}", Toolkit::release(found.version), found.root.display())
-    };
-    for (name, found) in [
-        ("toolkit", toolkit.clone().map(described)),
-        ("cupti", check::tracing_library(&toolkit).map(text::from_os)),
-        ("compute-sanitizer", Toolkit::sanitizer(&toolkit).map(text::from_os)),
-    ] {
-        _ = writeln!(listing, "{name}: {}", found.unwrap_or_else(|why| format!("none: {why}")));
-    }
-    listing
 }

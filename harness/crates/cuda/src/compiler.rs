@@ -6,12 +6,19 @@ use system::os::Environment;
 use system::scratch::Scratch;
 use system::{paths, text};
 
-use super::Toolkit;
+use crate::toolkit::{Toolkit, ToolkitError};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CompilerKind {
+    Nvcc,
+    Clang,
+}
 
 pub struct Compiler {
-    pub is_clang: bool,
+    pub kind: CompilerKind,
     /// The command that compiles and links.
     pub build: String,
+    /// The command that prints PTX.
     pub ptx: String,
 }
 
@@ -21,34 +28,33 @@ impl Compiler {
         environment: &Environment,
         toolkit: &Toolkit,
         scratch: &Scratch,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, ToolkitError> {
         let program = match name {
-            "nvcc" => toolkit.program(name)?,
-            _ => {
-                paths::which_in(name, environment).ok_or_else(|| format!("{name} was not found"))?
-            }
+            "nvcc" => toolkit.program("nvcc")?,
+            _ => paths::which_in(name, environment)
+                .ok_or_else(|| ToolkitError::NoCompiler(name.to_owned()))?,
         };
         let is_clang = text::from_os(program.file_name().unwrap_or_default()).contains("clang");
         let program = word(&paths::absolute(&program));
         if !is_clang {
             let build = format!("{program} -arch=%cuda_arch");
-            return Ok(Self { is_clang, ptx: format!("{build} -ptx"), build });
+            return Ok(Self { kind: CompilerKind::Nvcc, ptx: format!("{build} -ptx"), build });
         }
         // clang includes this header whatever the program does, and a toolkit without cuRAND lacks it.
-        let filler = scratch
+        let header = scratch
             .unpack("cuda/curand_mtgp32_kernel.h", b"")
-            .map_err(|error| text::cause(&error))?;
+            .map_err(|error| ToolkitError::CannotWriteHeader(text::cause(&error)))?;
         let common = format!(
             "{program} --driver-mode=g++ --cuda-path={} --offload-arch=%cuda_arch -Wno-unknown-cuda-version -idirafter {}",
             word(&toolkit.root),
-            word(filler.parent().unwrap_or(&filler)),
+            word(header.parent().unwrap_or(&header)),
         );
         let libraries = word(&toolkit.root.join("lib64"));
         let runtime = format!(
             "-Wl,--whole-archive -L{libraries} -lcudart_static -Wl,--no-whole-archive -ldl -lrt -pthread"
         );
         Ok(Self {
-            is_clang,
+            kind: CompilerKind::Clang,
             build: format!("{common} --no-offload-new-driver -Qunused-arguments {runtime}"),
             ptx: format!("{common} --cuda-device-only -S -O2"),
         })

@@ -5,8 +5,9 @@ use suite::discovery::{Kind, Test};
 use suite::script::{self, Condition, Directives};
 use system::text;
 
-use super::{devices, features};
+use crate::{devices, features};
 
+/// The devices that one test asks for.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Demand {
     /// The devices on which the test's conditions hold.
@@ -54,15 +55,11 @@ impl Demand {
         let count = counts.max().unwrap_or(1).max(1);
         let sharers =
             if terms.contains(&features::ALONE) { 1 } else { options.tests_per_device.get() };
-        match eligible.len() >= count {
-            true => Some(Self { eligible, count, sharers }),
-            // Where the machine as a whole fails the conditions, its own reasons are the better ones.
-            false => is_supported(&config.features).then_some(Self {
-                eligible: Vec::new(),
-                count: 0,
-                sharers,
-            }),
+        if eligible.len() >= count {
+            return Some(Self { eligible, count, sharers });
         }
+        // Where the machine as a whole fails the conditions, its own reasons are the better ones.
+        is_supported(&config.features).then_some(Self { eligible: Vec::new(), count: 0, sharers })
     }
 }
 

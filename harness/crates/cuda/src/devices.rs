@@ -8,12 +8,14 @@ use cudarc::driver::sys::{self, CUdevice_attribute};
 use serde::{Deserialize, Serialize};
 use system::text;
 
-use super::helper;
+use crate::subprocess::{self, SubprocessError};
+use crate::toolkit::Version;
 
-pub const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
+pub(crate) const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
 /// The hidden subcommand of `rlit gpu` that prints `ask_driver`'s answer.
 pub const ASK_DRIVER: &str = "ask-driver";
 
+/// One GPU, or one MIG instance.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Device {
     /// What selects it in `CUDA_VISIBLE_DEVICES`.
@@ -24,30 +26,71 @@ pub struct Device {
     pub bytes: u64,
 }
 
+/// A working CUDA driver.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Driver {
-    /// 13000 for CUDA 13.0.
-    pub version: u32,
+    pub(crate) version: Version,
     /// Never empty.
     pub devices: Vec<Device>,
 }
 
-/// Asked once, and in a process of its own: a broken driver can hang or crash its caller, and a
-/// working one starts threads and does not survive a fork.
-pub fn driver() -> Result<&'static Driver, &'static str> {
-    static ANSWER: LazyLock<Result<Driver, String>> = LazyLock::new(|| {
-        let rlit = std::env::current_exe().map_err(|error| text::cause(&error))?;
-        let printed = helper::output(Command::new(rlit).args(["gpu", ASK_DRIVER]));
-        let printed =
-            printed.map_err(|why| format!("the process that asked the CUDA driver {why}"))?;
-        // The driver may have printed something too.
-        let answer = serde_json::from_str(printed.lines().next_back().unwrap_or_default());
-        answer.map_err(|error| format!("the CUDA driver's answer cannot be read: {error}"))?
-    });
-    ANSWER.as_ref().map_err(String::as_str)
+/// Why there is no device. It travels as JSON from the process that asks the driver.
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+pub enum DriverError {
+    #[error(
+        "no CUDA driver (libcuda) was found; run on a machine with an NVIDIA GPU and its driver"
+    )]
+    NotInstalled,
+    #[error("the CUDA driver has no {0}")]
+    MissingFunction(String),
+    #[error("the CUDA driver sees no device")]
+    NoDevice,
+    #[error("the CUDA driver sees no device with {VISIBLE}={}", text::quoted(.0))]
+    NoVisibleDevice(String),
+    #[error("libcuda is the toolkit's stub; take its `stubs` folder off the library path")]
+    StubLibrary,
+    #[error("libcuda and the kernel's NVIDIA module differ in version; reboot or reinstall")]
+    VersionMismatch,
+    #[error("the CUDA driver's {function} failed with error {status}")]
+    CallFailed { function: String, status: c_uint },
+    #[error("the process that asked the CUDA driver {0}")]
+    ProcessFailed(String),
+    #[error("the CUDA driver's answer cannot be read: {0}")]
+    BadAnswer(String),
 }
 
-pub fn all() -> &'static [Device] {
+const STUB_LIBRARY: c_uint = 34;
+const NO_DEVICE: c_uint = 100;
+const SYSTEM_DRIVER_MISMATCH: c_uint = 803;
+
+impl DriverError {
+    fn of_call(function: &str, status: c_uint) -> Self {
+        match status {
+            NO_DEVICE => std::env::var(VISIBLE).map_or(Self::NoDevice, Self::NoVisibleDevice),
+            STUB_LIBRARY => Self::StubLibrary,
+            SYSTEM_DRIVER_MISMATCH => Self::VersionMismatch,
+            _ => Self::CallFailed { function: function.to_owned(), status },
+        }
+    }
+}
+
+/// Asks the driver once, and in a process of its own: a broken driver can hang or crash its caller,
+/// and a working one starts threads and does not survive a fork.
+pub fn driver() -> Result<&'static Driver, &'static DriverError> {
+    static ANSWER: LazyLock<Result<Driver, DriverError>> = LazyLock::new(|| {
+        let printed = std::env::current_exe()
+            .map_err(SubprocessError::Start)
+            .and_then(|rlit| subprocess::output(Command::new(rlit).args(["gpu", ASK_DRIVER])))
+            .map_err(|error| DriverError::ProcessFailed(error.to_string()))?;
+        // The driver may have printed something too.
+        let answer = serde_json::from_str(printed.lines().next_back().unwrap_or_default());
+        answer.map_err(|error| DriverError::BadAnswer(error.to_string()))?
+    });
+    ANSWER.as_ref()
+}
+
+/// The devices, or none if the driver does not work.
+pub(crate) fn all() -> &'static [Device] {
     driver().map_or(&[], |driver| &driver.devices)
 }
 
@@ -58,37 +101,40 @@ macro_rules! call {
         let name = stringify!($name);
         // SAFETY: the library is present, and the types are those of `cuda.h`.
         let found = unsafe { sys::culib().get::<unsafe extern "C" fn($($type),*) -> c_uint>(name.as_bytes()) };
-        let function = found.map_err(|_| format!("the CUDA driver has no {name}"))?;
+        let function = found.map_err(|_| DriverError::MissingFunction(name.to_owned()))?;
         // SAFETY: each pointer is to a local of the size that the function expects.
         let status = unsafe { function($($argument),*) };
         if status != 0 {
-            return Err(explain(name, status));
+            return Err(DriverError::of_call(name, status));
         }
     }};
 }
 
-pub fn ask_driver() -> Result<Driver, String> {
+/// Loads the driver into this process. Only the subcommand [`ASK_DRIVER`] should call it.
+pub fn ask_driver() -> Result<Driver, DriverError> {
     // SAFETY: this only loads the driver's library.
     if !unsafe { sys::is_culib_present() } {
-        return Err("no CUDA driver (libcuda) was found; run on a machine with an NVIDIA GPU and its driver"
-            .to_owned());
+        return Err(DriverError::NotInstalled);
     }
     let (mut version, mut count) = (0, 0);
     call!(cuInit(0 => c_uint));
     call!(cuDriverGetVersion(&mut version => *mut c_int));
     call!(cuDeviceGetCount(&mut count => *mut c_int));
     if count < 1 {
-        return Err(explain("cuDeviceGetCount", NO_DEVICE));
+        return Err(DriverError::of_call("cuDeviceGetCount", NO_DEVICE));
     }
     // The driver numbers devices in the order of the user's list, whose entries may be UUIDs or MIG names.
     let visible = std::env::var(VISIBLE).unwrap_or_default();
     let mut ids = visible.split(',').map(str::trim).filter(|id| !id.is_empty());
     let devices = (0..count)
         .map(|ordinal| describe(ordinal, ids.next().map_or(ordinal.to_string(), str::to_owned)));
-    Ok(Driver { version: version.unsigned_abs(), devices: devices.collect::<Result<_, _>>()? })
+    Ok(Driver {
+        version: Version(version.unsigned_abs()),
+        devices: devices.collect::<Result<_, _>>()?,
+    })
 }
 
-fn describe(ordinal: c_int, id: String) -> Result<Device, String> {
+fn describe(ordinal: c_int, id: String) -> Result<Device, DriverError> {
     let (mut device, mut name, mut bytes) = (0, [0_u8; 256], 0);
     call!(cuDeviceGet(&mut device => *mut c_int, ordinal => c_int));
     call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => c_int, device => c_int));
@@ -102,21 +148,4 @@ fn describe(ordinal: c_int, id: String) -> Result<Device, String> {
     let minor = attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
     Ok(Device { id, name, capability: major * 10 + minor, bytes: bytes as u64 })
-}
-
-const NO_DEVICE: c_uint = 100;
-
-fn explain(function: &str, status: c_uint) -> String {
-    match (status, std::env::var(VISIBLE)) {
-        (NO_DEVICE, Ok(visible)) => {
-            format!("the CUDA driver sees no device with {VISIBLE}={}", text::quoted(&visible))
-        }
-        (NO_DEVICE, _) => "the CUDA driver sees no device".to_owned(),
-        (34, _) => {
-            "libcuda is the toolkit's stub; take its `stubs` folder off the library path".to_owned()
-        }
-        (803, _) => "libcuda and the kernel's NVIDIA module differ in version; reboot or reinstall"
-            .to_owned(),
-        _ => format!("the CUDA driver's {function} failed with error {status}"),
-    }
 }

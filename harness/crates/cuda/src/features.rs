@@ -1,9 +1,11 @@
 //! The features that tell of devices and of the toolkit.
 
+use std::fmt::Display;
+
 use suite::config::Features;
 
-use super::Toolkit;
-use super::devices::Device;
+use crate::devices::Device;
+use crate::toolkit::{Toolkit, ToolkitError, Version};
 
 /// The levels that `gpu-sm_N+` is known for, besides those of the machine's devices.
 const CAPABILITIES: [u32; 23] = [
@@ -30,12 +32,12 @@ pub fn count_in(term: &str) -> Option<usize> {
 pub fn describe_devices(
     features: &mut Features,
     machine: &[Device],
-    chosen: Result<&[Device], &str>,
+    chosen: Result<&[Device], &dyn Display>,
 ) {
     let mut set = |name: String, holds: &dyn Fn(&Device) -> bool, why_not: &dyn Fn() -> String| {
         let decide =
             |devices: &[Device]| devices.iter().any(holds).then_some(()).ok_or_else(why_not);
-        features.set(name, chosen.map_err(str::to_owned).and_then(decide));
+        features.set(name, chosen.map_err(ToString::to_string).and_then(decide));
     };
     for name in [ANY, ALONE] {
         set(name.to_owned(), &|_| true, &String::new);
@@ -58,12 +60,15 @@ pub fn describe_devices(
     }
 }
 
-pub fn describe_toolkit(features: &mut Features, toolkit: &Result<Toolkit, String>) {
-    let version = toolkit.as_ref().map(|toolkit| toolkit.version).map_err(String::clone);
+pub fn describe_toolkit(features: &mut Features, toolkit: &Result<Toolkit, ToolkitError>) {
+    let version = toolkit.as_ref().map(|toolkit| toolkit.version.0).map_err(ToString::to_string);
     let mut set = |name: String, wanted: std::ops::Range<u32>| {
-        let decide = |version| match wanted.contains(&version) {
-            true => Ok(()),
-            false => Err(format!("the toolkit is CUDA {}", Toolkit::release(version))),
+        let decide = |version| {
+            if wanted.contains(&version) {
+                Ok(())
+            } else {
+                Err(format!("the toolkit is CUDA {}", Version(version)))
+            }
         };
         features.set(name, version.clone().and_then(decide));
     };
@@ -73,8 +78,8 @@ pub fn describe_toolkit(features: &mut Features, toolkit: &Result<Toolkit, Strin
         set(format!("cuda-{major}"), first..first + 1000);
         set(format!("cuda-{major}+"), first..u32::MAX);
         for release in (first..first + 100).step_by(10) {
-            set(format!("cuda-{}", Toolkit::release(release)), release..release + 10);
-            set(format!("cuda-{}+", Toolkit::release(release)), release..u32::MAX);
+            set(format!("cuda-{}", Version(release)), release..release + 10);
+            set(format!("cuda-{}+", Version(release)), release..u32::MAX);
         }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use system::cuda_trace::Memory;
 
-use super::trace::Memory;
-
+/// What `--expect` names. `docs/gpu.md` defines each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum FindingKind {
     Leak,
     StalePointer,
     DoubleFree,
@@ -21,14 +21,14 @@ pub enum Kind {
     ApiError,
 }
 
-impl Kind {
+impl FindingKind {
     /// A note does not count against the program.
     pub fn is_note(self) -> bool {
         matches!(self, Self::ReleasedByReset | Self::ApiError)
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for FindingKind {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_possible_value().map_or(Ok(()), |value| out.write_str(value.get_name()))
     }
@@ -40,12 +40,14 @@ pub fn is_device_error(status: u64) -> bool {
     matches!(status, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
 }
 
+/// One fault or note, and how often it happened.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
-    pub kind: Kind,
+    pub kind: FindingKind,
     pub api: Option<String>,
     /// Of one allocation.
     pub bytes: Option<u64>,
+    #[serde(serialize_with = "serialize_memory")]
     pub memory: Option<Memory>,
     /// Counts the process's contexts from 1.
     pub generation: Option<u32>,
@@ -58,8 +60,12 @@ pub struct Finding {
     pub frames: String,
 }
 
+fn serialize_memory<S: Serializer>(memory: &Option<Memory>, out: S) -> Result<S::Ok, S::Error> {
+    memory.map(Memory::name).serialize(out)
+}
+
 impl Finding {
-    pub fn new(kind: Kind, detail: impl Into<String>) -> Self {
+    pub fn new(kind: FindingKind, detail: impl Into<String>) -> Self {
         Self {
             kind,
             api: None,
@@ -103,7 +109,7 @@ impl fmt::Display for Finding {
 
 /// What one process did.
 #[derive(Debug, Default, Serialize)]
-pub struct Process {
+pub struct ProcessFindings {
     pub program: Option<String>,
     /// Why there may be more than `findings` has.
     pub not_checked: Option<String>,
@@ -113,12 +119,12 @@ pub struct Process {
     pub is_idle: bool,
 }
 
-impl Process {
-    pub fn not_checked(why: impl Into<String>) -> Self {
-        Self { not_checked: Some(why.into()), ..Self::default() }
+impl ProcessFindings {
+    pub fn not_checked(why: impl fmt::Display) -> Self {
+        Self { not_checked: Some(why.to_string()), ..Self::default() }
     }
 }
 
-pub fn list(kinds: &BTreeSet<Kind>) -> String {
-    kinds.iter().map(Kind::to_string).collect::<Vec<_>>().join(", ")
+pub fn list(kinds: &BTreeSet<FindingKind>) -> String {
+    kinds.iter().map(FindingKind::to_string).collect::<Vec<_>>().join(", ")
 }

@@ -4,19 +4,19 @@
 
 pub mod check;
 mod compiler;
+mod config;
 mod demand;
 pub mod devices;
 mod features;
 mod finding;
-mod helper;
+mod inventory;
 mod judge;
 mod slots;
-mod suite;
+mod subprocess;
 mod toolkit;
-mod trace;
 
+pub use config::{equip, on_devices, variables};
 pub use demand::Demand;
-pub use finding::Kind;
+pub use finding::FindingKind;
+pub use inventory::Inventory;
 pub use slots::Slots;
-pub use suite::{equip, on_devices, variables};
-pub use toolkit::Toolkit;

@@ -1,37 +1,40 @@
-//! Who is on which device.
+//! Which running tests use which device.
 
 use std::collections::HashMap;
 
-use super::Demand;
+use crate::demand::Demand;
 
+/// The places on the devices that running tests hold.
 #[derive(Default)]
 pub struct Slots {
     /// By device: each test on it, and how many tests that one will share with.
-    tenants: HashMap<usize, Vec<(usize, usize)>>,
+    users: HashMap<usize, Vec<(usize, usize)>>,
 }
 
 impl Slots {
     /// The least busy devices that meet the demand. All are given at once or none, so two tests
     /// cannot each hold a part of what the other waits for.
     pub fn choose(&self, demand: &Demand) -> Option<Vec<usize>> {
-        let tenants = |device: &usize| self.tenants.get(device).map_or(&[][..], Vec::as_slice);
+        let users = |device: &usize| self.users.get(device).map_or(&[][..], Vec::as_slice);
         let has_room = |device: &usize| {
-            let limits = tenants(device).iter().map(|&(_, sharers)| sharers);
-            tenants(device).len() < limits.fold(demand.sharers, usize::min)
+            let limits = users(device).iter().map(|&(_, sharers)| sharers);
+            users(device).len() < limits.fold(demand.sharers, usize::min)
         };
         let mut open: Vec<usize> = demand.eligible.iter().copied().filter(has_room).collect();
-        open.sort_by_key(|device| tenants(device).len());
+        open.sort_by_key(|device| users(device).len());
         open.truncate(demand.count);
         (open.len() == demand.count).then_some(open)
     }
 
+    /// Records that `test` runs on the `devices` that `choose` gave.
     pub fn occupy(&mut self, test: usize, demand: &Demand, devices: &[usize]) {
         for &device in devices {
-            self.tenants.entry(device).or_default().push((test, demand.sharers));
+            self.users.entry(device).or_default().push((test, demand.sharers));
         }
     }
 
+    /// Frees the places of a test that has finished.
     pub fn vacate(&mut self, test: usize) {
-        self.tenants.values_mut().for_each(|tenants| tenants.retain(|&(tenant, _)| tenant != test));
+        self.users.values_mut().for_each(|users| users.retain(|&(user, _)| user != test));
     }
 }

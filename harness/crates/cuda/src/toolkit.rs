@@ -1,18 +1,62 @@
 //! The CUDA toolkit, and the tools that come with it.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use system::{os, paths, text};
+use serde::{Deserialize, Serialize};
+use system::{cuda_trace, os, paths, text};
 
-/// Names the CUPTI library, for rlit and for the tracer.
-pub const CUPTI: &str = "RLIT_CUPTI";
-const HOW_TO_GET_ONE: &str = "install one (rlit's ci/install-cuda needs no GPU) and set CUDA_HOME";
+/// The variable that names the CUPTI library, for rlit and for the tracer.
+pub const CUPTI: &str = variable_name(cuda_trace::CUPTI_VARIABLE);
+const SANITIZER: &str = "compute-sanitizer";
+
+pub const fn variable_name(name: &std::ffi::CStr) -> &str {
+    match name.to_str() {
+        Ok(name) => name,
+        Err(_) => panic!("the tracer's variables have ASCII names"),
+    }
+}
+
+/// Why the toolkit, or a tool that works with it, cannot be used.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ToolkitError {
+    #[error(
+        "no CUDA toolkit was found; install one (rlit's ci/install-cuda needs no GPU) and set CUDA_HOME"
+    )]
+    NotFound,
+    #[error("{} is no CUDA toolkit: it has no include/cuda.h with a CUDA_VERSION", .0.display())]
+    NotAToolkit(PathBuf),
+    #[error("{} has no bin/{name}", root.display())]
+    NoProgram { root: PathBuf, name: &'static str },
+    #[error("{0} was not found")]
+    NoCompiler(String),
+    /// With the system's words.
+    #[error("{0}")]
+    CannotWriteHeader(String),
+    #[error("{SANITIZER} is neither in the toolkit nor on PATH; NVIDIA's full toolkit has it")]
+    NoSanitizer,
+    #[error("{} has no libcupti; install CUPTI, or set {CUPTI} to the library", .0.display())]
+    NoCupti(PathBuf),
+    #[error("{CUPTI} names {}, which is not a file", .0.display())]
+    BadCuptiVariable(PathBuf),
+    #[error("the tracer works only on Linux with glibc")]
+    NoTracer,
+}
+
+/// A toolkit's or a driver's version: 13000 is shown as 13.0.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Version(pub u32);
+
+impl fmt::Display for Version {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}.{}", self.0 / 1000, self.0 % 1000 / 10)
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Toolkit {
     pub root: PathBuf,
-    /// 13000 for CUDA 13.0.
-    pub version: u32,
+    pub version: Version,
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {
@@ -21,72 +65,56 @@ fn path_in(variable: &str) -> Option<PathBuf> {
 
 impl Toolkit {
     /// A toolkit that is named and broken is not passed over for another.
-    pub fn find(named: Option<&Path>) -> Result<Self, String> {
+    pub fn find(named: Option<&Path>) -> Result<Self, ToolkitError> {
         let named = named
             .map(Path::to_owned)
             .or_else(|| path_in("CUDA_HOME"))
             .or_else(|| path_in("CUDA_PATH"));
         if let Some(root) = named {
-            return Self::at(&root).ok_or_else(|| {
-                format!(
-                    "{} is no CUDA toolkit: it has no include/cuda.h with a CUDA_VERSION",
-                    root.display()
-                )
-            });
+            return Self::at(&root).ok_or(ToolkitError::NotAToolkit(root));
         }
         let nvcc = paths::which_on_own_path("nvcc").map(|nvcc| paths::real(&nvcc));
         let above_nvcc = nvcc.iter().flat_map(|nvcc| nvcc.ancestors().skip(2));
         let mut usual = above_nvcc.chain(["/usr/local/cuda", "/opt/cuda"].map(Path::new));
-        usual
-            .find_map(Self::at)
-            .ok_or_else(|| format!("no CUDA toolkit was found; {HOW_TO_GET_ONE}"))
+        usual.find_map(Self::at).ok_or(ToolkitError::NotFound)
     }
 
     fn at(root: &Path) -> Option<Self> {
         let header = text::decode(&std::fs::read(root.join("include/cuda.h")).ok()?);
         let version = header.lines().find_map(|line| line.strip_prefix("#define CUDA_VERSION"))?;
-        Some(Self { root: paths::absolute(root), version: version.trim().parse().ok()? })
+        Some(Self { root: paths::absolute(root), version: Version(version.trim().parse().ok()?) })
     }
 
-    /// Such as "13.0", for a toolkit's or a driver's number.
-    pub fn release(version: u32) -> String {
-        format!("{}.{}", version / 1000, version % 1000 / 10)
-    }
-
-    pub fn program(&self, name: &str) -> Result<PathBuf, String> {
+    pub fn program(&self, name: &'static str) -> Result<PathBuf, ToolkitError> {
         paths::which(name, &text::from_os(self.root.join("bin")))
-            .ok_or_else(|| format!("{} has no bin/{name}", self.root.display()))
+            .ok_or_else(|| ToolkitError::NoProgram { root: self.root.clone(), name })
     }
+}
 
-    pub fn sanitizer(toolkit: &Result<Self, String>) -> Result<PathBuf, String> {
-        const NAME: &str = "compute-sanitizer";
-        let own = toolkit.as_ref().ok().and_then(|toolkit| toolkit.program(NAME).ok());
-        own.or_else(|| paths::which_on_own_path(NAME)).ok_or_else(|| {
-            format!("{NAME} is neither in the toolkit nor on PATH; NVIDIA's full toolkit has it")
-        })
-    }
+/// compute-sanitizer, from the toolkit or else from `PATH`.
+pub fn find_sanitizer(toolkit: &Result<Toolkit, ToolkitError>) -> Result<PathBuf, ToolkitError> {
+    let own = toolkit.as_ref().ok().and_then(|toolkit| toolkit.program(SANITIZER).ok());
+    own.or_else(|| paths::which_on_own_path(SANITIZER)).ok_or(ToolkitError::NoSanitizer)
+}
 
-    pub fn cupti(toolkit: &Result<Self, String>) -> Result<PathBuf, String> {
-        if let Some(named) = path_in(CUPTI) {
-            let missing = format!("{CUPTI} names {}, which is not a file", named.display());
-            return Some(paths::absolute(&named)).filter(|file| file.is_file()).ok_or(missing);
-        }
-        let root = &toolkit.as_ref()?.root;
-        let debians = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
-        let in_folder = |folder: &str| {
-            let files = std::fs::read_dir(root.join(folder)).ok()?.flatten();
-            files
-                .filter(|file| text::from_os(file.file_name()).starts_with("libcupti.so"))
-                .map(|file| file.path())
-                .min()
-        };
-        ["lib64", "lib", "extras/CUPTI/lib64", &debians].into_iter().find_map(in_folder).ok_or_else(
-            || {
-                format!(
-                    "{} has no libcupti; install CUPTI, or set {CUPTI} to the library",
-                    root.display()
-                )
-            },
-        )
+/// The CUPTI library that the tracer would use.
+pub fn find_cupti(toolkit: &Result<Toolkit, ToolkitError>) -> Result<PathBuf, ToolkitError> {
+    if os::CUDA_TRACER_LIBRARY.is_empty() {
+        return Err(ToolkitError::NoTracer);
     }
+    if let Some(named) = path_in(CUPTI) {
+        let file = paths::absolute(&named);
+        return if file.is_file() { Ok(file) } else { Err(ToolkitError::BadCuptiVariable(named)) };
+    }
+    let root = &toolkit.as_ref().map_err(Clone::clone)?.root;
+    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+    let in_folder = |folder: &str| {
+        let files = std::fs::read_dir(root.join(folder)).ok()?.flatten();
+        files
+            .filter(|file| text::from_os(file.file_name()).starts_with("libcupti.so"))
+            .map(|file| file.path())
+            .min()
+    };
+    let found = ["lib64", "lib", "extras/CUPTI/lib64", &multiarch].into_iter().find_map(in_folder);
+    found.ok_or_else(|| ToolkitError::NoCupti(root.clone()))
 }

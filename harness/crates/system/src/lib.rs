@@ -1,6 +1,8 @@
 //! Paths, text, scratch files, process trees and fork servers, for each operating system.
 
 pub mod capture;
+#[path = "../preload/cuda_tracer/format.rs"]
+pub mod cuda_trace;
 pub mod descriptors;
 pub mod host;
 pub mod os;

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use system::text;
 
-use crate::finding::{Finding, Kind, Process, is_device_error};
+use crate::finding::{Finding, FindingKind, ProcessFindings, is_device_error};
 
 const PREFIX: &str = "=========";
 
@@ -20,18 +20,15 @@ pub fn command(sanitizer: &Path, logs: &Path, program: &[String]) -> Vec<String>
     command
 }
 
-pub fn read(log: &str) -> Process {
-    let (mut process, mut summary) = (Process::default(), None);
+pub fn read(log: &str) -> ProcessFindings {
+    let (mut process, mut summary) = (ProcessFindings::default(), None);
     let mut is_in_finding = false;
     for line in log.lines().filter_map(|line| line.strip_prefix(PREFIX)) {
         let message = line.trim();
         if line.starts_with("  ") {
-            process
-                .findings
-                .last_mut()
-                .filter(|_| is_in_finding)
-                .into_iter()
-                .for_each(|last| add_frame(last, message));
+            if is_in_finding && let Some(last) = process.findings.last_mut() {
+                add_frame(last, message);
+            }
             continue;
         }
         is_in_finding = false;
@@ -53,40 +50,42 @@ pub fn read(log: &str) -> Process {
         // A kind of error that is not known here must not pass.
         Some(count) if count > process.findings.len() as u64 => {
             let detail = format!("compute-sanitizer counts {count} errors; --keep saves its log");
-            process.findings.push(Finding::new(Kind::DeviceError, detail));
+            process.findings.push(Finding::new(FindingKind::DeviceError, detail));
         }
         Some(_) => {}
     }
-    if process.findings.iter().any(|finding| finding.kind == Kind::DeviceError) {
-        process.findings.retain(|finding| finding.kind != Kind::Leak);
+    if process.findings.iter().any(|finding| finding.kind == FindingKind::DeviceError) {
+        process.findings.retain(|finding| finding.kind != FindingKind::Leak);
     }
-    Process { findings: counted(process.findings), ..process }
+    ProcessFindings { findings: counted(process.findings), ..process }
 }
 
 fn finding(message: &str) -> Option<Finding> {
     if let Some(size) = message.strip_prefix("Leaked ") {
         return Some(Finding {
             bytes: leading_number(size),
-            ..Finding::new(Kind::Leak, "it was never freed")
+            ..Finding::new(FindingKind::Leak, "it was never freed")
         });
     }
     if message.starts_with("Program hit ") {
         let status = message.split_once("(error ").and_then(|(_, rest)| leading_number(rest));
         let api = message.rsplit(' ').next().unwrap_or_default().trim_end_matches('.');
         let (kind, detail) = match status {
-            Some(status) if is_device_error(status) => (Kind::DeviceError, "the device faulted"),
+            Some(status) if is_device_error(status) => {
+                (FindingKind::DeviceError, "the device faulted")
+            }
             // It does not tell a stale pointer from a double free.
             Some(1 | 400) if api.contains("Free") => {
-                (Kind::InvalidFree, "nothing live starts at the address")
+                (FindingKind::InvalidFree, "nothing live starts at the address")
             }
-            _ => (Kind::ApiError, "the call failed"),
+            _ => (FindingKind::ApiError, "the call failed"),
         };
         return Some(Finding { api: Some(api.to_owned()), status, ..Finding::new(kind, detail) });
     }
     let is_fault = ["Invalid ", "Malloc/Free error", "Fatal UVM"]
         .iter()
         .any(|start| message.starts_with(start));
-    is_fault.then(|| Finding::new(Kind::DeviceError, message))
+    is_fault.then(|| Finding::new(FindingKind::DeviceError, message))
 }
 
 /// Reads "Host Frame: main in leak.cu:12 [0x8a94] in leak", whose parts vary with the version.

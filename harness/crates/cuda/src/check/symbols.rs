@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::process::Command;
 
+use system::cuda_trace::{Frame, parse_frames};
 use system::{paths, text};
 
-use crate::finding::Process;
-use crate::helper;
+use crate::finding::ProcessFindings;
+use crate::subprocess;
 
 /// Keeps a command line well within the system's limit.
 const BATCH: usize = 2000;
-
-/// A file, and an address in it.
-type Frame<'a> = (&'a str, u64);
 
 #[derive(Debug)]
 struct Place {
@@ -23,8 +21,8 @@ struct Place {
 
 impl Place {
     /// The runtime is linked statically by default, so its frames are in the program's own file.
-    fn is_programs(&self) -> bool {
-        let is_cudas = |name: &str| {
+    fn is_user_code(&self) -> bool {
+        let is_in_runtime = |name: &str| {
             let name = name.rsplit(' ').next().unwrap_or(name).trim_start_matches('_');
             ["cuda", "libcudart", "device_stub_"].iter().any(|start| name.starts_with(start))
         };
@@ -32,32 +30,26 @@ impl Place {
         let name = self.function.split(['(', '<']).next().unwrap_or("");
         !matches!(file, "cuda_runtime.h" | "device_functions.h")
             && !file.ends_with(".stub.c")
-            && (self.line.is_some() || (name != "??" && !is_cudas(name)))
+            && (self.line.is_some() || (name != "??" && !is_in_runtime(name)))
     }
 }
 
-fn frames(record: &str) -> impl Iterator<Item = Frame<'_>> {
-    let frame = |entry| {
-        let (address, file) = str::split_once(entry, ' ')?;
-        Some((file, u64::from_str_radix(address, 16).ok()?))
-    };
-    record
-        .split('\t')
-        .filter_map(frame)
-        .filter(|(file, _)| !file_name(file).starts_with("libcudart.so"))
+fn frames(stack: &str) -> impl Iterator<Item = Frame<&str>> {
+    parse_frames(stack).filter(|frame| !file_name(frame.file).starts_with("libcudart.so"))
 }
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-pub fn name_sites(processes: &mut [Process]) {
+/// Sets each finding's `site` from its `frames`.
+pub fn name_sites(processes: &mut [ProcessFindings]) {
     let mut findings: Vec<_> =
         processes.iter_mut().flat_map(|process| &mut process.findings).collect();
     let stacks: Vec<String> =
         findings.iter_mut().map(|finding| std::mem::take(&mut finding.frames)).collect();
     let mut wanted = BTreeMap::<&str, BTreeSet<u64>>::new();
-    for (file, address) in stacks.iter().flat_map(|stack| frames(stack)) {
+    for Frame { file, address } in stacks.iter().flat_map(|stack| frames(stack)) {
         wanted.entry(file).or_default().insert(address);
     }
     let mut places = HashMap::new();
@@ -73,7 +65,7 @@ pub fn name_sites(processes: &mut [Process]) {
         let named = frames(stack)
             .filter_map(|frame| places.get(&frame))
             .flatten()
-            .find(|place| place.is_programs());
+            .find(|place| place.is_user_code());
         let shown = |place: &Place| match &place.line {
             Some(line) => format!("{} ({line})", place.function),
             None => place.function.clone(),
@@ -83,7 +75,7 @@ pub fn name_sites(processes: &mut [Process]) {
 }
 
 /// An address has several places where functions were inlined, the innermost first.
-fn look_up<'a>(file: &'a str, addresses: &[u64], places: &mut HashMap<Frame<'a>, Vec<Place>>) {
+fn look_up<'a>(file: &'a str, addresses: &[u64], places: &mut HashMap<Frame<&'a str>, Vec<Place>>) {
     let path = paths::absolute(&text::to_path(file));
     let tool = ["addr2line", "llvm-addr2line"].into_iter().find_map(paths::which_on_own_path);
     let Some(tool) = tool.filter(|_| path.is_file()) else { return };
@@ -92,7 +84,7 @@ fn look_up<'a>(file: &'a str, addresses: &[u64], places: &mut HashMap<Frame<'a>,
         .args(["-a", "-f", "-i", "-C", "-e"])
         .arg(path)
         .args(addresses.iter().map(|at| format!("{at:#x}")));
-    let printed = helper::output(&mut command).unwrap_or_default();
+    let printed = subprocess::output(&mut command).unwrap_or_default();
     let (mut lines, mut address) = (printed.lines(), 0);
     while let Some(line) = lines.next() {
         if let Some(next) =
@@ -111,6 +103,6 @@ fn look_up<'a>(file: &'a str, addresses: &[u64], places: &mut HashMap<Frame<'a>,
             function: line.to_owned(),
             line: has_line.then(|| file_name(source).to_owned()),
         };
-        places.entry((file, address)).or_default().push(place);
+        places.entry(Frame { file, address }).or_default().push(place);
     }
 }

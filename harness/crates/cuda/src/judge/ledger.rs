@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 
+use system::cuda_trace::{Action, Call, Memory};
+
 use super::contexts::{Contexts, End};
-use super::tally::{Entry, Origin, Tally};
-use crate::finding::{Kind, is_device_error};
-use crate::trace::{Action, Call, Memory};
+use super::tally::{FindingKey, Origin, Tally};
+use crate::finding::{FindingKind, is_device_error};
 
 /// What every call returns once the runtime or the driver has shut down.
 const DEINITIALIZED: u64 = 4;
@@ -43,7 +44,7 @@ struct Allocation {
     /// 0 once freed. Only a handle to physical memory can have more than one.
     references: u32,
     /// Whether the last free of it was in order, and so can be undone if the driver refuses.
-    was_duly_freed: bool,
+    last_free_was_valid: bool,
 }
 
 #[derive(Default)]
@@ -53,7 +54,7 @@ pub struct Ledger {
     tally: Tally,
     time: u64,
     /// When each generation began.
-    births: Vec<u64>,
+    generation_starts: Vec<u64>,
     is_strict: bool,
 }
 
@@ -63,15 +64,15 @@ impl Ledger {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.births.is_empty() && self.allocations.is_empty()
+        self.generation_starts.is_empty() && self.allocations.is_empty()
     }
 
-    pub fn apply(&mut self, action: Action, call: Call<'_>) {
+    pub fn apply(&mut self, action: Action, call: Call<&str>) {
         self.time += 1;
         match action {
             Action::Create { device } => {
                 self.contexts.create(call.context, device, call.api, self.tally.origin(call));
-                self.births.push(self.time);
+                self.generation_starts.push(self.time);
             }
             Action::Destroy => self.contexts.destroy(call.context, call.api),
             Action::Alloc { memory, address, size } => self.allocate(memory, address, size, call),
@@ -83,7 +84,7 @@ impl Ledger {
             Action::Error { status } | Action::InnerError { status } if is_device_error(status) => {
                 if !std::mem::replace(&mut self.contexts.current(call.context).is_poisoned, true) {
                     self.report_status(
-                        Kind::DeviceError,
+                        FindingKind::DeviceError,
                         status,
                         call,
                         "the device faulted, and the context is lost",
@@ -93,13 +94,13 @@ impl Ledger {
             // The runtime's own clean-up goes on after the driver has shut down.
             Action::Error { status: DEINITIALIZED } if !call.api.starts_with("cuda") => {}
             Action::Error { status } => {
-                self.report_status(Kind::ApiError, status, call, "the call failed")
+                self.report_status(FindingKind::ApiError, status, call, "the call failed")
             }
             Action::InnerError { .. } => {}
         }
     }
 
-    fn allocate(&mut self, memory: Memory, address: u64, size: u64, call: Call<'_>) {
+    fn allocate(&mut self, memory: Memory, address: u64, size: u64, call: Call<&str>) {
         let generation = self.contexts.current(call.context);
         generation.is_used = true;
         let (generation, space) = (generation.number, space(memory));
@@ -118,42 +119,43 @@ impl Ledger {
             origin,
             time: self.time,
             references: 1,
-            was_duly_freed: false,
+            last_free_was_valid: false,
         };
         let extent = if space == Space::Pointers { size.saturating_sub(1) } else { 0 };
         let covered = (space, address)..=(space, address.saturating_add(extent));
         for (_, old) in self.allocations.extract_if(covered, |_, _| true) {
-            settle(&old, &self.contexts, self.is_strict, &mut self.tally);
+            report_if_live(&old, &self.contexts, self.is_strict, &mut self.tally);
         }
         self.allocations.insert((space, address), new);
     }
 
     /// An address that was never seen is left to the driver, which may know it from a graph.
-    fn free(&mut self, key: (Space, u64), call: Call<'_>) {
+    fn free(&mut self, key: (Space, u64), call: Call<&str>) {
         let Some(allocation) = self.allocations.get_mut(&key) else { return };
         let (kind, detail) = if allocation.references == 0 {
-            (Kind::DoubleFree, "it was freed before")
+            (FindingKind::DoubleFree, "it was freed before")
         } else if end_of(allocation, &self.contexts).is_some() {
-            (Kind::StalePointer, "it went with its context")
+            (FindingKind::StalePointer, "it went with its context")
         } else {
             allocation.references -= 1;
-            allocation.was_duly_freed = true;
+            allocation.last_free_was_valid = true;
             self.contexts.current(call.context).is_used = true;
             return;
         };
-        allocation.was_duly_freed = false;
+        allocation.last_free_was_valid = false;
         let allocation = *allocation;
         self.report_misuse(kind, &allocation, call, detail);
     }
 
-    fn undo_free(&mut self, key: (Space, u64), status: u64, call: Call<'_>) {
+    fn undo_free(&mut self, key: (Space, u64), status: u64, call: Call<&str>) {
         match self.allocations.get_mut(&key) {
             Some(allocation) => {
-                allocation.references += u32::from(std::mem::take(&mut allocation.was_duly_freed))
+                allocation.references +=
+                    u32::from(std::mem::take(&mut allocation.last_free_was_valid))
             }
             None if status == DEINITIALIZED || is_device_error(status) => {}
             None => self.report_status(
-                Kind::InvalidFree,
+                FindingKind::InvalidFree,
                 status,
                 call,
                 "no allocation starts at the address",
@@ -162,7 +164,7 @@ impl Ledger {
     }
 
     /// Only for calls that failed: host memory may have taken over an address that CUDA gave up.
-    fn check_access(&mut self, address: u64, call: Call<'_>) {
+    fn check_access(&mut self, address: u64, call: Call<&str>) {
         let below = self.allocations.range(..=(Space::Pointers, address)).next_back();
         let Some((_, &allocation)) =
             below.filter(|((_, start), found)| address - start < found.size)
@@ -170,29 +172,40 @@ impl Ledger {
             return;
         };
         if allocation.references == 0 {
-            self.report_misuse(Kind::StalePointer, &allocation, call, "it was freed before");
+            self.report_misuse(FindingKind::StalePointer, &allocation, call, "it was freed before");
         } else if end_of(&allocation, &self.contexts).is_some() {
-            self.report_misuse(Kind::StalePointer, &allocation, call, "it went with its context");
+            self.report_misuse(
+                FindingKind::StalePointer,
+                &allocation,
+                call,
+                "it went with its context",
+            );
         }
     }
 
     fn report_misuse(
         &mut self,
-        kind: Kind,
+        kind: FindingKind,
         allocation: &Allocation,
-        call: Call<'_>,
+        call: Call<&str>,
         detail: &'static str,
     ) {
         let origin = self.tally.origin(call);
-        self.tally.add(self.time, Entry { origin, ..entry(kind, allocation, detail) });
+        self.tally.add(self.time, FindingKey { origin, ..key_of(kind, allocation, detail) });
     }
 
-    fn report_status(&mut self, kind: Kind, status: u64, call: Call<'_>, detail: &'static str) {
+    fn report_status(
+        &mut self,
+        kind: FindingKind,
+        status: u64,
+        call: Call<&str>,
+        detail: &'static str,
+    ) {
         let (origin, generation) =
             (self.tally.origin(call), self.contexts.current(call.context).number);
         self.tally.add(
             self.time,
-            Entry { kind, origin, generation, block: None, status: Some(status), detail },
+            FindingKey { kind, origin, generation, block: None, status: Some(status), detail },
         );
     }
 
@@ -202,15 +215,15 @@ impl Ledger {
             return self.tally;
         }
         for allocation in self.allocations.values() {
-            settle(allocation, &self.contexts, self.is_strict, &mut self.tally);
+            report_if_live(allocation, &self.contexts, self.is_strict, &mut self.tally);
         }
-        for (generation, &birth) in self.contexts.generations.iter().zip(&self.births) {
+        for (generation, &start) in self.contexts.generations.iter().zip(&self.generation_starts) {
             if let Some(origin) = generation.revival.filter(|_| !generation.is_used) {
                 let (kind, detail) =
-                    (Kind::ContextRevived, "a context made after a reset did no work");
+                    (FindingKind::ContextRevived, "a context made after a reset did no work");
                 self.tally.add(
-                    birth,
-                    Entry {
+                    start,
+                    FindingKey {
                         kind,
                         origin,
                         generation: generation.number,
@@ -227,25 +240,33 @@ impl Ledger {
 
 /// How the allocation went with its context, if it did.
 fn end_of(allocation: &Allocation, contexts: &Contexts) -> Option<End> {
-    contexts.get(allocation.generation).end.filter(|_| !allocation.memory.outlives_its_context())
+    // The notes on `cuCtxDestroy` in `cuda.h` list these.
+    let outlives_context =
+        matches!(allocation.memory, Memory::Pool | Memory::Physical | Memory::Reserved);
+    contexts.get(allocation.generation).end.filter(|_| !outlives_context)
 }
 
-fn entry(kind: Kind, allocation: &Allocation, detail: &'static str) -> Entry {
+fn key_of(kind: FindingKind, allocation: &Allocation, detail: &'static str) -> FindingKey {
     let Allocation { memory, size, generation, origin, .. } = *allocation;
-    Entry { kind, origin, generation, block: Some((memory, size)), status: None, detail }
+    FindingKey { kind, origin, generation, block: Some((memory, size)), status: None, detail }
 }
 
 /// Accounts for an allocation that can no longer be freed. In a poisoned context it never could.
-fn settle(allocation: &Allocation, contexts: &Contexts, is_strict: bool, tally: &mut Tally) {
+fn report_if_live(
+    allocation: &Allocation,
+    contexts: &Contexts,
+    is_strict: bool,
+    tally: &mut Tally,
+) {
     if allocation.references == 0 || contexts.get(allocation.generation).is_poisoned {
         return;
     }
     let (kind, detail) = match end_of(allocation, contexts) {
         Some(End::Deliberate) => (
-            if is_strict { Kind::Leak } else { Kind::ReleasedByReset },
+            if is_strict { FindingKind::Leak } else { FindingKind::ReleasedByReset },
             "it was live when its context was reset or destroyed",
         ),
-        Some(End::Teardown) | None => (Kind::Leak, "it was never freed"),
+        Some(End::Teardown) | None => (FindingKind::Leak, "it was never freed"),
     };
-    tally.add(allocation.time, entry(kind, allocation, detail));
+    tally.add(allocation.time, key_of(kind, allocation, detail));
 }

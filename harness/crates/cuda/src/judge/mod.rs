@@ -7,42 +7,62 @@ mod tally;
 mod tests;
 
 use std::collections::HashMap;
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read};
 
 use ledger::Ledger;
+use system::cuda_trace::{self, HEADER, Record};
 use system::text;
 
-use super::finding::Process;
-use super::trace::{self, Record};
+use crate::finding::ProcessFindings;
 
 /// Well above the longest record that the tracer writes.
 const MAX_LINE: u64 = 16 << 10;
 
-/// When `is_strict`, memory that only a reset released is a leak.
-pub fn judge(name: &str, trace: impl BufRead, is_strict: bool) -> Process {
-    let mut reading = Reading { ledger: Ledger::new(is_strict), ..Reading::default() };
-    let not_checked = match reading.read(trace) {
-        Err((line, cause)) => Some(format!("{name}:{line}: {cause}")),
-        Ok(()) if reading.blind.is_some() => reading.blind,
-        Ok(()) if !reading.is_ready => Some("the trace has no handshake".to_owned()),
-        Ok(()) if !reading.has_ended => Some(
+/// What is wrong with a line of a trace.
+#[derive(Debug, thiserror::Error)]
+enum TraceError {
+    #[error("{}", text::cause(.0))]
+    Read(#[from] io::Error),
+    #[error("the line is over the limit of 16 KiB")]
+    TooLong,
+    #[error("the last record is cut short")]
+    Unfinished,
+    #[error("the line is not UTF-8")]
+    NotUtf8,
+    #[error("a trace that this rlit reads starts with `{HEADER}`")]
+    WrongHeader,
+    /// With the parser's message, which borrows the line.
+    #[error("{0}")]
+    BadRecord(String),
+}
+
+/// `name` is for messages. When `is_strict`, memory that only a reset released is a leak.
+pub fn judge(name: &str, trace: impl BufRead, is_strict: bool) -> ProcessFindings {
+    let mut reader = TraceReader { ledger: Ledger::new(is_strict), ..TraceReader::default() };
+    let not_checked = match reader.read(trace) {
+        Err(cause) => Some(format!("{name}:{}: {cause}", reader.line)),
+        Ok(()) if reader.blind.is_some() => reader.blind,
+        Ok(()) if !reader.is_ready => Some("the trace has no handshake".to_owned()),
+        Ok(()) if !reader.has_ended => Some(
             "the trace has no end: the process was killed, called _exit, or is still running"
                 .to_owned(),
         ),
         Ok(()) => None,
     };
-    let is_idle = reading.ledger.is_empty();
-    let tally = reading.ledger.close(not_checked.is_none());
-    Process {
-        program: reading.program,
+    let is_idle = reader.ledger.is_empty();
+    let tally = reader.ledger.close(not_checked.is_none());
+    ProcessFindings {
+        program: reader.program,
         not_checked,
-        findings: tally.into_findings(&reading.sites),
+        findings: tally.into_findings(&reader.sites),
         is_idle,
     }
 }
 
 #[derive(Default)]
-struct Reading {
+struct TraceReader {
+    /// The number of the line that is being read.
+    line: u64,
     ledger: Ledger,
     sites: HashMap<u64, String>,
     program: Option<String>,
@@ -51,42 +71,37 @@ struct Reading {
     has_ended: bool,
 }
 
-impl Reading {
-    fn read(&mut self, mut trace: impl BufRead) -> Result<(), (u64, String)> {
+impl TraceReader {
+    fn read(&mut self, mut trace: impl BufRead) -> Result<(), TraceError> {
         let mut bytes = Vec::new();
-        for number in 1.. {
+        loop {
+            self.line += 1;
             bytes.clear();
-            let read = trace.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes);
-            let taken = match (read, bytes.strip_suffix(b"\n").map(str::from_utf8)) {
-                (Err(error), _) => Err(text::cause(&error)),
-                (Ok(0), _) => break,
-                (Ok(length), None) if length as u64 == MAX_LINE => {
-                    Err("the line is over the limit of 16 KiB".to_owned())
-                }
-                (_, None) => Err("the last record is cut short".to_owned()),
-                (_, Some(Err(_))) => Err("the line is not UTF-8".to_owned()),
-                (_, Some(Ok(line))) => self.take(line.trim_end_matches('\r'), number == 1),
+            let length = trace.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes)?;
+            let line = match bytes.strip_suffix(b"\n") {
+                Some(line) => str::from_utf8(line).map_err(|_| TraceError::NotUtf8)?,
+                None if length == 0 => return Ok(()),
+                None if length as u64 == MAX_LINE => return Err(TraceError::TooLong),
+                None => return Err(TraceError::Unfinished),
             };
-            taken.map_err(|cause| (number, cause))?;
+            self.apply(line.trim_end_matches('\r'))?;
         }
-        Ok(())
     }
 
     /// Records may follow the end: libraries' destructors run after the tracer's.
-    fn take(&mut self, line: &str, is_first: bool) -> Result<(), String> {
-        if is_first {
-            let wrong = || format!("a trace that this rlit reads starts with `{}`", trace::HEADER);
-            return if line == trace::HEADER { Ok(()) } else { Err(wrong()) };
+    fn apply(&mut self, line: &str) -> Result<(), TraceError> {
+        if self.line == 1 {
+            return if line == HEADER { Ok(()) } else { Err(TraceError::WrongHeader) };
         }
-        match trace::parse(line)? {
+        match cuda_trace::parse(line).map_err(|error| TraceError::BadRecord(error.to_string()))? {
             Record::Process(program) => self.program = Some(program.to_owned()),
             Record::Ready => self.is_ready = true,
             Record::Blind(why) => _ = self.blind.get_or_insert_with(|| why.to_owned()),
             Record::Site { id, frames } => {
                 _ = self.sites.entry(id).or_insert_with(|| frames.to_owned())
             }
-            Record::Work { context } => self.ledger.contexts.current(context).is_used = true,
-            Record::Act(action, call) => self.ledger.apply(action, call),
+            Record::Work { context, .. } => self.ledger.contexts.current(context).is_used = true,
+            Record::Action(action, call) => self.ledger.apply(action, call),
             Record::Exiting => self.ledger.contexts.is_exiting = true,
             Record::End => self.has_ended = true,
         }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use system::cuda_trace::{Call, Memory, NO_API};
 
-use crate::finding::{Finding, Kind};
-use crate::trace::{Call, Memory};
+use crate::finding::{Finding, FindingKind};
 
 /// A call, small enough to keep for every allocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,9 +14,10 @@ pub struct Origin {
     site: u64,
 }
 
+/// What makes two findings the same one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Entry {
-    pub kind: Kind,
+pub struct FindingKey {
+    pub kind: FindingKind,
     pub origin: Origin,
     pub generation: u32,
     pub block: Option<(Memory, u64)>,
@@ -28,11 +29,11 @@ pub struct Entry {
 pub struct Tally {
     apis: IndexSet<String>,
     /// When each first happened, and how often.
-    entries: HashMap<Entry, (u64, u64)>,
+    entries: HashMap<FindingKey, (u64, u64)>,
 }
 
 impl Tally {
-    pub fn origin(&mut self, call: Call<'_>) -> Origin {
+    pub fn origin(&mut self, call: Call<&str>) -> Origin {
         let api = self
             .apis
             .get_index_of(call.api)
@@ -40,7 +41,7 @@ impl Tally {
         Origin { api: api as u32, site: call.site }
     }
 
-    pub fn add(&mut self, time: u64, entry: Entry) {
+    pub fn add(&mut self, time: u64, entry: FindingKey) {
         let (first, count) = self.entries.entry(entry).or_insert((time, 0));
         (*first, *count) = (time.min(*first), *count + 1);
     }
@@ -49,8 +50,8 @@ impl Tally {
     pub fn into_findings(self, sites: &HashMap<u64, String>) -> Vec<Finding> {
         let mut entries: Vec<_> = self.entries.into_iter().collect();
         entries.sort_unstable_by_key(|(entry, (time, _))| (*time, entry.kind));
-        let finding = |(entry, (_, count)): (Entry, (u64, u64))| Finding {
-            api: Some(self.apis[entry.origin.api as usize].clone()).filter(|api| api != "-"),
+        let finding = |(entry, (_, count)): (FindingKey, (u64, u64))| Finding {
+            api: Some(self.apis[entry.origin.api as usize].clone()).filter(|api| api != NO_API),
             bytes: entry.block.map(|(_, size)| size).filter(|&size| size > 0),
             memory: entry.block.map(|(memory, _)| memory),
             generation: Some(entry.generation).filter(|&number| number > 0),

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use proptest::prelude::*;
 
 use super::judge;
-use crate::finding::Kind;
+use crate::finding::FindingKind;
 
 #[derive(Debug, Clone, Copy)]
 enum Step {
@@ -42,7 +42,7 @@ struct Model {
     has_context: bool,
     was_reset: bool,
     is_idle_revival: bool,
-    expected: BTreeMap<Kind, u64>,
+    expected: BTreeMap<FindingKind, u64>,
 }
 
 impl Model {
@@ -53,11 +53,11 @@ impl Model {
         model.end_context("cuDevicePrimaryCtxRelease");
         model.trace += "end\n";
         let live = model.slots.iter().filter(|slot| matches!(slot, Slot::Live { .. })).count();
-        (0..live).for_each(|_| model.expect(Kind::Leak));
+        (0..live).for_each(|_| model.expect(FindingKind::Leak));
         model
     }
 
-    fn expect(&mut self, kind: Kind) {
+    fn expect(&mut self, kind: FindingKind) {
         *self.expected.entry(kind).or_default() += 1;
     }
 
@@ -69,7 +69,7 @@ impl Model {
         if std::mem::take(&mut self.has_context) {
             self.write("destroy", api);
             if self.is_idle_revival {
-                self.expect(Kind::ContextRevived);
+                self.expect(FindingKind::ContextRevived);
             }
         }
     }
@@ -103,7 +103,7 @@ impl Model {
                     self.slots.iter_mut().find(|slot| **slot == Slot::Live { is_pooled: false })
                 {
                     *slot = Slot::Reset;
-                    self.expect(Kind::ReleasedByReset);
+                    self.expect(FindingKind::ReleasedByReset);
                 }
             }
         }
@@ -116,9 +116,9 @@ impl Model {
                 (self.slots[slot], self.is_idle_revival) = (Slot::Freed, false);
                 return;
             }
-            Some(Slot::Freed) => Kind::DoubleFree,
-            Some(Slot::Reset) => Kind::StalePointer,
-            None => Kind::InvalidFree,
+            Some(Slot::Freed) => FindingKind::DoubleFree,
+            Some(Slot::Reset) => FindingKind::StalePointer,
+            None => FindingKind::InvalidFree,
         };
         self.write(&format!("not-freed device {}00 1", slot + 1), "cudaFree");
         self.expect(kind);
@@ -129,8 +129,8 @@ proptest! {
     #[test]
     fn agrees_with_the_model(steps in steps(), is_strict: bool) {
         let Model { trace, mut expected, .. } = Model::run(&steps);
-        if is_strict && let Some(count) = expected.remove(&Kind::ReleasedByReset) {
-            *expected.entry(Kind::Leak).or_default() += count;
+        if is_strict && let Some(count) = expected.remove(&FindingKind::ReleasedByReset) {
+            *expected.entry(FindingKind::Leak).or_default() += count;
         }
         let process = judge("t", trace.as_bytes(), is_strict);
         let mut found = BTreeMap::new();

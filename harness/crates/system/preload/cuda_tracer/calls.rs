@@ -4,14 +4,30 @@
 //! Every parameter that is read here is one word wide, and so are those before it: see the
 //! `*_params` structures of `generated_cuda_meta.h` and `generated_cuda_runtime_api_meta.h`.
 
+use core::ffi::c_char;
+
+use crate::format::{Memory, NO_API};
+
+/// The start of `CUpti_CallbackData`.
+#[repr(C)]
+pub struct ApiCall {
+    /// 0 on entry.
+    pub has_returned: u32,
+    pub name: *const c_char,
+    pub parameters: *const usize,
+    pub result: *const u32,
+    _symbol: *const c_char,
+    pub context: usize,
+}
+
 /// `cuMemAlloc_v2` is `cuMemAlloc`, and `__cudaLaunchKernel_ptsz` is `cudaLaunchKernel`.
 pub fn plain_name(name: &[u8]) -> &[u8] {
-    name.split(|&byte| byte == b'_').find(|part| !part.is_empty()).unwrap_or(b"-")
+    name.split(|&byte| byte == b'_').find(|part| !part.is_empty()).unwrap_or(NO_API.as_bytes())
 }
 
 /// From CUDA 13, CUPTI also reports what generated code calls, such as `__cudaUnregisterFatBinary`.
 /// Most of these return no status, and some can run inside a call of the program's.
-pub fn is_bookkeeping(full_name: &[u8]) -> bool {
+pub fn is_generated_call(full_name: &[u8]) -> bool {
     full_name.starts_with(b"__cuda") && !is_work(plain_name(full_name))
 }
 
@@ -19,33 +35,34 @@ pub fn is_bookkeeping(full_name: &[u8]) -> bool {
 ///
 /// # Safety
 /// The driver function `name` has just succeeded with these parameters.
-pub unsafe fn allocation(
-    name: &[u8],
-    parameters: *const usize,
-) -> Option<(&'static str, usize, usize)> {
+pub unsafe fn allocation(name: &[u8], parameters: *const usize) -> Option<(Memory, usize, usize)> {
     // SAFETY: each arm reads only what its function's structure has.
     unsafe {
         let word = |index| *parameters.add(index);
         let (kind, size) = match name {
-            b"cuMemAlloc" => ("device", word(1)),
-            b"cuMemAllocPitch" => ("device", (*(word(1) as *const usize)).saturating_mul(word(3))),
-            // A buffer's descriptor is its offset, then its size.
-            b"cuExternalMemoryGetMappedBuffer" => ("device", *(word(2) as *const usize).add(1)),
-            b"cuExternalMemoryGetMappedMipmappedArray" => ("array", 0),
-            b"cuMemAllocManaged" => ("managed", word(1)),
-            b"cuMemAllocHost" | b"cuMemHostAlloc" => ("pinned", word(1)),
-            b"cuMemHostRegister" => return Some(("registered", word(0), word(1))),
-            b"cuMemAllocAsync" | b"cuMemAllocFromPoolAsync" => ("pool", word(1)),
-            b"cuMemPoolImportPointer" => ("pool", 0),
-            b"cuArrayCreate" => ("array", array_size(word(1) as *const usize, 2)),
-            b"cuArray3DCreate" | b"cuMipmappedArrayCreate" => {
-                ("array", array_size(word(1) as *const usize, 3))
+            b"cuMemAlloc" => (Memory::Device, word(1)),
+            b"cuMemAllocPitch" => {
+                (Memory::Device, (*(word(1) as *const usize)).saturating_mul(word(3)))
             }
-            b"cuMemCreate" => ("physical", word(1)),
+            // A buffer's descriptor is its offset, then its size.
+            b"cuExternalMemoryGetMappedBuffer" => {
+                (Memory::Device, *(word(2) as *const usize).add(1))
+            }
+            b"cuExternalMemoryGetMappedMipmappedArray" => (Memory::Array, 0),
+            b"cuMemAllocManaged" => (Memory::Managed, word(1)),
+            b"cuMemAllocHost" | b"cuMemHostAlloc" => (Memory::Pinned, word(1)),
+            b"cuMemHostRegister" => return Some((Memory::Registered, word(0), word(1))),
+            b"cuMemAllocAsync" | b"cuMemAllocFromPoolAsync" => (Memory::Pool, word(1)),
+            b"cuMemPoolImportPointer" => (Memory::Pool, 0),
+            b"cuArrayCreate" => (Memory::Array, array_size(word(1) as *const usize, 2)),
+            b"cuArray3DCreate" | b"cuMipmappedArrayCreate" => {
+                (Memory::Array, array_size(word(1) as *const usize, 3))
+            }
+            b"cuMemCreate" => (Memory::Physical, word(1)),
             b"cuMemImportFromShareableHandle"
             | b"cuMemRetainAllocationHandle"
-            | b"cuMulticastCreate" => ("physical", 0),
-            b"cuMemAddressReserve" => ("reserved", word(1)),
+            | b"cuMulticastCreate" => (Memory::Physical, 0),
+            b"cuMemAddressReserve" => (Memory::Reserved, word(1)),
             _ => return None,
         };
         Some((kind, (word(0) as *const usize).as_ref().copied()?, size))
@@ -53,8 +70,11 @@ pub unsafe fn allocation(
 }
 
 /// A descriptor is its extents, then its format and its number of channels.
+///
+/// # Safety
+/// `descriptor` points to a `CUDA_ARRAY_DESCRIPTOR` (2 dimensions) or a `CUDA_ARRAY3D_DESCRIPTOR` (3).
 unsafe fn array_size(descriptor: *const usize, dimensions: usize) -> usize {
-    // SAFETY: that is the layout of `CUDA_ARRAY_DESCRIPTOR` and of `CUDA_ARRAY3D_DESCRIPTOR`.
+    // SAFETY: both structures have that layout.
     let (extents, [format, channels]) = unsafe {
         (
             core::slice::from_raw_parts(descriptor, dimensions),
@@ -78,18 +98,18 @@ pub fn is_runtime_allocation(name: &[u8]) -> bool {
 }
 
 /// The kind of memory that a function releases; the address is its first parameter.
-pub fn release(name: &[u8]) -> Option<&'static str> {
+pub fn release(name: &[u8]) -> Option<Memory> {
     Some(match name {
-        b"cuMemFree" | b"cudaFree" => "device",
-        b"cuMemFreeAsync" | b"cudaFreeAsync" => "pool",
-        b"cuMemFreeHost" | b"cudaFreeHost" => "pinned",
-        b"cuMemHostUnregister" | b"cudaHostUnregister" => "registered",
+        b"cuMemFree" | b"cudaFree" => Memory::Device,
+        b"cuMemFreeAsync" | b"cudaFreeAsync" => Memory::Pool,
+        b"cuMemFreeHost" | b"cudaFreeHost" => Memory::Pinned,
+        b"cuMemHostUnregister" | b"cudaHostUnregister" => Memory::Registered,
         b"cuArrayDestroy"
         | b"cuMipmappedArrayDestroy"
         | b"cudaFreeArray"
-        | b"cudaFreeMipmappedArray" => "array",
-        b"cuMemRelease" => "physical",
-        b"cuMemAddressFree" => "reserved",
+        | b"cudaFreeMipmappedArray" => Memory::Array,
+        b"cuMemRelease" => Memory::Physical,
+        b"cuMemAddressFree" => Memory::Reserved,
         _ => return None,
     })
 }
@@ -117,6 +137,6 @@ pub fn has_status(name: &[u8]) -> bool {
 }
 
 /// These repeat the status of an earlier call.
-pub fn is_echo(name: &[u8]) -> bool {
+pub fn repeats_status(name: &[u8]) -> bool {
     matches!(name, b"cudaGetLastError" | b"cudaPeekAtLastError")
 }

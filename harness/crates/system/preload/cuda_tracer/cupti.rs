@@ -1,9 +1,10 @@
 //! CUPTI's callback interface, as `cupti_callbacks.h` declares it.
 
-use core::ffi::{CStr, c_char, c_void};
+use core::ffi::{CStr, c_void};
 use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use core::{fmt, mem, ptr};
 
+use crate::format::Record;
 use crate::log::{self, Text};
 use crate::{libc, record};
 
@@ -15,18 +16,6 @@ const CONTEXT_CREATED: u32 = 1;
 const CONTEXT_DESTROY_STARTING: u32 = 2;
 const FATAL_ERROR: u32 = 1;
 
-/// The start of `CUpti_CallbackData`.
-#[repr(C)]
-pub struct ApiCall {
-    /// 0 on entry.
-    pub has_returned: u32,
-    pub name: *const c_char,
-    pub parameters: *const usize,
-    pub result: *const u32,
-    _symbol: *const c_char,
-    pub context: usize,
-}
-
 type Callback = unsafe extern "C" fn(*mut c_void, u32, u32, *const c_void);
 type Subscribe = unsafe extern "C" fn(*mut usize, Callback, *mut c_void) -> u32;
 type EnableDomain = unsafe extern "C" fn(u32, usize, u32) -> u32;
@@ -35,6 +24,7 @@ type GetDeviceId = unsafe extern "C" fn(usize, *mut u32) -> u32;
 
 static GET_DEVICE_ID: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 
+/// Why the tracer could not subscribe.
 pub enum Failure {
     Loading(&'static [u8]),
     Call(&'static str, u32),
@@ -52,14 +42,18 @@ impl fmt::Display for Failure {
     }
 }
 
+/// Loads CUPTI from `library`, and has it report every call and context.
 pub fn subscribe(library: &CStr) -> Result<(), Failure> {
     let checked =
         |name, status| if status == 0 { Ok(()) } else { Err(Failure::Call(name, status)) };
     // SAFETY: each function is given the type that CUPTI's headers give it.
     unsafe {
-        let loaded = |found: *mut c_void| match found.is_null() {
-            true => Err(Failure::Loading(libc::bytes(libc::dlerror()))),
-            false => Ok(found),
+        let loaded = |found: *mut c_void| {
+            if found.is_null() {
+                Err(Failure::Loading(libc::bytes(libc::dlerror())))
+            } else {
+                Ok(found)
+            }
         };
         let library = loaded(libc::dlopen(library.as_ptr(), libc::RTLD_NOW))?;
         let function = |name: &CStr| loaded(libc::dlsym(library, name.as_ptr()));
@@ -83,6 +77,8 @@ pub fn subscribe(library: &CStr) -> Result<(), Failure> {
     Ok(())
 }
 
+/// # Safety
+/// Only CUPTI calls this, after `subscribe`, with the `data` that belongs to `domain` and `event`.
 unsafe extern "C" fn receive(_: *mut c_void, domain: u32, event: u32, data: *const c_void) {
     // SAFETY: the domain gives the type of `data`; `CUpti_ResourceData` starts with the context.
     unsafe {
@@ -98,9 +94,10 @@ unsafe extern "C" fn receive(_: *mut c_void, domain: u32, event: u32, data: *con
                 record::context_created(context, device);
             }
             (RESOURCE, CONTEXT_DESTROY_STARTING) => record::context_destroyed(*data.cast()),
-            (STATE, FATAL_ERROR) => {
-                log::write(format_args!("blind CUPTI stopped with error {}", *data.cast::<u32>()))
-            }
+            (STATE, FATAL_ERROR) => log::write(Record::Blind(&format_args!(
+                "CUPTI stopped with error {}",
+                *data.cast::<u32>()
+            ))),
             _ => {}
         }
     }

@@ -1,9 +1,10 @@
 //! This process's trace file. A record is one unbuffered, appending write, so threads need no lock.
 
 use core::ffi::{CStr, c_int};
-use core::fmt::{self, Write};
+use core::fmt::{self, Display, Write};
 use core::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
+use crate::format::{HEADER, Record, SUFFIX};
 use crate::libc;
 
 static FILE: AtomicI32 = AtomicI32::new(-1);
@@ -13,6 +14,7 @@ static OWNER: AtomicI32 = AtomicI32::new(0);
 pub const LONG_LINE: usize = 8192;
 const SHORT_LINE: usize = 512;
 
+/// A record on the stack. What does not fit is dropped.
 pub struct Line<const CAPACITY: usize> {
     bytes: [u8; CAPACITY],
     length: usize,
@@ -67,7 +69,7 @@ impl<const CAPACITY: usize> Write for Line<CAPACITY> {
 /// Bytes from elsewhere, made safe to put in a record.
 pub struct Text<'a>(pub &'a [u8]);
 
-impl fmt::Display for Text<'_> {
+impl Display for Text<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for chunk in self.0.utf8_chunks() {
             let characters = chunk.valid().chars().chain(chunk.invalid().iter().map(|_| '?'));
@@ -79,14 +81,18 @@ impl fmt::Display for Text<'_> {
     }
 }
 
-pub fn write(record: fmt::Arguments<'_>) {
+pub fn write(record: Record<&dyn Display>) {
+    write_line(&record);
+}
+
+fn write_line(text: &dyn Display) {
     let mut line = Line::<SHORT_LINE>::new();
-    _ = line.write_fmt(record);
+    _ = write!(line, "{text}");
     line.send();
 }
 
+/// Starts a new trace in `folder`, and says whether it could.
 pub fn open(folder: &CStr) -> bool {
-    const SUFFIX: &str = ".trace";
     let mut path = Line::<LONG_LINE>::new();
     path.push(folder.to_bytes());
     // The id alone would not do: `exec` keeps it.
@@ -97,8 +103,8 @@ pub fn open(folder: &CStr) -> bool {
         unsafe { libc::mkostemps(path.bytes.as_mut_ptr().cast(), SUFFIX.len() as c_int, flags) };
     OWNER.store(libc::getpid(), SeqCst);
     FILE.store(file, SeqCst);
-    write(format_args!("rlit-cuda-trace 1"));
-    write(format_args!("process {}", Text(own_path(&mut [0; 4096]))));
+    write_line(&HEADER);
+    write(Record::Process(&Text(own_path(&mut [0; 4096]))));
     file >= 0
 }
 

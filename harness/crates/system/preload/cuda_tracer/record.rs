@@ -1,15 +1,15 @@
 //! Turns callbacks into records, and credits each to the call that the program itself made.
 
 use core::cell::Cell;
-use core::fmt;
 use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
-use crate::cupti::ApiCall;
+use crate::calls::{self, ApiCall};
+use crate::format::{Action, Call, Memory, NO_API, Record};
 use crate::log::{self, Text};
-use crate::{calls, libc, site};
+use crate::{exit, libc, site};
 
 /// The answer to a query, and no failure.
-const NOT_READY: u32 = 600;
+const NOT_READY: u64 = 600;
 
 static THREAD_KEY: AtomicU32 = AtomicU32::new(0);
 
@@ -48,46 +48,60 @@ fn thread() -> &'static Thread {
 
 impl Thread {
     fn api(&self) -> Text<'static> {
-        Text(self.runtime.get().or(self.driver.get()).unwrap_or(b"-"))
+        Text(self.runtime.get().or(self.driver.get()).unwrap_or(NO_API.as_bytes()))
     }
 
-    /// Writes a record that ends in the context, the program's call and its site.
-    fn write(&self, record: fmt::Arguments<'_>, context: usize) {
-        let site = site::current();
-        log::write(format_args!("{record} {context:x} {} {site:x}", self.api()));
+    /// Credits `action` to the program's call.
+    fn write(&self, action: Action, context: usize) {
+        let call = Call { context: context as u64, api: &self.api() as _, site: site::current() };
+        log::write(Record::Action(action, call));
+    }
+
+    fn write_work(&self, call: &ApiCall) {
+        log::write(Record::Work { context: call.context as u64, api: &self.api() });
     }
 
     /// A release is written before the driver acts on it: afterwards another thread could be given
     /// the address, and write that first.
-    fn write_release(&self, kind: &str, address: usize, call: &ApiCall) {
-        self.write(format_args!("free {kind} {address:x}"), call.context);
+    fn write_release(&self, memory: Memory, address: u64, call: &ApiCall) {
+        self.write(Action::Free { memory, address }, call.context);
         self.has_reached_driver.set(true);
     }
 
     /// # Safety
     /// `call` is the return from `name`.
-    unsafe fn write_failure(&self, name: &[u8], call: &ApiCall, status: u32, is_programs: bool) {
+    unsafe fn write_failure(&self, name: &[u8], call: &ApiCall, status: u64, is_outermost: bool) {
         // SAFETY: `calls` knows which parameters each function has.
-        let parameter = |index| unsafe { *call.parameters.add(index) };
-        let record = if is_programs && !calls::is_echo(name) { "error" } else { "inner-error" };
-        self.write(format_args!("{record} {status}"), call.context);
-        for address in (0..calls::address_count(name)).map(parameter).filter(|_| is_programs) {
-            self.write(format_args!("failed-access {address:x}"), call.context);
+        let parameter = |index| unsafe { *call.parameters.add(index) } as u64;
+        let is_new = is_outermost && !calls::repeats_status(name);
+        self.write(
+            if is_new { Action::Error { status } } else { Action::InnerError { status } },
+            call.context,
+        );
+        for address in (0..calls::address_count(name)).map(parameter).filter(|_| is_outermost) {
+            self.write(Action::FailedAccess { address }, call.context);
         }
     }
 }
 
+/// The function's plain name, what it releases, and its status once it has returned.
+///
 /// # Safety
 /// `call` is as CUPTI gave it.
-unsafe fn read(call: &ApiCall) -> (&'static [u8], Option<(&'static str, usize)>, Option<u32>) {
+unsafe fn read(call: &ApiCall) -> (&'static [u8], Option<(Memory, u64)>, Option<u64>) {
     // SAFETY: the name is a global constant, a release has a first parameter, and there is a result
     // once the call has returned.
     unsafe {
         let name = calls::plain_name(libc::bytes(call.name));
-        let release =
-            calls::release(name).map(|kind| (kind, *call.parameters)).filter(|(_, at)| *at != 0);
-        let status =
-            || call.result.as_ref().filter(|_| calls::has_status(name)).map_or(0, |status| *status);
+        let release = calls::release(name)
+            .map(|memory| (memory, *call.parameters as u64))
+            .filter(|(_, at)| *at != 0);
+        let status = || {
+            call.result
+                .as_ref()
+                .filter(|_| calls::has_status(name))
+                .map_or(0, |&status| status.into())
+        };
         (name, release, (call.has_returned != 0).then(status))
     }
 }
@@ -100,26 +114,31 @@ pub unsafe fn driver_call(call: &ApiCall) {
     thread.driver.set(Some(name));
     match status {
         None => {
-            return release.map_or((), |(kind, address)| thread.write_release(kind, address, call));
+            return release
+                .map_or((), |(memory, address)| thread.write_release(memory, address, call));
         }
         // What the runtime does to set up a context is not the program's work.
         Some(0) if calls::is_work(name) && thread.runtime.get().is_none_or(calls::is_work) => {
-            log::write(format_args!("work {:x} {}", call.context, thread.api()));
+            thread.write_work(call);
             thread.has_reached_driver.set(true);
         }
         Some(0) => {
             // SAFETY: the call has succeeded.
             let allocation = unsafe { calls::allocation(name, call.parameters) };
-            if let Some((kind, address, size)) = allocation.filter(|(_, address, _)| *address != 0)
+            if let Some((memory, address, size)) =
+                allocation.filter(|(_, address, _)| *address != 0)
             {
-                thread.write(format_args!("alloc {kind} {address:x} {size}"), call.context);
+                thread.write(
+                    Action::Alloc { memory, address: address as u64, size: size as u64 },
+                    call.context,
+                );
                 thread.has_reached_driver.set(true);
             }
         }
         Some(NOT_READY) => {}
         Some(status) => {
-            if let Some((kind, address)) = release {
-                thread.write(format_args!("not-freed {kind} {address:x} {status}"), call.context);
+            if let Some((memory, address)) = release {
+                thread.write(Action::NotFreed { memory, address, status }, call.context);
             }
             // SAFETY: promised by the caller.
             unsafe { thread.write_failure(name, call, status, thread.runtime.get().is_none()) };
@@ -132,7 +151,7 @@ pub unsafe fn driver_call(call: &ApiCall) {
 /// `call` is as CUPTI gave it.
 pub unsafe fn runtime_call(call: &ApiCall) {
     // SAFETY: the name is a global constant.
-    if calls::is_bookkeeping(unsafe { libc::bytes(call.name) }) {
+    if calls::is_generated_call(unsafe { libc::bytes(call.name) }) {
         return;
     }
     // SAFETY: promised by the caller.
@@ -142,9 +161,7 @@ pub unsafe fn runtime_call(call: &ApiCall) {
     match status {
         None => return,
         Some(0) if has_reached_driver => {}
-        Some(0) if calls::is_work(name) => {
-            log::write(format_args!("work {:x} {}", call.context, thread.api()))
-        }
+        Some(0) if calls::is_work(name) => thread.write_work(call),
         Some(0) => {
             // SAFETY: the first parameter of an allocation points to the new address.
             let has_address = || unsafe {
@@ -152,17 +169,17 @@ pub unsafe fn runtime_call(call: &ApiCall) {
             };
             // Without the driver's callbacks, every leak would pass.
             if release.is_some() || (calls::is_runtime_allocation(name) && has_address()) {
-                log::write(format_args!(
-                    "blind {} succeeded with no driver call that the tracer knows",
+                log::write(Record::Blind(&format_args!(
+                    "{} succeeded with no driver call that the tracer knows",
                     Text(name)
-                ));
+                )));
             }
         }
         Some(NOT_READY) => {}
         Some(status) => {
-            if let Some((kind, address)) = release.filter(|_| !has_reached_driver) {
-                thread.write_release(kind, address, call);
-                thread.write(format_args!("not-freed {kind} {address:x} {status}"), call.context);
+            if let Some((memory, address)) = release.filter(|_| !has_reached_driver) {
+                thread.write_release(memory, address, call);
+                thread.write(Action::NotFreed { memory, address, status }, call.context);
             }
             // SAFETY: promised by the caller.
             unsafe { thread.write_failure(name, call, status, true) };
@@ -172,10 +189,10 @@ pub unsafe fn runtime_call(call: &ApiCall) {
 }
 
 pub fn context_created(context: usize, device: u32) {
-    crate::watch_for_exit();
-    thread().write(format_args!("create {device}"), context);
+    exit::register_handler();
+    thread().write(Action::Create { device: device.into() }, context);
 }
 
 pub fn context_destroyed(context: usize) {
-    thread().write(format_args!("destroy"), context);
+    thread().write(Action::Destroy, context);
 }

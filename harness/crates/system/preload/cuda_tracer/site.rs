@@ -4,6 +4,7 @@ use core::ffi::{c_int, c_void};
 use core::fmt::Write;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::format::{Frame, Record};
 use crate::libc;
 use crate::log::{self, Line, Text};
 
@@ -20,6 +21,7 @@ pub fn prepare() {
     unsafe { libc::backtrace(&mut 0, 1) };
 }
 
+/// The id of this thread's call stack, whose record has then been written.
 pub fn current() -> u64 {
     let mut frames = [0; DEPTH];
     // SAFETY: the count is the array's.
@@ -45,13 +47,13 @@ fn describe(id: u64, frames: &[usize]) {
         Some(path) == tracer || name.starts_with(b"libcuda.so") || name.starts_with(b"libcupti.so")
     };
     let mut line = Line::<{ log::LONG_LINE }>::new();
-    _ = write!(line, "site {id:x}");
+    _ = write!(line, "{}", Record::Site { id, frames: "" });
     // A return address belongs to the line after the call.
     let located = frames.iter().filter_map(|frame| locate(frame.wrapping_sub(1)));
     for (offset, path) in located.filter(|(_, path)| !is_tooling(path)).take(KEPT_FRAMES) {
         let path = if path.is_empty() { program } else { path };
         if path.len() + 20 < line.room() {
-            _ = write!(line, "\t{offset:x} {}", Text(path));
+            _ = write!(line, "{}", Frame { file: Text(path), address: offset as u64 });
         }
     }
     line.send();
@@ -65,6 +67,8 @@ struct Search {
 /// The address within its file, and the file. `dladdr` would wait for a thread that is in a
 /// library's constructor, which may itself be waiting for the driver.
 fn locate(address: usize) -> Option<(usize, &'static [u8])> {
+    /// # Safety
+    /// `object` is as `dl_iterate_phdr` gives it, and `search` points to a `Search`.
     unsafe extern "C" fn visit(
         object: *const libc::LoadedObject,
         _: usize,

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use clap::ValueEnum;
 use serde::Serialize;
 use system::os;
 
-use super::{Checker, Outcome};
-use crate::finding::{self, Kind, Process};
+use crate::finding::{self, FindingKind, ProcessFindings};
 
 const PREFIX: &str = "rlit gpu:";
 /// "Could not be executed", which the program `not` refuses to take for the failure that it wants.
@@ -15,6 +15,21 @@ const NOT_CHECKED: u8 = 126;
 /// Set for the tests of a CUDA suite. The internal shell's `not` takes any exit code for a failure,
 /// as lit's does, and refuses only a signal.
 pub const IN_TEST: &str = "RLIT_GPU_IN_TEST";
+
+/// What watches a program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Checker {
+    Tracer,
+    ComputeSanitizer,
+}
+
+/// What a checker saw, before it is held against what the user expects.
+pub struct Observations {
+    pub(super) processes: Vec<ProcessFindings>,
+    /// As `os::Ended` has it; `None` if no program ran.
+    pub(super) status: Option<i32>,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -25,48 +40,52 @@ enum Verdict {
     NotChecked,
 }
 
+/// The findings and the verdict. `Display` gives the text, and `Serialize` the JSON of `--json`.
 #[derive(Serialize)]
 pub struct Report {
     version: u32,
     checker: Checker,
     verdict: Verdict,
-    expected: BTreeSet<Kind>,
+    expected: BTreeSet<FindingKind>,
     /// Notes are here only if they were expected.
-    found: BTreeSet<Kind>,
+    found: BTreeSet<FindingKind>,
     program_status: Option<i32>,
-    processes: Vec<Process>,
+    processes: Vec<ProcessFindings>,
 }
 
 impl Report {
+    /// The verdict is a failure unless exactly the `expected` kinds were found.
     pub fn new(
         checker: Checker,
-        Outcome { mut processes, status }: Outcome,
-        expected: BTreeSet<Kind>,
+        Observations { mut processes, status }: Observations,
+        expected: BTreeSet<FindingKind>,
     ) -> Self {
         if let Some(crash) = status.filter(|&status| status < 0) {
-            processes.push(Process::not_checked(format!(
+            processes.push(ProcessFindings::not_checked(format!(
                 "the program crashed: {}",
                 os::describe_crash(crash)
             )));
         } else if processes.is_empty() {
-            processes.push(Process::not_checked(
+            processes.push(ProcessFindings::not_checked(
                 "no process started the CUDA driver with the checker in it",
             ));
         } else if processes.iter().all(|process| process.is_idle && process.not_checked.is_none()) {
             // Nothing leaks on a dead or hidden device, and a CUPTI that is silent looks the same.
-            processes.push(Process::not_checked("no process was seen to make a CUDA context"));
+            processes
+                .push(ProcessFindings::not_checked("no process was seen to make a CUDA context"));
         }
         let kinds =
             processes.iter().flat_map(|process| &process.findings).map(|finding| finding.kind);
-        let found: BTreeSet<Kind> =
+        let found: BTreeSet<FindingKind> =
             kinds.filter(|kind| !kind.is_note() || expected.contains(kind)).collect();
-        let verdict = match found == expected {
-            _ if processes.iter().any(|process| process.not_checked.is_some()) => {
-                Verdict::NotChecked
-            }
-            true if found.is_empty() => Verdict::Clean,
-            true => Verdict::AsExpected,
-            false => Verdict::Failed,
+        let verdict = if processes.iter().any(|process| process.not_checked.is_some()) {
+            Verdict::NotChecked
+        } else if found != expected {
+            Verdict::Failed
+        } else if found.is_empty() {
+            Verdict::Clean
+        } else {
+            Verdict::AsExpected
         };
         Self { version: 1, checker, verdict, expected, found, program_status: status, processes }
     }
@@ -94,11 +113,12 @@ impl fmt::Display for Report {
             {
                 writeln!(out, "{PREFIX} in {program}:")?;
             }
-            process.findings.iter().try_for_each(|finding| writeln!(out, "{PREFIX} {finding}"))?;
-            process
-                .not_checked
-                .iter()
-                .try_for_each(|why| writeln!(out, "{PREFIX} not checked: {why}"))?;
+            for finding in &process.findings {
+                writeln!(out, "{PREFIX} {finding}")?;
+            }
+            if let Some(why) = &process.not_checked {
+                writeln!(out, "{PREFIX} not checked: {why}")?;
+            }
         }
         if let Some(status) = self.program_status.filter(|&status| status > 0) {
             writeln!(out, "{PREFIX} the program exited {status}")?;

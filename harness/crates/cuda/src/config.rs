@@ -12,17 +12,17 @@ use system::os::Environment;
 use system::scratch::Scratch;
 use system::text;
 
-use super::compiler::{Compiler, word};
-use super::devices::{self, VISIBLE};
-use super::toolkit::CUPTI;
-use super::{Toolkit, check, features};
+use crate::compiler::{Compiler, CompilerKind, word};
+use crate::devices::{self, VISIBLE};
+use crate::toolkit::{self, CUPTI, Toolkit};
+use crate::{check, features};
 
 /// For a test with no device: the oldest that CUDA 13 compiles for.
 const DEFAULT_ARCH: &str = "sm_75";
 /// Gives the numbers in `CUDA_VISIBLE_DEVICES` their meaning.
 const ORDER: &str = "CUDA_DEVICE_ORDER";
 
-/// Does nothing, and loads no driver, unless a config asks for CUDA.
+/// Adds CUDA to the tests' configs. Does nothing, and loads no driver, unless a config asks for CUDA.
 pub fn equip(tests: &mut [Test], tests_per_device: Option<NonZeroUsize>, scratch: &Scratch) {
     // The first of each pair keeps the address that is its key from being reused.
     let mut equipped = HashMap::<*const Config, (Arc<Config>, Arc<Config>)>::new();
@@ -43,7 +43,11 @@ pub fn equip(tests: &mut [Test], tests_per_device: Option<NonZeroUsize>, scratch
 
 fn add_devices(config: &mut Config, options: &CudaOptions) {
     let present = devices::driver().map(|driver| driver.devices.as_slice());
-    features::describe_devices(&mut config.features, devices::all(), present);
+    features::describe_devices(
+        &mut config.features,
+        devices::all(),
+        present.map_err(|why| why as _),
+    );
     if options.every_test {
         config.requires.push(features::ANY.to_owned());
     }
@@ -61,22 +65,29 @@ fn add_tools(config: &mut Config, options: &CudaOptions, source_root: &Path, scr
     let named = options.toolkit.as_deref().filter(|folder| !folder.is_empty());
     let toolkit = Toolkit::find(named.map(|folder| text::join(source_root, folder)).as_deref());
     features::describe_toolkit(&mut config.features, &toolkit);
-    config.features.set("cupti", check::tracing_library(&toolkit).map(drop));
-    config.features.set("compute-sanitizer", Toolkit::sanitizer(&toolkit).map(drop));
+    config
+        .features
+        .set("cupti", toolkit::find_cupti(&toolkit).map(drop).map_err(|why| why.to_string()));
+    config.features.set(
+        "compute-sanitizer",
+        toolkit::find_sanitizer(&toolkit).map(drop).map_err(|why| why.to_string()),
+    );
 
     let name = options.compiler.as_deref().filter(|name| !name.is_empty()).unwrap_or("nvcc");
     let compiler = toolkit
         .clone()
         .and_then(|toolkit| Compiler::find(name, &config.environment, &toolkit, scratch));
-    let is = |wanted: Option<bool>| match &compiler {
-        Ok(compiler) if wanted.is_none_or(|is_clang| is_clang == compiler.is_clang) => Ok(()),
+    let is = |wanted: Option<CompilerKind>| match &compiler {
+        Ok(compiler) if wanted.is_none_or(|kind| kind == compiler.kind) => Ok(()),
         Ok(_) => Err(format!("the suite's CUDA compiler is {name}")),
-        Err(why) => Err(why.clone()),
+        Err(why) => Err(why.to_string()),
     };
-    for (feature, is_clang) in
-        [("cuda-cc", None), ("cuda-nvcc", Some(false)), ("cuda-clang", Some(true))]
-    {
-        config.features.set(feature, is(is_clang));
+    for (feature, kind) in [
+        ("cuda-cc", None),
+        ("cuda-nvcc", Some(CompilerKind::Nvcc)),
+        ("cuda-clang", Some(CompilerKind::Clang)),
+    ] {
+        config.features.set(feature, is(kind));
     }
     // A test that forgets to require a missing compiler fails with "command not found".
     let missing = || word(Path::new(name));
@@ -114,7 +125,7 @@ pub fn on_devices(test: &Test, assigned: &[usize]) -> Arc<Test> {
     let first = assigned.first().map(|&index| &machine[index]);
     let chosen = first
         .map(std::slice::from_ref)
-        .ok_or("too few devices meet all of the test's conditions at once");
+        .ok_or(&"too few devices meet all of the test's conditions at once" as _);
     features::describe_devices(&mut config.features, machine, chosen);
     if let Some(device) = first {
         substitute(&mut config, "%cuda_arch", format!("sm_{}", device.capability));

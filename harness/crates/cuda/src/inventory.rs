@@ -1,0 +1,48 @@
+//! What `rlit gpu list` shows: each device and tool, or why it is missing.
+
+use std::fmt;
+
+use system::text;
+
+use crate::devices::{self, Driver, DriverError};
+use crate::toolkit::{self, Toolkit, ToolkitError};
+
+/// The CUDA of this machine. `Display` gives a line for each part.
+pub struct Inventory {
+    driver: Result<&'static Driver, &'static DriverError>,
+    tools: [(&'static str, Result<String, ToolkitError>); 3],
+}
+
+impl Inventory {
+    /// Asks the driver, and looks for the toolkit.
+    pub fn find() -> Self {
+        let found = Toolkit::find(None);
+        let describe = |Toolkit { root, version }| format!("CUDA {version} in {}", root.display());
+        let tools = [
+            ("toolkit", found.clone().map(describe)),
+            ("cupti", toolkit::find_cupti(&found).map(text::from_os)),
+            ("compute-sanitizer", toolkit::find_sanitizer(&found).map(text::from_os)),
+        ];
+        Self { driver: devices::driver(), tools }
+    }
+}
+
+impl fmt::Display for Inventory {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.driver {
+            Ok(driver) => writeln!(out, "driver: CUDA {}", driver.version)?,
+            Err(why) => writeln!(out, "devices: none: {why}")?,
+        }
+        for device in self.driver.iter().flat_map(|driver| &driver.devices) {
+            let devices::Device { id, name, capability, bytes } = device;
+            writeln!(out, "device {id}: {name}, sm_{capability}, {} MiB", bytes >> 20)?;
+        }
+        for (name, found) in &self.tools {
+            match found {
+                Ok(tool) => writeln!(out, "{name}: {tool}")?,
+                Err(why) => writeln!(out, "{name}: none: {why}")?,
+            }
+        }
+        Ok(())
+    }
+}
