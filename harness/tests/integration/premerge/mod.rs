@@ -11,6 +11,8 @@ mod inputs;
 mod page;
 mod post;
 #[cfg(feature = "history")]
+mod released;
+#[cfg(feature = "history")]
 mod server;
 mod shards;
 #[cfg(feature = "history")]
