@@ -1,7 +1,7 @@
 //! rlit runs LLVM-style test suites, as lit does.
 //!
-//! Data flows one way: config, discovery, script, shell, run, report. `docs/architecture.md` has
-//! the map.
+//! This program turns arguments into typed options (`cli`), and events and errors into text
+//! (`report`). The crates under `crates/` do the work; `docs/architecture.md` has the map.
 
 mod cli;
 mod report;

@@ -15,7 +15,7 @@ use suite::pyregex::Pattern;
 use system::{paths, text};
 
 use super::flags::{Flags, ListingFlags, SelectionFlags, WorkflowFlags};
-use super::output_options::{rerun, terminal};
+use super::output_options::terminal;
 use super::report_options::{report_options, shard_times};
 use crate::report::{FileFormat, ReportOptions, ResultsOptions, TerminalOptions};
 
@@ -47,7 +47,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
     let matches = command.try_get_matches_from(args)?;
     let flags = Flags::from_arg_matches(&matches)?;
     let selection = selection(&flags.selection)?;
-    let (terminal, level) = terminal(&flags.output, &matches, rerun(program, &flags))?;
+    let (terminal, level) = terminal(program, &flags, &matches)?;
     let mut diagnostics = Diagnostics::new(level, flags.config.debug);
     diagnostics.reserves_stdout = flags.workflow.print_script;
     if flags.selection.incremental {

@@ -8,9 +8,9 @@ use clap::ArgMatches;
 use clap::parser::ValueSource;
 use runner::events::Code;
 use suite::diagnostics::Level;
-use system::{paths, text};
 
 use super::flags::{Flags, OutputFlags};
+use super::reproduce::verdict_flags;
 use crate::report::{self, OutputLevel, Rerun, TerminalOptions};
 
 #[derive(Clone, Copy)]
@@ -56,11 +56,13 @@ fn output_changes(flags: &OutputFlags, matches: &ArgMatches) -> Vec<Change> {
     changes.into_iter().map(|(_, change)| change).collect()
 }
 
+/// `program` is how rlit was started. Also gives the level of the messages to show.
 pub fn terminal(
-    flags: &OutputFlags,
+    program: String,
+    all: &Flags,
     matches: &ArgMatches,
-    rerun: Rerun,
 ) -> Result<(TerminalOptions, Level)> {
+    let flags = &all.output;
     let shown = [
         (flags.show_excluded, Code::Excluded),
         (flags.show_skipped, Code::Skipped),
@@ -70,14 +72,16 @@ pub fn terminal(
         (flags.show_fixed, Code::Fixed),
         (flags.show_xfail, Code::Xfail),
     ];
-    let time_tests =
-        flags.time_tests.as_deref().map(|count| match count.eq_ignore_ascii_case("all") {
-            true => Ok(usize::MAX),
-            false => count
+    let time_tests = match flags.time_tests.as_deref() {
+        None => None,
+        Some(count) if count.eq_ignore_ascii_case("all") => Some(usize::MAX),
+        Some(count) => Some(
+            count
                 .parse()
                 .map(NonZeroUsize::get)
-                .context("--time-tests takes a positive number or 'all'"),
-        });
+                .context("--time-tests takes a positive number or 'all'")?,
+        ),
+    };
     let is_glance = flags.glance || (!flags.transcript && report::is_on_terminal());
     let mut options = TerminalOptions {
         results: OutputLevel::All,
@@ -86,13 +90,14 @@ pub fn terminal(
         progress: None,
         min_interval: Duration::try_from_secs_f64(flags.min_output_interval)
             .context("--min-output-interval")?,
+        is_repeating: all.workflow.repeat.is_some(),
         terse: false,
         relative_paths: flags.relative_paths,
         shown_codes: shown
             .into_iter()
             .filter_map(|(is_shown, code)| is_shown.then_some(code))
             .collect(),
-        time_tests: time_tests.transpose()?,
+        time_tests,
     };
     let mut diagnostics = Level::Note;
     for change in output_changes(flags, matches) {
@@ -111,49 +116,9 @@ pub fn terminal(
     }
     // Whoever asks for the commands of passing tests wants those of failing ones too.
     let shows_only_failures = options.outputs == OutputLevel::Failed;
-    options.glance = (is_glance && (shows_only_failures || flags.glance)).then_some(rerun);
-    Ok((options, diagnostics))
-}
-
-/// How to start a run like this one.
-pub fn rerun(program: String, flags: &Flags) -> Rerun {
-    Rerun {
-        words: [vec![program], verdict_flags(flags)].concat(),
-        triples: flags.config.triples.clone(),
+    if is_glance && (shows_only_failures || flags.glance) {
+        let words = [vec![program], verdict_flags(all)].concat();
+        options.glance = Some(Rerun { words, triples: all.config.triples.clone() });
     }
-}
-
-/// The flags that can change a test's verdict, in a form that works from any folder.
-pub fn verdict_flags(Flags { config, selection, execution, .. }: &Flags) -> Vec<String> {
-    let absolute = |path: &String| text::from_os(paths::absolute(&text::to_path(path)));
-    let mut words: Vec<String> = config.params.iter().map(|param| format!("-D{param}")).collect();
-    words.extend(config.path.iter().map(|folder| format!("--path={}", absolute(folder))));
-    let values = [
-        ("config-prefix", config.config_prefix.clone()),
-        ("python", config.python.clone()),
-        ("lit-package", config.lit_package.as_ref().map(absolute)),
-        ("llvm-lit", config.llvm_lit.as_ref().map(absolute)),
-        ("timeout", execution.timeout.map(|seconds| seconds.to_string())),
-        ("max-retries-per-test", execution.max_retries_per_test.map(|count| count.to_string())),
-        ("xfail", selection.xfail.clone()),
-        ("xfail-not", selection.xfail_not.clone()),
-        ("unsupported-not", selection.unsupported_not.clone()),
-    ];
-    words.extend(
-        values.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))),
-    );
-    let switches = [
-        ("no-execute", execution.no_execute),
-        ("external-tools", execution.external_tools),
-        ("cold", execution.cold),
-        ("no-gtest-sharding", execution.no_gtest_sharding),
-        ("per-test-coverage", execution.per_test_coverage),
-        ("vg", execution.vg),
-        ("vg-leak", execution.vg_leak),
-    ];
-    words.extend(
-        switches.iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| format!("--{flag}")),
-    );
-    words.extend(execution.vg_arg.iter().map(|arg| format!("--vg-arg={arg}")));
-    words
+    Ok((options, diagnostics))
 }

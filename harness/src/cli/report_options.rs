@@ -7,7 +7,7 @@ use system::output_file::OutputFile;
 use system::text;
 
 use super::flags::{Flags, ResultsFlags};
-use super::output_options::verdict_flags;
+use super::reproduce::verdict_flags;
 use crate::report::{FileFormat, ReportOptions, ResultsOptions};
 
 /// The ids of the flags that name a report file.

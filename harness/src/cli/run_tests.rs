@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use results::formats::native::ShardPlan;
 use runner::events::{Code, Event, Record, TestResult};
-use runner::run::{self, BashScript, Cut, Executor};
+use runner::run::{self, BashScript, Cut, Executor, Repetition};
 use suite::config::Loader;
 use suite::diagnostics::{Diagnostics, say};
 use suite::discovery::balance::{self, RecordedTimes};
@@ -20,7 +20,6 @@ use system::text;
 
 use super::flags::ListingFlags;
 use super::options::Options;
-use super::repeat::{Repetition, SummaryOnly};
 use super::{TESTS_FAILED, TROUBLE};
 use crate::report::{self, ReportFiles, Reporter, Terminal, UnsupportedReasons, listing};
 
@@ -76,7 +75,7 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     let run_wide = loader.run_wide()?;
     let executor = |run| {
         let (settings, run_wide) = (options.settings.clone(), run_wide.clone());
-        Ok(Executor::new(run, settings, run_wide, Arc::clone(scratch), Arc::clone(&diagnostics))?)
+        Executor::new(run, settings, run_wide, Arc::clone(scratch), Arc::clone(&diagnostics))
     };
     if options.workflow.print_script {
         return print_script(&selected, &executor(options.run.clone())?);
@@ -87,11 +86,7 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     if options.workflow.explain_unsupported {
         reporters.push(Box::new(UnsupportedReasons));
     }
-    let terminal = Terminal::new(options.terminal.clone());
-    reporters.push(match options.workflow.repeat {
-        Some(_) => Box::new(SummaryOnly(terminal)),
-        None => Box::new(terminal),
-    });
+    reporters.push(Box::new(Terminal::new(options.terminal.clone())));
     reporters.push(Box::new(files));
     // One reporter's failure must not cost the others their turn.
     let mut report = |event: &Event<'_>| {
@@ -101,12 +96,9 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     let started = Instant::now();
     let (ran, cut) = match options.workflow.repeat {
         Some(times) => {
-            let (times, terminal) = (times.get(), &options.terminal);
-            Repetition { times, options: &options.run, terminal, executor: &executor }.run(
-                &selected,
-                tests.len(),
-                &mut report,
-            )?
+            let repetition =
+                Repetition { times: times.get(), options: &options.run, executor: &executor };
+            repetition.run(&selected, tests.len(), &mut report)?
         }
         None => run::run(selected, tests.len(), executor(options.run.clone())?, &mut report),
     };

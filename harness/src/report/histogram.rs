@@ -50,10 +50,8 @@ pub fn render(records: &[Record], slowest: usize) -> String {
             "[{low:width$.decimals$}s,{high:width$.decimals$}s) :: [{bar:BAR_WIDTH$}] :: [{count:digits$}/{total}]"
         );
     }
-    let count = |kind: fn(&Record) -> u32| {
-        records.iter().map(|record| u64::from(kind(record))).sum::<u64>()
-    };
-    let (warm, cold) =
-        (count(|record| record.result.starts.warm), count(|record| record.result.starts.cold));
+    let starts = || records.iter().map(|record| record.result.starts);
+    let warm: u64 = starts().map(|starts| u64::from(starts.warm)).sum();
+    let cold: u64 = starts().map(|starts| u64::from(starts.cold)).sum();
     format!("{text}{rule}\nWarm starts: {warm} of {} processes\n", warm + cold)
 }

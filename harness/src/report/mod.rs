@@ -3,7 +3,7 @@
 pub mod doctor;
 mod failure;
 mod file;
-pub mod flakes;
+mod flakes;
 mod histogram;
 mod json;
 mod junit;
@@ -18,23 +18,18 @@ pub mod rounds;
 pub mod screen;
 mod summary;
 mod terminal;
+mod test_lines;
 mod time_trace;
 mod triple_table;
 mod unsupported;
 
-use std::io;
-
 pub use self::results::ResultsOptions;
 pub use failure::Rerun;
 pub use file::{FileFormat, ReportFiles, ReportOptions};
-use runner::events::Event;
-pub use screen::is_on_terminal;
-pub use terminal::{OutputLevel, Terminal, TerminalOptions, print};
+pub use runner::events::Reporter;
+pub use screen::{is_on_terminal, print};
+pub use terminal::{OutputLevel, Terminal, TerminalOptions};
 pub use unsupported::UnsupportedReasons;
 
 /// The lit whose reports these are.
 const LIT_VERSION: [u32; 3] = [23, 1, 8];
-
-pub trait Reporter {
-    fn report(&mut self, event: &Event<'_>) -> io::Result<()>;
-}

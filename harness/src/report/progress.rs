@@ -1,5 +1,6 @@
 //! How far a run has come, weighing each test by how long it took last time.
 
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,11 +9,13 @@ use runner::events::Record;
 use suite::discovery::Test;
 
 use super::narrow_terminal::NarrowTerminal;
+use super::screen::print;
 
 const BAR_STEPS: u64 = 1000;
 const DOTS: usize = 50;
 const DOTS_TITLE: &str = "Testing: ";
 
+/// The progress bar, or lit's line of dots in a log.
 pub struct Progress {
     display: Display,
     started: Instant,
@@ -31,7 +34,11 @@ enum Display {
 }
 
 impl Progress {
-    pub fn new(tests: &[Arc<Test>], on_terminal: bool, min_interval: Duration) -> Self {
+    pub fn start(
+        tests: &[Arc<Test>],
+        on_terminal: bool,
+        min_interval: Duration,
+    ) -> io::Result<Self> {
         let known: Vec<f64> =
             tests.iter().filter_map(|test| Some(test.previous()?.seconds)).collect();
         let display = if on_terminal {
@@ -48,10 +55,11 @@ impl Progress {
             bar.enable_steady_tick(Duration::from_secs(1) / per_second.into());
             Display::Bar(bar)
         } else {
-            Display::Dots(None)
+            print(DOTS_TITLE)?;
+            Display::Dots(Some(0))
         };
         let known_left = (known.iter().sum(), known.len());
-        Self {
+        Ok(Self {
             display,
             started: Instant::now(),
             total: tests.len(),
@@ -59,22 +67,11 @@ impl Progress {
             failures: 0,
             seconds_spent: 0.0,
             known_left,
-        }
+        })
     }
 
-    /// What to print before any test has ended.
-    pub fn start(&mut self) -> &'static str {
-        match &mut self.display {
-            Display::Bar(_) => "",
-            Display::Dots(printed) => {
-                *printed = Some(0);
-                DOTS_TITLE
-            }
-        }
-    }
-
-    /// Counts a test, and gives what to print.
-    pub fn advance(&mut self, Record { test, result }: &Record) -> String {
+    /// Counts a test that has ended.
+    pub fn advance(&mut self, Record { test, result }: &Record) -> io::Result<()> {
         self.done += 1;
         self.failures += usize::from(result.code.is_failure());
         self.seconds_spent += result.seconds();
@@ -88,22 +85,13 @@ impl Progress {
                 if self.failures == 1 && result.code.is_failure() {
                     bar.set_style(style("red"));
                 }
-                let left = (self.started.elapsed().as_secs_f64() * (1.0 - share) / share.max(1e-3))
-                    .ceil() as u64;
-                let failed = if self.failures > 0 {
-                    format!(", {} failed", self.failures)
-                } else {
-                    String::new()
-                };
-                bar.set_prefix(format!(
-                    "{}/{}{failed}, {}:{:02} left",
-                    self.done,
-                    self.total,
-                    left / 60,
-                    left % 60
-                ));
+                let left = self.started.elapsed().as_secs_f64() * (1.0 - share) / share.max(1e-3);
+                let (minutes, seconds) = (left.ceil() as u64 / 60, left.ceil() as u64 % 60);
+                let (done, total, failures) = (self.done, self.total, self.failures);
+                let failed = if failures > 0 { &format!(", {failures} failed") } else { "" };
+                bar.set_prefix(format!("{done}/{total}{failed}, {minutes}:{seconds:02} left"));
                 bar.set_position((share * BAR_STEPS as f64) as u64);
-                String::new()
+                Ok(())
             }
             Display::Dots(printed) => {
                 let start = if printed.is_none() { DOTS_TITLE } else { "" };
@@ -115,7 +103,7 @@ impl Progress {
                     2 | 3 => ".".to_owned(),
                     _ => " ".to_owned(),
                 };
-                start.to_owned() + &(from..to).map(mark).collect::<String>()
+                print(&(start.to_owned() + &(from..to).map(mark).collect::<String>()))
             }
         }
     }
@@ -131,22 +119,21 @@ impl Progress {
         }
     }
 
-    /// Takes the display out of the way of `print`, which is given what ends its line.
-    pub fn around<T>(&mut self, print: impl FnOnce(&str) -> T) -> T {
+    /// Prints whole lines, with the display out of their way.
+    pub fn print_above(&mut self, lines: &str) -> io::Result<()> {
         match &mut self.display {
-            Display::Bar(bar) => bar.suspend(|| print("")),
-            Display::Dots(printed) => print(printed.take().map_or("", |_| "\n")),
+            Display::Bar(bar) => bar.suspend(|| print(lines)),
+            Display::Dots(printed) => print(&[printed.take().map_or("", |_| "\n"), lines].concat()),
         }
     }
 
-    pub fn finish(self) -> &'static str {
-        match self.display {
-            Display::Bar(bar) => {
-                bar.finish_and_clear();
-                ""
-            }
-            Display::Dots(printed) => printed.map_or("", |_| "\n"),
+    /// Erases the bar, or ends the line of dots.
+    pub fn finish(mut self) -> io::Result<()> {
+        if let Display::Bar(bar) = &self.display {
+            bar.finish_and_clear();
+            return Ok(());
         }
+        self.print_above("")
     }
 }
 

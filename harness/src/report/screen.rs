@@ -1,6 +1,6 @@
 //! What standard output can show: whether it is a terminal, how wide, and in colour or not.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
 use authoring::explain::Marked;
 use console::Term;
@@ -8,6 +8,16 @@ use system::text;
 
 const TAB: &str = "    ";
 
+/// Writes to standard output at once. Stray bytes become U+FFFD.
+pub fn print(output: &str) -> io::Result<()> {
+    let (mut stdout, output) = (io::stdout().lock(), text::printable(output.to_owned()));
+    stdout.write_all(output.as_bytes()).and_then(|()| stdout.flush()).map_err(|error| {
+        let message = format!("cannot write to standard output: {}", text::cause(&error));
+        io::Error::new(error.kind(), message)
+    })
+}
+
+/// Whether standard output is a terminal that can redraw a line.
 pub fn is_on_terminal() -> bool {
     io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
 }

@@ -3,13 +3,22 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use runner::events::{Code, Record};
+use results::TestCode;
+use runner::events::Record;
 use system::{paths, text};
 
-use super::TerminalOptions;
+use super::test_lines::heading;
+use super::triple_table;
 
-pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> String {
-    let mut by_code = BTreeMap::<&Code, Vec<&Record>>::new();
+pub struct SummaryOptions<'a> {
+    /// Only failures are counted.
+    pub terse: bool,
+    pub relative_paths: bool,
+    pub shown_codes: &'a [TestCode],
+}
+
+pub fn render(records: &[Record], seconds: f64, options: &SummaryOptions<'_>) -> String {
+    let mut by_code = BTreeMap::<&TestCode, Vec<&Record>>::new();
     for record in records {
         by_code.entry(&record.result.code).or_default().push(record);
     }
@@ -20,7 +29,7 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
         .filter(|(code, _)| code.is_failure() || options.shown_codes.contains(code))
     {
         group.sort_by_cached_key(|record| record.test.name());
-        _ = writeln!(summary, "{}\n{} Tests ({}):", "*".repeat(20), code.label(), group.len());
+        summary += &heading(&format!("{} Tests", code.label()), group.len());
         for Record { test, .. } in group {
             let name = if options.relative_paths {
                 test.with_triple(text::from_os(paths::relative(&test.file(), &here)))
@@ -31,9 +40,10 @@ pub fn render(records: &[Record], seconds: f64, options: &TerminalOptions) -> St
         }
         summary.push('\n');
     }
-    summary += &super::triple_table::render(records, options.terse);
+    summary += &triple_table::render(records, options.terse);
     if !options.terse {
-        summary += &missing_features(by_code.get(&Code::Unsupported).map_or(&[], Vec::as_slice));
+        summary +=
+            &missing_features(by_code.get(&TestCode::Unsupported).map_or(&[], Vec::as_slice));
         _ = writeln!(summary, "\nTesting Time: {seconds:.2}s");
     }
     _ = writeln!(summary, "\nTotal Discovered Tests: {}", records.len());

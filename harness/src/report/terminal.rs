@@ -1,20 +1,18 @@
-//! lit's lines on standard output, as tests end.
+//! The reporter for standard output: lit's lines as tests end, the progress, and the summary.
 
-use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io;
 use std::time::Duration;
 
-use results::Metric;
-use runner::events::{Code, Event, Record, Repair, TestResult};
-use system::text;
+use results::{Repair, TestCode, TestResult};
+use runner::events::{Event, Record, Reporter};
 
+use super::failure::{self, Rerun};
 use super::progress::Progress;
-use super::screen::{Screen, is_on_terminal};
-use super::{Reporter, Rerun, failure, histogram, repair, summary};
+use super::screen::{Screen, is_on_terminal, print};
+use super::summary::{self, SummaryOptions};
+use super::{flakes, histogram, repair, test_lines};
 
-const STARS: &str = "********************";
-const HALF_STARS: &str = "**********";
-
+/// Which tests something is shown for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum OutputLevel {
     Off,
@@ -25,14 +23,16 @@ pub enum OutputLevel {
 
 impl OutputLevel {
     fn covers(self, result: &TestResult) -> bool {
-        self >= match result {
-            _ if result.code.is_failure() => Self::Failed,
-            _ if result.attempts > 1 => Self::FailedOrFlaky,
-            _ => Self::All,
+        match self {
+            Self::Off => false,
+            Self::Failed => result.code.is_failure(),
+            Self::FailedOrFlaky => result.code.is_failure() || result.attempts > 1,
+            Self::All => true,
         }
     }
 }
 
+/// What the terminal shows of a run.
 #[derive(Debug, Clone)]
 pub struct TerminalOptions {
     /// Which tests get a result line.
@@ -44,9 +44,12 @@ pub struct TerminalOptions {
     /// None: only on a terminal.
     pub progress: Option<bool>,
     pub min_interval: Duration,
+    /// Each test runs many times. Those runs get the result lines, and not the test.
+    pub is_repeating: bool,
     pub terse: bool,
     pub relative_paths: bool,
-    pub shown_codes: Vec<Code>,
+    /// The summary lists the tests with these codes, as it does the failures.
+    pub shown_codes: Vec<TestCode>,
     /// How many of the slowest tests to list.
     pub time_tests: Option<usize>,
 }
@@ -63,67 +66,55 @@ impl Terminal {
         Self { options, progress: None, done: 0, total: 0 }
     }
 
-    fn describe(&self, record: &Record) -> String {
-        let Record { test, result } = record;
-        let name = test.name();
-        let attempts = if result.attempts > 1 {
-            format!(", {} of {} attempts", result.attempts, result.max_attempts)
-        } else {
-            String::new()
-        };
-        let line =
-            format!("{}: {name} ({} of {}{attempts})\n", result.code.name(), self.done, self.total);
+    /// Shows an event of tests that are running now.
+    fn follow(&mut self, event: &Event<'_>) -> io::Result<()> {
+        match event {
+            Event::Started { tests, discovered, workers } => {
+                (self.done, self.total) = (0, tests.len());
+                let (options, total, on_terminal) = (&self.options, self.total, is_on_terminal());
+                let shows_progress = options.progress.unwrap_or(on_terminal && !options.terse);
+                if shows_progress || options.results > OutputLevel::Off {
+                    let of_all =
+                        if total == *discovered { "" } else { &format!(" of {discovered}") };
+                    print(&format!("-- Testing: {total}{of_all} tests, {workers} workers --\n"))?;
+                }
+                if shows_progress {
+                    self.progress =
+                        Some(Progress::start(tests, on_terminal, options.min_interval)?);
+                }
+                Ok(())
+            }
+            Event::TestFinished(record) => {
+                self.done += 1;
+                // A file that was edited is never passed over in silence.
+                let is_edited = matches!(record.result.repair.as_deref(), Some(Repair::Made(_)));
+                if is_edited || self.options.results.covers(&record.result) {
+                    let described = self.describe(record);
+                    match &mut self.progress {
+                        Some(progress) => progress.print_above(&described)?,
+                        None => print(&described)?,
+                    }
+                }
+                self.progress.as_mut().map_or(Ok(()), |progress| progress.advance(record))
+            }
+            Event::Stopped => self.progress.take().map_or(Ok(()), Progress::finish),
+            _ => Ok(()),
+        }
+    }
 
-        let repair = result.repair.as_ref();
-        let repair =
-            repair.map(|repair| repair::render(repair, Screen::of_stdout())).unwrap_or_default();
-        let glance = self
-            .options
-            .glance
-            .as_ref()
-            .filter(|_| result.code.is_failure() && self.options.outputs.covers(result));
-        let mut sections = Vec::new();
-        if self.options.outputs.covers(result) && glance.is_none() {
-            let title = if result.code.is_failure() {
-                format!("{STARS} TEST '{name}' FAILED {STARS}\n")
-            } else {
-                String::new()
-            };
-            sections.push(format!("{title}{}\n", result.text()));
+    fn describe(&self, record: &Record) -> String {
+        let (name, result) = (record.test.name(), &record.result);
+        let shows_output = self.options.outputs.covers(result);
+        let rerun =
+            self.options.glance.as_ref().filter(|_| shows_output && result.code.is_failure());
+        let line = test_lines::result_line(&name, result, self.done, self.total);
+        let mut rest = test_lines::sections(&name, result, shows_output && rerun.is_none());
+        if let Some(repair) = &result.repair {
+            rest += &repair::render(repair, Screen::of_stdout());
         }
-        let [mut updates, mut metrics, mut micro_results] = [const { String::new() }; 3];
-        for (attempt, update) in (1..).zip(&result.updater_messages) {
-            let title =
-                if result.attempts > 1 { format!("[Attempt {attempt}]\n") } else { String::new() };
-            updates.extend(update.iter().map(|update| format!("{title}{update}\n")));
-        }
-        for (metric, Metric { shown, .. }) in &result.metrics {
-            if metrics.is_empty() {
-                _ = writeln!(metrics, "{HALF_STARS} TEST '{name}' RESULTS {HALF_STARS}");
-            }
-            _ = writeln!(metrics, "{metric}: {shown} ");
-        }
-        for (micro_name, micro) in &result.micro_results {
-            _ = writeln!(micro_results, "*** MICRO-TEST: {micro_name}");
-            micro_results.extend(
-                micro
-                    .metrics
-                    .iter()
-                    .map(|(metric, Metric { shown, .. })| format!("    {metric}:  {shown} \n")),
-            );
-        }
-        sections.extend(
-            [updates, metrics, micro_results].into_iter().filter(|section| !section.is_empty()),
-        );
-        let mut sections = sections.join(&format!("{HALF_STARS}\n"));
-        if !sections.is_empty() {
-            _ = writeln!(sections, "{STARS}");
-        }
-        match glance {
-            Some(rerun) => {
-                failure::render(&line, record, &(sections + &repair), rerun, Screen::of_stdout())
-            }
-            None => line + &sections + &repair,
+        match rerun {
+            Some(rerun) => failure::render(&line, record, &rest, rerun, Screen::of_stdout()),
+            None => line + &rest,
         }
     }
 }
@@ -131,66 +122,21 @@ impl Terminal {
 impl Reporter for Terminal {
     fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
         match event {
-            Event::Started { tests, discovered, workers } => {
-                self.total = tests.len();
-                let on_terminal = is_on_terminal();
-                let shows_progress =
-                    self.options.progress.unwrap_or(on_terminal && !self.options.terse);
-                if shows_progress || self.options.results > OutputLevel::Off {
-                    let of_all = if self.total == *discovered {
-                        String::new()
-                    } else {
-                        format!(" of {discovered}")
-                    };
-                    print(&format!(
-                        "-- Testing: {}{of_all} tests, {workers} workers --\n",
-                        self.total
-                    ))?;
-                }
-                self.progress = shows_progress
-                    .then(|| Progress::new(tests, on_terminal, self.options.min_interval));
-                print(self.progress.as_mut().map_or("", Progress::start))
-            }
-            Event::TestFinished(record) => {
-                self.done += 1;
-                // A file that was edited is never passed over in silence.
-                if self.options.results.covers(&record.result) || is_edited(&record.result) {
-                    let described = self.describe(record);
-                    match &mut self.progress {
-                        Some(progress) => {
-                            progress.around(|line_end| print(&format!("{line_end}{described}")))?
-                        }
-                        None => print(&described)?,
-                    }
-                }
-                self.progress.as_mut().map_or(Ok(()), |progress| print(&progress.advance(record)))
-            }
-            Event::Stopped => print(self.progress.take().map_or("", Progress::finish)),
+            Event::InBatch(event) => self.follow(event),
+            Event::RepeatingInTurns => print(
+                "-- Copies of a test may get in each other's way, so what failed now runs in turns --\n",
+            ),
+            Event::FailuresCounted(counts) => print(&flakes::render(counts)),
             Event::Finished { records, seconds } => {
-                let times =
-                    self.options.time_tests.map(|slowest| histogram::render(records, slowest));
-                print(
-                    &(times.unwrap_or_default()
-                        + &summary::render(records, *seconds, &self.options)),
-                )
+                let TerminalOptions { terse, relative_paths, ref shown_codes, .. } = self.options;
+                if let Some(slowest) = self.options.time_tests {
+                    print(&histogram::render(records, slowest))?;
+                }
+                let options = SummaryOptions { terse, relative_paths, shown_codes };
+                print(&summary::render(records, *seconds, &options))
             }
+            _ if self.options.is_repeating => Ok(()),
+            _ => self.follow(event),
         }
     }
-}
-
-fn is_edited(result: &TestResult) -> bool {
-    matches!(result.repair.as_deref(), Some(Repair::Made(_)))
-}
-
-pub fn print(output: &str) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
-    let written = stdout
-        .write_all(text::printable(output.to_owned()).as_bytes())
-        .and_then(|()| stdout.flush());
-    written.map_err(|error| {
-        io::Error::new(
-            error.kind(),
-            format!("cannot write to standard output: {}", text::cause(&error)),
-        )
-    })
 }

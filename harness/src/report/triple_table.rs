@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use runner::events::{Code, Record};
 use suite::triple::Triple;
 
+use super::test_lines::heading;
+
 pub fn render(records: &[Record], only_failures: bool) -> String {
     let mut rows = BTreeMap::<(String, usize), BTreeMap<&Triple, &Code>>::new();
     for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out())
@@ -32,12 +34,7 @@ pub fn render(records: &[Record], only_failures: bool) -> String {
         let cells = triples.iter().map(|triple| codes.get(triple).map_or("-", |code| code.name()));
         table.push(std::iter::once(name.as_str()).chain(cells).collect());
     }
-    format!(
-        "{}\nVerdicts That Depend on the Triple ({}):\n{}\n",
-        "*".repeat(20),
-        rows.len(),
-        aligned(&table)
-    )
+    heading("Verdicts That Depend on the Triple", rows.len()) + &aligned(&table) + "\n"
 }
 
 fn aligned(table: &[Vec<&str>]) -> String {

@@ -6,12 +6,13 @@ use std::fmt::Write;
 use std::io;
 use std::path::PathBuf;
 
-use runner::events::{Code, Event, Record};
+use runner::events::{Code, Event, Record, Reporter};
 use suite::discovery::Test;
 use suite::script::Condition;
 use system::{paths, text};
 
-use super::{Reporter, print};
+use super::screen::print;
+use super::test_lines::heading;
 
 /// lit's words, which Python formats use too.
 const RULED_OUT: &str = "Test does not support the following features and/or targets: ";
@@ -60,8 +61,7 @@ fn render(records: &[Record]) -> String {
     }
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|(_, group)| Reverse(group.tests.len()));
-    let mut section =
-        format!("{}\nWhy Tests Are Unsupported ({}):\n", "*".repeat(20), unsupported.len());
+    let mut section = heading("Why Tests Are Unsupported", unsupported.len());
     for (title, Group { hints, tests }) in groups {
         _ = writeln!(section, "  {title} ({})", text::counted(tests.len(), "test"));
         section.extend(hints.iter().map(|hint| format!("    note: {hint}\n")));

@@ -1,13 +1,16 @@
 //! What a run tells its reporters.
 
 use std::borrow::Cow;
+use std::io;
 use std::sync::Arc;
 
 use results::{CaseResult, TestCode, TestId};
 pub use results::{FileEdit, Repair, Span, TestCode as Code, TestResult};
 use suite::discovery::{GoogleTestProgram, Kind, Test};
 
+/// Something that has happened in a run. Every reporter hears of each.
 pub enum Event<'a> {
+    /// These tests, of so many that were discovered, are about to run.
     Started {
         tests: &'a [Arc<Test>],
         discovered: usize,
@@ -21,6 +24,35 @@ pub enum Event<'a> {
         records: &'a [Record],
         seconds: f64,
     },
+    /// Under `--repeat`: an event of a batch of single runs, which are merged into the tests' results.
+    InBatch(&'a Event<'a>),
+    /// Under `--repeat`: tests have failed beside their own copies, and run again in turns.
+    RepeatingInTurns,
+    /// Under `--repeat`: how often each test failed.
+    FailuresCounted(&'a [FailureCount]),
+}
+
+/// Turns events into text or files. An error ends the run.
+pub trait Reporter {
+    fn report(&mut self, event: &Event<'_>) -> io::Result<()>;
+}
+
+/// Where a run sends its events.
+pub type Report<'a> = dyn FnMut(&Event<'_>) -> io::Result<()> + 'a;
+
+/// How a repeated test fared.
+pub struct FailureCount {
+    pub name: String,
+    /// In the runs that no copy of the test can have disturbed.
+    pub sure: FailureRate,
+    pub beside_copies: FailureRate,
+}
+
+/// So many failures in so many runs.
+#[derive(Clone, Copy, Default)]
+pub struct FailureRate {
+    pub failures: usize,
+    pub runs: usize,
 }
 
 /// A test with its result.

@@ -78,11 +78,10 @@ fn script(shell: Shell) -> String {
 
 /// A copy without what is hidden, in which any free-form value completes as a path.
 fn offered(name: &'static str, command: &Command) -> Command {
-    let with_hint =
-        |arg: &Arg| match arg.get_action().takes_values() && arg.get_possible_values().is_empty() {
-            true => arg.clone().value_hint(ValueHint::FilePath),
-            false => arg.clone(),
-        };
+    let with_hint = |arg: &Arg| {
+        let is_free_form = arg.get_action().takes_values() && arg.get_possible_values().is_empty();
+        if is_free_form { arg.clone().value_hint(ValueHint::FilePath) } else { arg.clone() }
+    };
     let inner = command.get_subcommands().filter(|inner| !inner.is_hide_set());
     Command::new(name)
         .about(command.get_about().cloned().unwrap_or_default())

@@ -9,7 +9,7 @@ mod executor;
 mod footprint;
 mod googletest;
 mod queue;
-pub mod repeat;
+mod repeat;
 mod shell_source;
 mod shell_test;
 mod update;
@@ -22,6 +22,7 @@ pub use bash_script::BashScript;
 pub use coordinator::{Cut, run, run_until};
 pub use executor::Executor;
 pub use footprint::Footprint;
+pub use repeat::{Repetition, TooManyRuns};
 
 #[derive(Debug, Clone, Default)]
 pub struct RunOptions {

@@ -4,103 +4,185 @@
 //! each with a `%t` of its own. They may still share something that no command names, such as a port,
 //! so a failure beside a copy is never called a flake: the test is measured again, in turns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use results::Metric;
+use results::{Metric, TestCode, TestResult};
 use suite::discovery::{Kind, Test};
 
-use super::{Cut, Footprint};
-use crate::events::{Code, Record, TestResult};
+use super::coordinator::{self, Cut};
+use super::{Executor, Footprint, RunOptions};
+use crate::events::{Event, FailureCount, FailureRate, Record, Report};
 
-/// Runs the tests on so many workers.
-pub type Runner<'a> = dyn FnMut(Batch) -> (Vec<Record>, Option<Cut>) + 'a;
+/// Every run's result is kept until the end.
+const MAX_RUNS: usize = 5_000_000;
 
-pub struct Batch {
-    pub runs: Vec<Arc<Test>>,
-    pub workers: usize,
-    /// These tests have failed beside their copies, and now take turns.
-    pub is_second_look: bool,
+/// The tests times the repeats are more than rlit can keep.
+#[derive(Debug, thiserror::Error)]
+#[error("--repeat: over the limit of {MAX_RUNS} runs")]
+pub struct TooManyRuns;
+
+/// How to repeat tests.
+pub struct Repetition<'a> {
+    pub times: usize,
+    pub options: &'a RunOptions,
+    /// Makes the executor of each batch of runs.
+    pub executor: &'a dyn Fn(RunOptions) -> io::Result<Executor>,
 }
 
 /// The runs of one test.
-pub struct Series {
-    pub test: Arc<Test>,
-    pub runs: Vec<Record>,
+struct Series<'a> {
+    test: &'a Arc<Test>,
+    /// How many copies run side by side.
+    copies: usize,
+    runs: Vec<Record>,
     /// The runs that were set aside because one failed beside a copy.
-    pub crowded_runs: Vec<Record>,
+    crowded_runs: Vec<Record>,
 }
 
-pub fn repeat(
-    tests: &[Arc<Test>],
-    times: usize,
-    workers: usize,
-    run: &mut Runner<'_>,
-) -> (Vec<Series>, Option<Cut>) {
-    let has_idle_workers =
-        tests.iter().map(|test| file_of(test)).collect::<BTreeSet<_>>().len() < workers;
-    let width =
-        |test: &Test| if has_idle_workers && can_be_copied(test) { workers.min(times) } else { 1 };
-    let planned: Vec<_> = tests.iter().map(|test| (&**test, width(test))).collect();
-    let (runs, mut cut) = run_batch(&planned, times, workers, false, run);
-    let start = |((test, runs), width): ((&Arc<Test>, Vec<Record>), usize)| match width > 1
-        && runs.iter().any(has_failed)
-    {
-        true => Series { test: Arc::clone(test), runs: Vec::new(), crowded_runs: runs },
-        false => Series { test: Arc::clone(test), runs, crowded_runs: Vec::new() },
-    };
-    let mut all: Vec<Series> =
-        tests.iter().zip(runs).zip(planned.iter().map(|(_, width)| *width)).map(start).collect();
+impl Repetition<'_> {
+    /// Like `run`, it reports and gives one record for each test. Each single run is reported in an
+    /// `Event::InBatch`.
+    pub fn run(
+        &self,
+        tests: &[Arc<Test>],
+        discovered: usize,
+        report: &mut Report<'_>,
+    ) -> Result<(Vec<Record>, Option<Cut>), TooManyRuns> {
+        if tests.len().saturating_mul(self.times) > MAX_RUNS {
+            return Err(TooManyRuns);
+        }
+        let workers = self.options.workers;
+        let has_idle_workers =
+            tests.iter().map(|test| file_of(test)).collect::<BTreeSet<_>>().len() < workers;
+        let mut all = Vec::new();
+        for test in tests {
+            let is_copied = has_idle_workers && can_be_copied(test);
+            let copies = if is_copied { workers.min(self.times) } else { 1 };
+            all.push(Series { test, copies, runs: Vec::new(), crowded_runs: Vec::new() });
+        }
+        let stop = report(&Event::Started { tests, discovered, workers })
+            .and_then(|()| self.measure(&mut all, report))
+            .unwrap_or_else(|error| Some(Cut::Failed(error)));
 
-    let doubtful: Vec<&mut Series> =
-        all.iter_mut().filter(|series| !series.crowded_runs.is_empty()).collect();
-    if !doubtful.is_empty() && matches!(cut, None | Some(Cut::MaxFailures)) {
-        let planned: Vec<_> = doubtful.iter().map(|series| (&*series.test, 1)).collect();
-        let (runs, later_cut) = run_batch(&planned, times, workers, true, run);
-        doubtful.into_iter().zip(runs).for_each(|(series, runs)| series.runs = runs);
-        cut = later_cut.or(cut);
+        let records: Vec<Record> = all.iter().map(Series::merged).collect();
+        let mut finished = records.iter().filter(|record| record.result.span.is_some());
+        let reported = finished
+            .try_for_each(|record| report(&Event::TestFinished(record)))
+            .and(report(&Event::Stopped))
+            .and(report(&Event::FailuresCounted(&count_failures(&all))));
+        Ok((records, stop.or(reported.err().map(Cut::Failed))))
     }
-    (all, cut)
+
+    fn measure(&self, all: &mut [Series<'_>], report: &mut Report<'_>) -> io::Result<Option<Cut>> {
+        let stop = self.run_batch(all.iter_mut().collect(), report)?;
+        let mut doubtful = Vec::new();
+        for series in all {
+            if series.copies > 1 && series.runs.iter().any(has_failed) {
+                (series.copies, series.crowded_runs) = (1, std::mem::take(&mut series.runs));
+                doubtful.push(series);
+            }
+        }
+        if doubtful.is_empty() || !matches!(stop, None | Some(Cut::MaxFailures)) {
+            return Ok(stop);
+        }
+        report(&Event::RepeatingInTurns)?;
+        Ok(self.run_batch(doubtful, report)?.or(stop))
+    }
+
+    /// Fills in the `runs` of each series.
+    fn run_batch(
+        &self,
+        mut batch: Vec<&mut Series<'_>>,
+        report: &mut Report<'_>,
+    ) -> io::Result<Option<Cut>> {
+        let (mut copies, mut lanes) = (Vec::new(), BTreeSet::new());
+        for series in &batch {
+            let copy = |number| Arc::new(Test { copy: Some(number), ..Test::clone(series.test) });
+            copies.push(Vec::from_iter((0..series.copies).map(copy)));
+            lanes.extend((0..series.copies).map(|number| (file_of(series.test), number)));
+        }
+        let mut runs = Vec::new();
+        for time in 0..self.times {
+            runs.extend(copies.iter().map(|own| Arc::clone(&own[time % own.len()])));
+        }
+        // A fork's addresses do not vary, so a warm start would hide a flake that depends on them.
+        let workers = self.options.workers.min(lanes.len());
+        let executor = (self.executor)(RunOptions { workers, cold: true, ..self.options.clone() })?;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let idle_cores = self.options.workers.min(cores).saturating_sub(workers);
+        let (count, width) = (runs.len(), batch.len());
+        let (records, stop) = with_busy_cores(idle_cores, || {
+            coordinator::run(runs, count, executor, &mut |event| report(&Event::InBatch(event)))
+        });
+        for (position, record) in records.into_iter().enumerate() {
+            if record.result.span.is_some() {
+                batch[position % width].runs.push(record);
+            }
+        }
+        Ok(stop)
+    }
 }
 
 /// A pass that needed a retry is a flake too.
-pub fn has_failed(record: &Record) -> bool {
-    record.result.code.is_failure() || record.result.code == Code::FlakyPass
+fn has_failed(record: &Record) -> bool {
+    record.result.code.is_failure() || record.result.code == TestCode::FlakyPass
 }
 
-impl Series {
+impl Series<'_> {
     /// One result for the reports: that of the first run that failed, if any did, with the mean time.
-    pub fn merged(&self) -> Record {
-        let test = Arc::clone(&self.test);
+    fn merged(&self) -> Record {
+        let test = Arc::clone(self.test);
         let all = || self.runs.iter().chain(&self.crowded_runs);
         let Some(chosen) = all().find(|run| has_failed(run)).or(self.runs.last()) else {
-            return Record { test, result: TestResult::new(Code::Skipped, "") };
+            return Record { test, result: TestResult::new(TestCode::Skipped, "") };
         };
         let mut result = chosen.result.clone();
-        if result.code == Code::FlakyPass {
-            result.code = Code::Fail;
+        if result.code == TestCode::FlakyPass {
+            result.code = TestCode::Fail;
         }
         if let Some(span) = &mut result.span {
             span.seconds =
                 all().map(|run| run.result.seconds()).sum::<f64>() / all().count() as f64;
         }
-        let counted = if self.runs.iter().any(has_failed) || self.crowded_runs.is_empty() {
-            &self.runs
-        } else {
-            &self.crowded_runs
-        };
-        let counts = [
-            ("runs", counted.len()),
-            ("failed_runs", counted.iter().filter(|run| has_failed(run)).count()),
-        ];
-        let metrics = counts.map(|(name, count)| {
-            (name.to_owned(), Metric { shown: count.to_string(), value: count.into() })
-        });
-        result.metrics.extend(metrics);
+        let is_sure = self.runs.iter().any(has_failed) || self.crowded_runs.is_empty();
+        let counted = if is_sure { &self.runs } else { &self.crowded_runs };
+        let failed = counted.iter().filter(|run| has_failed(run)).count();
+        for (name, count) in [("runs", counted.len()), ("failed_runs", failed)] {
+            let metric = Metric { shown: count.to_string(), value: count.into() };
+            result.metrics.insert(name.to_owned(), metric);
+        }
         Record { test, result }
     }
+}
+
+/// For each test that ran, or each case of a GoogleTest shard, in the order of their names.
+fn count_failures(all: &[Series<'_>]) -> Vec<FailureCount> {
+    let mut counts = BTreeMap::<(String, usize), [FailureRate; 2]>::new();
+    for series in all {
+        for (kind, runs) in [&series.runs, &series.crowded_runs].into_iter().enumerate() {
+            for run in runs {
+                for part in run.parts().iter().filter(|part| has_run(&part.result.code)) {
+                    let rates = counts.entry((part.test.name(), part.test.suite.id)).or_default();
+                    rates[kind].runs += 1;
+                    rates[kind].failures += usize::from(has_failed(part));
+                }
+            }
+        }
+    }
+    let count = |((name, _), [sure, beside_copies]): (_, [_; 2])| FailureCount {
+        name,
+        sure,
+        beside_copies,
+    };
+    counts.into_iter().map(count).collect()
+}
+
+fn has_run(code: &TestCode) -> bool {
+    !code.is_left_out() && *code != TestCode::Unsupported
 }
 
 /// Variants share a working folder, as copies do.
@@ -115,40 +197,6 @@ fn can_be_copied(test: &Test) -> bool {
         // Its own code chooses where it writes.
         Kind::Custom { .. } => false,
     }
-}
-
-/// `planned` has each test with its number of copies. Gives each test's finished runs.
-fn run_batch(
-    planned: &[(&Test, usize)],
-    times: usize,
-    workers: usize,
-    is_second_look: bool,
-    run: &mut Runner<'_>,
-) -> (Vec<Vec<Record>>, Option<Cut>) {
-    let copies_of = |&(test, width): &(&Test, usize)| {
-        (0..width)
-            .map(|copy| Arc::new(Test { copy: Some(copy), ..test.clone() }))
-            .collect::<Vec<_>>()
-    };
-    let copies: Vec<_> = planned.iter().map(copies_of).collect();
-    let lanes = copies
-        .iter()
-        .flatten()
-        .map(|test| (file_of(test), test.copy))
-        .collect::<BTreeSet<_>>()
-        .len();
-    let runs = (0..times)
-        .flat_map(|time| copies.iter().map(move |own| Arc::clone(&own[time % own.len()])));
-    let batch = Batch { runs: runs.collect(), workers: workers.min(lanes), is_second_look };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let (records, cut) = with_busy_cores(workers.min(cores).saturating_sub(lanes), || run(batch));
-    let mut by_test = vec![Vec::new(); planned.len()];
-    for (position, record) in
-        records.into_iter().enumerate().filter(|(_, run)| run.result.span.is_some())
-    {
-        by_test[position % planned.len()].push(record);
-    }
-    (by_test, cut)
 }
 
 /// Workers that have no test still add their load.

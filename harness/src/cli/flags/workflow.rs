@@ -1,0 +1,39 @@
+//! The flags that say what to do in place of a plain run, or beside it.
+
+use std::num::NonZeroUsize;
+
+use clap::Args;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Working on tests")]
+pub struct WorkflowFlags {
+    /// Run the tests, then rerun those that a saved file or a rebuilt tool affects
+    #[arg(long, conflicts_with_all = [
+        "repeat", "print_script", "results", "num_shards", "max_tests", "use_unique_output_file_name",
+        "show_suites", "show_tests", "show_used_features", "update_tests",
+    ])]
+    pub watch: bool,
+    /// Run each test N times under load, with no retries, and say how often it failed
+    #[arg(long, value_name = "N", conflicts_with_all = ["print_script", "update_tests", "propose_updates"])]
+    pub repeat: Option<NonZeroUsize>,
+    /// Print the tests' commands as a bash script, and run nothing
+    #[arg(long)]
+    pub print_script: bool,
+    /// List the UNSUPPORTED tests by what ruled them out
+    #[arg(long)]
+    pub explain_unsupported: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Listing, without running")]
+pub struct ListingFlags {
+    /// List the suites, with their features and substitutions
+    #[arg(long)]
+    pub show_suites: bool,
+    /// List the tests
+    #[arg(long)]
+    pub show_tests: bool,
+    /// List the features that tests ask about
+    #[arg(long)]
+    pub show_used_features: bool,
+}
