@@ -14,7 +14,6 @@ mod progress;
 mod repair;
 mod resultdb;
 mod results;
-pub mod rounds;
 pub mod screen;
 mod summary;
 mod terminal;
@@ -22,6 +21,7 @@ mod test_lines;
 mod time_trace;
 mod triple_table;
 mod unsupported;
+pub mod watch;
 
 pub use self::results::ResultsOptions;
 pub use failure::Rerun;

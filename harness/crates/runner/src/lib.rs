@@ -1,6 +1,7 @@
 //! Schedules and watches tests, and runs their commands.
 
 pub mod events;
+mod footprint;
 pub mod run;
 pub mod shell;
 pub mod tools;

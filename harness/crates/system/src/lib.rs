@@ -4,6 +4,7 @@ pub mod capture;
 #[path = "../preload/cuda_tracer/format.rs"]
 pub mod cuda_trace;
 pub mod descriptors;
+pub mod file_events;
 pub mod host;
 pub mod os;
 pub mod output_file;

@@ -3,15 +3,38 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use super::watcher::{Watcher, save};
-use crate::support::{Project, has_ended, wait_until};
+use crate::support::{Project, has_ended};
 
 const PASSES: &str = "#!/bin/sh\nexit 0\n";
 const FAILS: &str = "#!/bin/sh\nexit 1\n";
-/// Says that it has started, and ends once the file `go` is there.
-const WAITS: &str =
-    "#!/bin/sh\necho $$ > ../pid\nmv ../pid ../started\nuntil [ -e ../go ]; do sleep 0.01; done\n";
+/// A test's command that the test of rlit holds up, through two FIFOs.
+struct Gate<'a>(&'a Project);
+
+impl<'a> Gate<'a> {
+    const SCRIPT: &'static str = "#!/bin/sh\necho $$ > ../started\nread line < ../go\n";
+
+    fn new(project: &'a Project) -> Self {
+        let made =
+            Command::new("mkfifo").args(["started", "go"]).current_dir(project.root()).status();
+        assert!(made.unwrap().success());
+        Self(project)
+    }
+
+    /// The command's process id. Only a hang takes as long as the time-out.
+    fn wait_for_start(&self) -> String {
+        let (fifo, (sender, pid)) = (self.0.path("started"), mpsc::channel());
+        std::thread::spawn(move || sender.send(fs::read_to_string(fifo).unwrap()));
+        pid.recv_timeout(Duration::from_secs(60)).unwrap()
+    }
+
+    fn open(&self) {
+        self.0.write("go", "\n");
+    }
+}
 
 fn project() -> Project {
     Project::native("path: [../bin]")
@@ -63,15 +86,15 @@ fn a_tool_that_is_open_for_writing_is_waited_for() {
 
 #[test]
 fn a_long_round_gives_way_to_a_saved_test() {
-    // Unless the round gives way, these take minutes.
-    let slow = (0..1000)
-        .fold(project(), |project, number| project.test(&format!("{number}"), "RUN: sleep 0.2"));
-    let project = slow.test("z", "RUN: :");
-    let watcher = Watcher::start(&project, "s");
-    watcher.until("PASS");
+    let project = project().script("bin/waits", Gate::SCRIPT).test("a", "RUN: waits");
+    let project = project.test("b", "RUN: :").test("z", "RUN: :");
+    let (gate, watcher) = (Gate::new(&project), Watcher::start(&project, "s --order=lexical"));
+    gate.wait_for_start();
     save(&project, "s/z.test", "RUN: false");
-    watcher.round().says("still to run");
-    watcher.until("FAIL").has_verdicts("z=FAIL");
+    watcher.until("a file has changed");
+    gate.open();
+    watcher.round().has_verdicts("a=PASS").says("(2 still to run)");
+    watcher.round().has_verdicts("b=PASS z=FAIL").says("z.test (1 of 2)");
 }
 
 #[cfg(target_os = "linux")]
@@ -100,11 +123,12 @@ fn a_rebuilt_library_reruns_the_tests_of_its_tools() {
 
 #[test]
 fn a_change_during_a_round_is_not_lost() {
-    let project = project().script("bin/waits", WAITS).test("a", "RUN: :").test("b", "RUN: waits");
-    let watcher = Watcher::start(&project, "s");
-    wait_until(|| project.path("started").exists());
+    let project =
+        project().script("bin/waits", Gate::SCRIPT).test("a", "RUN: :").test("b", "RUN: waits");
+    let (gate, watcher) = (Gate::new(&project), Watcher::start(&project, "s"));
+    gate.wait_for_start();
     save(&project, "s/a.test", "RUN: false");
-    project.write("go", "");
+    gate.open();
     watcher.round().has_verdicts("a=PASS b=PASS");
     watcher.round().has_verdicts("a=FAIL");
 }
@@ -130,10 +154,10 @@ fn what_tests_write_makes_no_loop() {
 
 #[test]
 fn an_interrupt_ends_the_watch_and_its_tests() {
-    let project = project().script("bin/waits", WAITS).test("a", "RUN: waits");
-    let mut watcher = Watcher::start(&project, "s");
-    wait_until(|| project.path("started").exists());
+    let project = project().script("bin/waits", Gate::SCRIPT).test("a", "RUN: waits");
+    let (gate, mut watcher) = (Gate::new(&project), Watcher::start(&project, "s"));
+    let pid = gate.wait_for_start();
     assert!(Command::new("kill").arg(watcher.child.id().to_string()).status().unwrap().success());
     assert_eq!(watcher.child.wait().unwrap().code(), Some(143));
-    assert!(has_ended(&fs::read_to_string(project.path("started")).unwrap()));
+    assert!(has_ended(&pid));
 }

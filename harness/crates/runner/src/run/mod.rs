@@ -6,7 +6,6 @@ mod conditions;
 mod coordinator;
 mod custom;
 mod executor;
-mod footprint;
 mod googletest;
 mod queue;
 mod repeat;
@@ -21,7 +20,6 @@ use std::time::Duration;
 pub use bash_script::BashScript;
 pub use coordinator::{Cut, run, run_until};
 pub use executor::Executor;
-pub use footprint::Footprint;
 pub use repeat::{Repetition, TooManyRuns};
 
 #[derive(Debug, Clone, Default)]

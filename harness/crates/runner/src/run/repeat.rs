@@ -14,8 +14,9 @@ use results::{Metric, TestCode, TestResult};
 use suite::discovery::{Kind, Test};
 
 use super::coordinator::{self, Cut};
-use super::{Executor, Footprint, RunOptions};
+use super::{Executor, RunOptions};
 use crate::events::{Event, FailureCount, FailureRate, Record, Report};
+use crate::footprint::Footprint;
 
 /// Every run's result is kept until the end.
 const MAX_RUNS: usize = 5_000_000;

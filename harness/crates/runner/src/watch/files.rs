@@ -1,7 +1,6 @@
-//! The watched files: how each looked when it was last taken in, and which others it brings with it.
+//! The watched files: how each looked when it was last read, and which other files it depends on.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::ffi::OsString;
 use std::fs::Metadata;
 use std::ops::Index;
 use std::path::{Path, PathBuf};
@@ -12,29 +11,31 @@ use system::os;
 
 use super::{folders, includes, libraries};
 
+/// An index into `WatchedFiles`.
 pub type FileId = usize;
 
+/// Why a file is watched, which decides what it depends on.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Role {
-    /// A test, or a file that one reads. It brings what it includes.
+pub enum FileRole {
+    /// A test, or a file that one reads. It depends on what it includes.
     Text,
     Config,
-    /// A tool or a library, with the `LD_LIBRARY_PATH` that it runs under. It brings its libraries.
+    /// A tool or a library, with its `LD_LIBRARY_PATH`. It depends on its libraries.
     Program(Arc<str>),
-    /// A folder that a test reads. It brings what is in it.
-    Tree,
+    /// A folder that a test reads. It depends on all that is in it.
+    InputFolder,
     /// A folder in which tests and configs are looked for.
-    Listing,
+    SuiteFolder,
 }
 
-/// Of what a link leads to, so that a link that is pointed elsewhere has changed too.
+/// The metadata that shows a change. It follows links, so retargeting a link is a change too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     modified: Option<SystemTime>,
     length: u64,
     /// Tells apart files that were given the same time, as an unpacked archive's may be.
-    identity: u64,
-    is_runnable: bool,
+    file_number: u64,
+    is_executable: bool,
 }
 
 impl Stamp {
@@ -43,202 +44,236 @@ impl Stamp {
         let describe = |found: Metadata| Self {
             modified: found.modified().ok(),
             length: found.len(),
-            identity: os::file_number(&found),
-            is_runnable: os::is_executable(path, &found),
+            file_number: os::file_number(&found),
+            is_executable: os::is_executable(path, &found),
         };
         path.metadata().ok().map(describe)
     }
 }
 
-pub struct File {
+/// A file or folder, which need not exist.
+pub struct WatchedFile {
     pub path: PathBuf,
-    pub role: Role,
+    pub role: FileRole,
+    state: FileState,
+    /// For a folder: the entries that its last refresh found added or removed.
+    changed_entries: Vec<PathBuf>,
+}
+
+/// What was found when the file was last read.
+#[derive(Default)]
+struct FileState {
     stamp: Option<Stamp>,
-    /// For a folder: the entries that matter, and those that came or went when it was last taken in.
-    entries: BTreeSet<OsString>,
-    difference: Vec<OsString>,
-    brings: Vec<FileId>,
-    /// It changed between being read and being watched.
+    entries: BTreeSet<PathBuf>,
+    dependencies: Vec<FileId>,
+    /// It changed after its user read it, and before it was watched.
     is_stale: bool,
 }
 
-impl File {
+impl WatchedFile {
     /// Cheap, and true too for a folder in which only an editor's own files have changed.
     pub fn may_have_changed(&self) -> bool {
-        self.is_stale || Stamp::of(&self.path) != self.stamp
+        self.state.is_stale || Stamp::of(&self.path) != self.state.stamp
     }
 
     /// A linker first removes its output, and makes it executable only once it is whole.
     pub fn looks_half_linked(&self) -> bool {
-        let is_whole = |now: Stamp| {
-            now.length > 0 && (now.is_runnable || self.stamp.is_some_and(|s| !s.is_runnable))
-        };
-        matches!(self.role, Role::Program(_)) && !Stamp::of(&self.path).is_some_and(is_whole)
+        let was_data = self.state.stamp.is_some_and(|before| !before.is_executable);
+        !Stamp::of(&self.path).is_some_and(|now| now.length > 0 && (now.is_executable || was_data))
     }
 
     pub fn exists(&self) -> bool {
-        self.stamp.is_some()
+        self.state.stamp.is_some()
     }
 
     pub fn is_folder(&self) -> bool {
-        matches!(self.role, Role::Tree | Role::Listing)
+        matches!(self.role, FileRole::InputFolder | FileRole::SuiteFolder)
+    }
+
+    pub fn is_program(&self) -> bool {
+        matches!(self.role, FileRole::Program(_))
+    }
+
+    /// What to name as changed: for a folder, the entries that were added or removed.
+    pub fn changed_paths(&self) -> &[PathBuf] {
+        match self.changed_entries.as_slice() {
+            [] => std::slice::from_ref(&self.path),
+            entries => entries,
+        }
     }
 }
 
+/// Every file that has been watched. Ids stay valid, since none is ever removed.
 #[derive(Default)]
-pub struct Files {
-    all: Vec<File>,
-    ids: HashMap<(PathBuf, Role), FileId>,
-    folders: Vec<FileId>,
-    /// Neither these nor the written files count as part of a folder that is read.
+pub struct WatchedFiles {
+    all: Vec<WatchedFile>,
+    ids: HashMap<(PathBuf, FileRole), FileId>,
+    pub folders: Vec<FileId>,
+    /// The tests' own files. Neither these nor `written` count as part of an input folder.
     pub tests: HashSet<PathBuf>,
     /// What the tests' commands say that they write.
     pub written: HashSet<PathBuf>,
 }
 
-impl Index<FileId> for Files {
-    type Output = File;
+impl Index<FileId> for WatchedFiles {
+    type Output = WatchedFile;
 
-    fn index(&self, id: FileId) -> &File {
+    fn index(&self, id: FileId) -> &WatchedFile {
         &self.all[id]
     }
 }
 
-impl Files {
+impl WatchedFiles {
     pub fn count(&self) -> usize {
         self.all.len()
     }
 
-    pub fn folders(&self) -> &[FileId] {
-        &self.folders
-    }
-
-    pub fn find(&self, path: &Path, role: Role) -> Option<FileId> {
+    pub fn find(&self, path: &Path, role: FileRole) -> Option<FileId> {
         self.ids.get(&(path.to_owned(), role)).copied()
     }
 
-    /// Watches `path`, which need not exist, and all that it brings.
-    pub fn add(&mut self, path: &Path, role: Role) -> FileId {
+    /// Watches `path` and all that it depends on.
+    pub fn add(&mut self, path: &Path, role: FileRole) -> FileId {
         let first_new = self.all.len();
         let id = self.register(path.to_owned(), role);
-        self.take_in_from(first_new);
+        self.read_from(first_new);
         id
     }
 
-    /// The same for a file that was read at some time after `since`.
-    pub fn add_read(&mut self, path: &Path, role: Role, since: SystemTime) -> FileId {
+    /// The same for a file that the caller read at some time after `since`.
+    pub fn add_read_since(&mut self, path: &Path, role: FileRole, since: SystemTime) -> FileId {
         let first_new = self.all.len();
         let id = self.add(path, role);
-        let file = &mut self.all[id];
-        file.is_stale |=
-            id >= first_new && file.stamp.is_some_and(|stamp| stamp.modified >= Some(since));
+        let state = &mut self.all[id].state;
+        state.is_stale |= id >= first_new && state.stamp.is_some_and(|s| s.modified >= Some(since));
         id
     }
 
-    /// Takes the file as it is now, and says whether that is a change.
-    pub fn accept(&mut self, id: FileId) -> bool {
-        let File { stamp, is_stale, .. } = self.all[id];
+    /// Reads the file again, and says whether it has changed.
+    pub fn refresh(&mut self, id: FileId) -> bool {
         let first_new = self.all.len();
-        let before = std::mem::take(&mut self.all[id].entries);
-        self.take_in(id);
-        self.take_in_from(first_new);
-        let now = &mut self.all[id];
-        now.difference = now.entries.symmetric_difference(&before).cloned().collect();
-        is_stale || if now.is_folder() { !now.difference.is_empty() } else { now.stamp != stamp }
+        let now = self.read(id);
+        self.read_from(first_new);
+        let file = &mut self.all[id];
+        file.changed_entries =
+            now.entries.symmetric_difference(&file.state.entries).cloned().collect();
+        let before = std::mem::replace(&mut file.state, now);
+        before.is_stale
+            || !file.changed_entries.is_empty()
+            || (!file.is_folder() && file.state.stamp != before.stamp)
     }
 
-    /// `changed`, and each file that brings one of them, marked by id.
-    pub fn with_dependents(&self, changed: &BTreeSet<FileId>) -> Vec<bool> {
-        let mut brought_by = HashMap::<FileId, Vec<FileId>>::new();
+    /// `changed`, and each file that depends on one of them.
+    pub fn with_dependents(&self, changed: impl IntoIterator<Item = FileId>) -> HashSet<FileId> {
+        let mut dependents = HashMap::<FileId, Vec<FileId>>::new();
         for (id, file) in self.all.iter().enumerate() {
-            file.brings.iter().for_each(|&part| brought_by.entry(part).or_default().push(id));
-        }
-        self.reach(changed.iter().copied(), |id| brought_by.get(&id).map_or(&[], Vec::as_slice))
-    }
-
-    /// `roots`, and each file that they bring, marked by id.
-    pub fn with_parts(&self, roots: impl IntoIterator<Item = FileId>) -> Vec<bool> {
-        self.reach(roots, |id| &self.all[id].brings)
-    }
-
-    fn reach<'a>(
-        &self,
-        roots: impl IntoIterator<Item = FileId>,
-        next: impl Fn(FileId) -> &'a [FileId],
-    ) -> Vec<bool> {
-        let (mut is_marked, mut pending) = (vec![false; self.all.len()], Vec::from_iter(roots));
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut is_marked[id], true) {
-                pending.extend(next(id));
+            for &dependency in &file.state.dependencies {
+                dependents.entry(dependency).or_default().push(id);
             }
         }
-        is_marked
+        reachable(changed, |id| dependents.get(&id).map_or(&[], Vec::as_slice))
     }
 
-    /// What to tell of a change: for a folder, the entries that came or went.
-    pub fn paths_of(&self, changed: &BTreeSet<FileId>) -> BTreeSet<PathBuf> {
-        let paths = |file: &File| match file.difference.as_slice() {
-            [] => vec![file.path.clone()],
-            names => names.iter().map(|name| file.path.join(name)).collect(),
-        };
-        changed.iter().flat_map(|&id| paths(&self[id])).collect()
+    /// `roots`, and each file that they depend on.
+    pub fn with_dependencies(&self, roots: impl IntoIterator<Item = FileId>) -> HashSet<FileId> {
+        reachable(roots, |id| &self.all[id].state.dependencies)
     }
 
-    fn register(&mut self, path: PathBuf, role: Role) -> FileId {
+    fn register(&mut self, path: PathBuf, role: FileRole) -> FileId {
         *self.ids.entry((path, role)).or_insert_with_key(|(path, role)| {
-            let (path, role) = (path.clone(), role.clone());
-            self.folders
-                .extend(matches!(role, Role::Tree | Role::Listing).then_some(self.all.len()));
-            let (entries, difference, brings) = Default::default();
-            self.all.push(File {
+            let (path, role, id) = (path.clone(), role.clone(), self.all.len());
+            let file = WatchedFile {
                 path,
                 role,
-                stamp: None,
-                entries,
-                difference,
-                brings,
-                is_stale: false,
-            });
-            self.all.len() - 1
+                state: FileState::default(),
+                changed_entries: Vec::new(),
+            };
+            self.folders.extend(file.is_folder().then_some(id));
+            self.all.push(file);
+            id
         })
     }
 
-    /// Each file may add more.
-    fn take_in_from(&mut self, mut id: FileId) {
+    /// Reads the files from `id` on, and those that they add in their turn.
+    fn read_from(&mut self, mut id: FileId) {
         while id < self.all.len() {
-            self.take_in(id);
+            self.all[id].state = self.read(id);
             id += 1;
         }
     }
 
-    /// The stamp comes before the reading, so that a write in between counts as a later change.
-    fn take_in(&mut self, id: FileId) {
-        let File { path, role, .. } = &self.all[id];
-        let (stamp, mut entries) = (Stamp::of(path), Vec::new());
-        let with_role =
-            |paths: Vec<PathBuf>| paths.into_iter().map(|path| (path, role.clone())).collect();
-        let parts: Vec<(PathBuf, Role)> = match role {
-            Role::Config => Vec::new(),
-            Role::Text => with_role(includes::of(path)),
-            Role::Program(library_path) => with_role(libraries::of(path, library_path)),
-            Role::Listing => {
-                entries = folders::list(path);
-                Vec::new()
+    fn read(&mut self, id: FileId) -> FileState {
+        let (path, role) = (self.all[id].path.clone(), self.all[id].role.clone());
+        // The stamp comes first, so that a write during the reading counts as a later change.
+        let mut state = FileState { stamp: Stamp::of(&path), ..FileState::default() };
+        let mut same_role = Vec::new();
+        match &role {
+            FileRole::Config => {}
+            FileRole::Text => same_role = includes::of(&path),
+            FileRole::Program(library_path) => same_role = libraries::of(&path, library_path),
+            FileRole::SuiteFolder => state.entries.extend(folders::list(&path).map(|e| e.path)),
+            FileRole::InputFolder => {
+                for folders::FolderEntry { path, is_folder } in folders::list(&path) {
+                    if !self.tests.contains(&path) && !self.written.contains(&path) {
+                        let role = if is_folder { FileRole::InputFolder } else { FileRole::Text };
+                        state.dependencies.push(self.register(path.clone(), role));
+                        state.entries.insert(path);
+                    }
+                }
             }
-            Role::Tree => {
-                entries = folders::list(path);
-                entries.retain(|entry| {
-                    !self.tests.contains(&entry.path) && !self.written.contains(&entry.path)
-                });
-                let role_of =
-                    |entry: &folders::Entry| if entry.is_folder { Role::Tree } else { Role::Text };
-                entries.iter().map(|entry| (entry.path.clone(), role_of(entry))).collect()
-            }
-        };
-        let brings = parts.into_iter().map(|(path, role)| self.register(path, role)).collect();
-        let file = &mut self.all[id];
-        (file.stamp, file.brings, file.is_stale) = (stamp, brings, false);
-        file.entries =
-            entries.iter().filter_map(|entry| Some(entry.path.file_name()?.to_owned())).collect();
+        }
+        state.dependencies.extend(same_role.into_iter().map(|it| self.register(it, role.clone())));
+        state
+    }
+}
+
+fn reachable<'a>(
+    roots: impl IntoIterator<Item = FileId>,
+    next: impl Fn(FileId) -> &'a [FileId],
+) -> HashSet<FileId> {
+    let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(roots));
+    while let Some(id) = pending.pop() {
+        if reached.insert(id) {
+            pending.extend(next(id));
+        }
+    }
+    reached
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn includes_may_form_a_circle_or_be_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        let [a, b, later] = ["a.c", "b.h", "later.h"].map(|name| folder.path().join(name));
+        fs::write(&a, "#include \"b.h\"").unwrap();
+        fs::write(&b, "#include \"a.c\"\n#include \"later.h\"\n#include <stdio.h>").unwrap();
+        let mut files = WatchedFiles::default();
+        let source = files.add(&a, FileRole::Text);
+        let header = files.find(&later, FileRole::Text).unwrap();
+        assert_eq!(files.count(), 3);
+        assert!(!files.refresh(header));
+        fs::write(&later, "").unwrap();
+        assert!(files.refresh(header));
+        assert!(files.with_dependents([header]).contains(&source));
+        assert_eq!(files.with_dependencies([header]), [header].into());
+    }
+
+    #[test]
+    fn a_folder_changes_with_its_entries_but_not_with_an_editors_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut files = WatchedFiles::default();
+        let id = files.add(folder.path(), FileRole::InputFolder);
+        for name in [".a.swp", "a~", "#a#", "4913"] {
+            fs::write(folder.path().join(name), "").unwrap();
+        }
+        assert!(!files.refresh(id));
+        fs::write(folder.path().join("a"), "").unwrap();
+        assert!(files.refresh(id));
+        assert_eq!(files[id].changed_paths(), [folder.path().join("a")]);
     }
 }

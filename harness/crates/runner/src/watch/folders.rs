@@ -1,40 +1,38 @@
-//! What counts in a folder: not what editors, Python and the tests leave there.
+//! Lists a folder without what editors, Python and the tests leave in it.
 
 use std::path::{Path, PathBuf};
 
 use system::text;
 
 /// A folder with more below it than this is a system's or a build's, not a test's input.
-const MAX_TREE: usize = 20_000;
+const MAX_INPUT_FILES: usize = 20_000;
 
-pub struct Entry {
+pub struct FolderEntry {
     pub path: PathBuf,
-    /// Not for a link to one, which may lead in a circle.
+    /// False for a link to one, which may lead in a circle.
     pub is_folder: bool,
 }
 
-pub fn list(folder: &Path) -> Vec<Entry> {
+pub fn list(folder: &Path) -> impl Iterator<Item = FolderEntry> + use<> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let describe = |entry: std::fs::DirEntry| Entry {
-        path: entry.path(),
-        is_folder: entry.file_type().is_ok_and(|kind| kind.is_dir()),
-    };
-    entries.filter(|entry| !is_litter(&text::from_os(entry.file_name()))).map(describe).collect()
+    entries.filter(|entry| !is_ignored(&text::from_os(entry.file_name()))).map(|entry| {
+        FolderEntry {
+            path: entry.path(),
+            is_folder: entry.file_type().is_ok_and(|kind| kind.is_dir()),
+        }
+    })
 }
 
-fn is_litter(name: &str) -> bool {
+fn is_ignored(name: &str) -> bool {
     // vim makes a file named 4913 to see whether it may.
     name.starts_with(['.', '#'])
         || name.ends_with('~')
         || ["Output", "__pycache__", "4913"].contains(&name)
 }
 
-pub fn is_small(tree: &Path) -> bool {
-    let (mut pending, mut count) = (vec![tree.to_owned()], 0);
-    while let Some(folder) = pending.pop().filter(|_| count <= MAX_TREE) {
-        let entries = list(&folder);
-        count += entries.len();
-        pending.extend(entries.into_iter().filter(|entry| entry.is_folder).map(|entry| entry.path));
-    }
-    count <= MAX_TREE
+/// Whether the folder is small enough to be watched whole.
+pub fn is_small(folder: &Path) -> bool {
+    let entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
+    let mut kept = entries.filter_entry(|entry| !is_ignored(&text::from_os(entry.file_name())));
+    kept.nth(MAX_INPUT_FILES).is_none()
 }

@@ -1,120 +1,113 @@
-//! Turns a test's footprint into the files that it depends on.
+//! Turns a test's footprint into the watched files that it depends on.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use suite::discovery::{Kind, Test};
-use system::{os, paths, text};
+use system::{host, os, paths, text};
 
-use super::{FileId, Files, Role, folders, libraries};
-use crate::run::Footprint;
+use super::files::{FileId, FileRole, WatchedFiles};
+use super::{folders, libraries};
+use crate::footprint::Footprint;
+
+/// What one test depends on, without its configs.
+#[derive(Default)]
+pub struct TestInputs {
+    pub files: Vec<FileId>,
+    /// The `Inputs` folder beside it, whose files may be read in ways that no command shows.
+    pub folder: Option<FileId>,
+}
+
+/// Watches the inputs of each test, reading the tests on up to `workers` threads.
+pub fn find(tests: &[&Test], files: &mut WatchedFiles, workers: usize) -> Vec<TestInputs> {
+    // A test is watched before it is read, and no folder before all that is written is known.
+    let watch_own_file = |test: &&Test| {
+        let is_program = matches!(test.kind, Kind::GoogleTest(_));
+        files.add(&test.file(), if is_program { program_role(test) } else { FileRole::Text })
+    };
+    let own_files: Vec<FileId> = tests.iter().map(watch_own_file).collect();
+    let footprints = footprints(tests, workers);
+    files.written.extend(footprints.iter().flat_map(|it| it.written.iter().cloned()));
+    let mut finder = InputFinder { files, search_paths: HashMap::new(), existing: HashMap::new() };
+    let mut all = Vec::new();
+    for ((test, own_file), footprint) in tests.iter().zip(own_files).zip(&footprints) {
+        let mut files = finder.programs(test, footprint);
+        files.extend(finder.mentioned(test, footprint));
+        files.push(own_file);
+        files.sort_unstable();
+        files.dedup();
+        let folder = finder.watch_existing(&test.file().with_file_name("Inputs"), test);
+        all.push(TestInputs { files, folder: folder.filter(|&id| finder.files[id].is_folder()) });
+    }
+    all
+}
 
 /// Remembers what it has looked up, so it serves for one round.
-pub struct Inputs<'a> {
-    files: &'a mut Files,
-    /// By the role of a program, `PATH` and name.
-    on_path: HashMap<(Role, String), SearchPath>,
-    mentioned: HashMap<(PathBuf, Role), Option<FileId>>,
+struct InputFinder<'a> {
+    files: &'a mut WatchedFiles,
+    /// By the role of a program and `PATH`.
+    search_paths: HashMap<(FileRole, String), SearchPath>,
+    existing: HashMap<(PathBuf, FileRole), Option<FileId>>,
 }
 
-struct SearchPath {
-    folders: Vec<PathBuf>,
-    /// The programs in the folders that the suite has added: any word may mean one of them.
-    own_names: HashSet<String>,
-    found: HashMap<String, Vec<FileId>>,
-}
-
-impl<'a> Inputs<'a> {
-    pub fn new(files: &'a mut Files) -> Self {
-        Self { files, on_path: HashMap::new(), mentioned: HashMap::new() }
-    }
-
-    /// The inputs of each test, without its configs.
-    pub fn of(&mut self, tests: &[&Test], workers: usize) -> Vec<Vec<FileId>> {
-        // A test is watched before it is read, and no folder before all that is written is known.
-        let own_files: Vec<FileId> = tests.iter().map(|test| self.own_file(test)).collect();
-        let footprints = footprints(tests, workers);
-        self.files
-            .written
-            .extend(footprints.iter().flat_map(|footprint| footprint.written.iter().cloned()));
-        let inputs = |((test, own), footprint): ((&&Test, FileId), &Footprint)| {
-            let mut inputs = self.named_by(test, footprint);
-            inputs.push(own);
-            inputs.sort_unstable();
-            inputs.dedup();
-            inputs
-        };
-        tests.iter().zip(own_files).zip(&footprints).map(inputs).collect()
-    }
-
-    /// The `Inputs` folder beside a test, whose files may be read in ways that no command shows.
-    pub fn folder_beside(&mut self, folder: &Path) -> Option<FileId> {
-        self.tree(&folder.join("Inputs"))
-    }
-
-    fn own_file(&mut self, test: &Test) -> FileId {
-        let is_program = matches!(test.kind, Kind::GoogleTest(_));
-        self.files.add(&test.file(), if is_program { program_role(test) } else { Role::Text })
-    }
-
-    fn named_by(&mut self, test: &Test, footprint: &Footprint) -> Vec<FileId> {
-        let (role, own_file) = (program_role(test), test.file());
-        let search_path = test.config.environment.get("PATH").cloned().unwrap_or_default();
-        let search = self
-            .on_path
-            .entry((role.clone(), search_path))
-            .or_insert_with_key(|(_, it)| SearchPath::new(it));
-        let mut inputs = Vec::new();
-        for name in &footprint.commands {
-            inputs.extend(search.find(name, &role, self.files));
-        }
-        for name in &footprint.bare_words {
-            if search.own_names.contains(name) {
-                inputs.extend(search.find(name, &role, self.files));
-            }
+impl InputFinder<'_> {
+    fn programs(&mut self, test: &Test, footprint: &Footprint) -> Vec<FileId> {
+        let role = program_role(test);
+        let key = (role.clone(), test.config.environment.get("PATH").cloned().unwrap_or_default());
+        let search = self.search_paths.entry(key).or_insert_with_key(|key| SearchPath::new(&key.1));
+        let tools = footprint.bare_words.iter().filter(|name| search.suite_tools.contains(*name));
+        let names: Vec<_> = footprint.commands.iter().chain(tools).collect();
+        let mut programs = Vec::new();
+        for name in names {
+            programs.extend(search.watch(name, &role, self.files));
         }
         for program in &footprint.programs {
             if !self.files.written.contains(program) {
-                let found = paths::which(&text::from_os(program), "");
-                inputs.push(self.files.add(found.as_ref().unwrap_or(program), role.clone()));
+                let found = paths::program_at(program);
+                programs.push(self.files.add(found.as_ref().unwrap_or(program), role.clone()));
             }
         }
-        for (path, is_in_full) in footprint.mentioned.iter().filter(|(path, _)| *path != own_file) {
-            let key = (path.clone(), role.clone());
-            let known = self.mentioned.get(&key).copied();
-            let found = known.unwrap_or_else(|| self.existing(path, &role));
-            self.mentioned.insert(key, found);
-            // An input that has yet to be written is worth waiting for.
-            let is_awaited = found.is_none()
-                && *is_in_full
+        programs
+    }
+
+    fn mentioned(&mut self, test: &Test, footprint: &Footprint) -> Vec<FileId> {
+        let (own_file, mut inputs) = (test.file(), Vec::new());
+        for (path, is_absolute) in footprint.mentioned.iter().filter(|(path, _)| *path != own_file)
+        {
+            let is_written = self.files.written.contains(path);
+            if is_written && path.is_dir() {
+                continue;
+            } else if let Some(id) = self.watch_existing(path, test) {
+                inputs.push(id);
+            } else if *is_absolute
                 && path.starts_with(&test.suite.source_root)
-                && !self.files.written.contains(path)
-                && !path.exists();
-            inputs.extend(found.or_else(|| is_awaited.then(|| self.files.add(path, Role::Text))));
+                && !is_written
+                && !path.exists()
+            {
+                // It may be an input that has yet to be written.
+                inputs.push(self.files.add(path, FileRole::Text));
+            }
         }
         inputs
     }
 
-    fn existing(&mut self, path: &Path, program_role: &Role) -> Option<FileId> {
-        let found = path.metadata().ok()?;
-        if found.is_dir() {
-            if self.files.written.contains(path) { None } else { self.tree(path) }
-        } else if os::is_executable(path, &found) || libraries::is_library(path) {
-            Some(self.files.add(path, program_role.clone()))
-        } else {
-            found.is_file().then(|| self.files.add(path, Role::Text))
-        }
-    }
-
-    fn tree(&mut self, folder: &Path) -> Option<FileId> {
-        let is_input = || {
-            folder.is_dir()
-                && !std::env::temp_dir().starts_with(folder)
-                && folders::is_small(folder)
-        };
-        self.files
-            .find(folder, Role::Tree)
-            .or_else(|| is_input().then(|| self.files.add(folder, Role::Tree)))
+    /// None for what is missing, is no plain file, or is a folder that cannot be an input.
+    fn watch_existing(&mut self, path: &Path, test: &Test) -> Option<FileId> {
+        let key = (path.to_owned(), program_role(test));
+        *self.existing.entry(key).or_insert_with_key(|(path, program_role)| {
+            let found = path.metadata().ok()?;
+            let role = if found.is_dir() {
+                let is_input = !std::env::temp_dir().starts_with(path)
+                    && (self.files.find(path, FileRole::InputFolder).is_some()
+                        || folders::is_small(path));
+                is_input.then_some(FileRole::InputFolder)?
+            } else if os::is_executable(path, &found) || libraries::is_library(path) {
+                program_role.clone()
+            } else {
+                found.is_file().then_some(FileRole::Text)?
+            };
+            Some(self.files.add(path, role))
+        })
     }
 }
 
@@ -138,8 +131,16 @@ fn footprints(tests: &[&Test], workers: usize) -> Vec<Footprint> {
     })
 }
 
-fn program_role(test: &Test) -> Role {
-    Role::Program(test.config.environment.get("LD_LIBRARY_PATH").map_or("", String::as_str).into())
+fn program_role(test: &Test) -> FileRole {
+    let library_path = test.config.environment.get("LD_LIBRARY_PATH");
+    FileRole::Program(library_path.map_or("", String::as_str).into())
+}
+
+struct SearchPath {
+    folders: Vec<PathBuf>,
+    /// The programs in the folders that the suite has added: any word may mean one of them.
+    suite_tools: HashSet<String>,
+    found: HashMap<String, Vec<FileId>>,
 }
 
 impl SearchPath {
@@ -147,27 +148,25 @@ impl SearchPath {
         let inherited: Vec<_> =
             std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
         let folders: Vec<_> = std::env::split_paths(&text::to_os(search_path)).collect();
-        let own = folders.iter().filter(|folder| !inherited.contains(folder));
-        let name = |entry: folders::Entry| {
-            let name = text::from_os(entry.path.file_name()?);
-            Some(name.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(&name).to_owned())
-        };
-        let own_names = own.flat_map(|folder| folders::list(folder)).filter_map(name).collect();
-        Self { folders, own_names, found: HashMap::new() }
+        let added = folders.iter().filter(|folder| !inherited.contains(folder));
+        let name =
+            |it: folders::FolderEntry| host::program_name(&text::from_os(it.path)).to_owned();
+        let suite_tools = added.flat_map(|folder| folders::list(folder)).map(name).collect();
+        Self { folders, suite_tools, found: HashMap::new() }
     }
 
-    /// The program, and each place before it where a build could yet put one of that name.
-    fn find(&mut self, name: &str, role: &Role, files: &mut Files) -> &[FileId] {
+    /// Watches the program, and each place before it where a build could yet put one of that name.
+    fn watch(&mut self, name: &str, role: &FileRole, files: &mut WatchedFiles) -> &[FileId] {
         self.found.entry(name.to_owned()).or_insert_with(|| {
             let mut places = Vec::new();
             for folder in self.folders.iter().filter(|folder| folder.is_absolute()) {
-                let found = paths::which(name, &text::from_os(folder));
-                let awaited =
-                    || text::join(folder, &format!("{name}{}", std::env::consts::EXE_SUFFIX));
-                places.push(files.add(&found.clone().unwrap_or_else(awaited), role.clone()));
-                if found.is_some() {
+                let place = text::join(folder, name);
+                if let Some(found) = paths::program_at(&place) {
+                    places.push(files.add(&found, role.clone()));
                     break;
                 }
+                let missing = text::join(folder, &host::program_file(name));
+                places.push(files.add(&missing, role.clone()));
             }
             places
         })

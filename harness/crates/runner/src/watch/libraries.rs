@@ -9,6 +9,7 @@ use system::{paths, text};
 
 use super::folders;
 
+/// The files that may be loaded, whichever the loader prefers. `library_path` is `LD_LIBRARY_PATH`.
 pub fn of(program: &Path, library_path: &str) -> Vec<PathBuf> {
     let real = paths::real(program);
     let (Some(folder), true) = (real.parent(), real.is_file()) else { return Vec::new() };
@@ -39,6 +40,7 @@ pub fn of(program: &Path, library_path: &str) -> Vec<PathBuf> {
     }
 }
 
+/// Judges by the name alone.
 pub fn is_library(path: &Path) -> bool {
     let name = text::from_os(path.file_name().unwrap_or_default());
     name.contains(".so.") || [".so", ".dylib", ".dll"].iter().any(|end| name.ends_with(end))

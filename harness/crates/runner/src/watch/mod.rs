@@ -1,15 +1,18 @@
-//! Knows which files each test depends on, and notices when they change.
+//! `--watch`: runs the tests, then reruns those that each change affects.
 //!
-//! It polls, which works alike on every system and on network file systems, at a cost that `poll`
-//! bounds whatever the size of the suite. What the system reports only says where to look first.
+//! `inputs` finds the files that a test depends on, and `files` remembers how each
+//! looked. `changes` notices when one differs, `watched_tests` marks the tests that are then due,
+//! and `engine` runs them in rounds and reports `events`.
 
+mod changes;
+mod engine;
+mod events;
 mod files;
 mod folders;
 mod includes;
 mod inputs;
 mod libraries;
-mod poll;
+mod watched_tests;
 
-pub use files::{FileId, Files, Role};
-pub use inputs::Inputs;
-pub use poll::Poller;
+pub use engine::{WatchOptions, watch};
+pub use events::{WatchEvent, WatchStatus};

@@ -9,14 +9,12 @@ use std::time::Duration;
 use crate::text;
 
 mod fork_server;
-mod saves;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
 pub use fork_server::{FileStamp, ForkServer, HugeCopies, WARM_START_LIBRARY};
-pub use saves::Saves;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

@@ -1,15 +1,16 @@
-//! What a test's commands say of the programs and files that they use. Nothing here asks the file system.
+//! The programs and files that a test's commands name.
 
 use std::path::{Path, PathBuf};
 
 use suite::config::{Format, ShellFormat};
 use suite::discovery::Test;
 use suite::script::{self, Expansion};
-use suite::variants::{self, Command, Word};
-use system::{os, paths, text};
+use suite::shell::{self, Dialect, ProgramCall};
+use suite::variants;
+use system::{host, paths, text};
 
-/// What may lead a path within a word: `-I/x`, `@/x`.
-const LEADS: [&str; 8] = ["-isystem", "-iquote", "-include", "-I", "-L", "-B", "-F", "@"];
+/// What may come before a path within a word: `-I/x`, `@/x`.
+const PATH_FLAGS: [&str; 8] = ["-isystem", "-iquote", "-include", "-I", "-L", "-B", "-F", "@"];
 /// These write every file that they name.
 const WRITERS: [&str; 7] = ["touch", "rm", "rmdir", "mkdir", "tee", "mv", "mkfifo"];
 /// These write the last.
@@ -24,7 +25,7 @@ pub struct Footprint {
     pub bare_words: Vec<String>,
     /// Programs that are named by path.
     pub programs: Vec<PathBuf>,
-    /// Whatever an argument would mean as a path, with whether it was written in full.
+    /// Whatever an argument would mean as a path, with whether it was absolute.
     pub mentioned: Vec<(PathBuf, bool)>,
     pub written: Vec<PathBuf>,
 }
@@ -40,66 +41,71 @@ impl Footprint {
             std::fs::read(test.file()).ok().and_then(|text| script::parse(&text, false).ok());
         let lines = directives
             .and_then(|found| Expansion::new(config, format, &paths).run_lines(&found).ok());
-        let mut lines: Vec<String> = lines.into_iter().flatten().map(|line| line.command).collect();
+        let lines = lines.unwrap_or_default();
+        let mut reader = FootprintReader::new(paths.folder.clone());
+        lines.iter().flat_map(|line| line.calls()).for_each(|call| reader.read(call));
+        // With none, the format's commands are likely to be built from the substitutions.
         if lines.is_empty() && matches!(config.format, Format::Custom(_)) {
-            lines
-                .extend(config.substitutions.iter().map(|substitution| substitution.shown.clone()));
+            config.substitutions.iter().for_each(|it| reader.read_line(&it.shown));
         }
-        let temporary = paths.folder.join("Output");
-        let mut reader = Reader { found: Self::default(), folder: paths.folder, temporary };
-        lines
-            .iter()
-            .flat_map(|line| variants::commands(line))
-            .for_each(|command| reader.read(&command));
         reader.found
     }
 }
 
-struct Reader {
+struct FootprintReader {
     found: Footprint,
     /// Where the last `cd` has led.
     folder: PathBuf,
     temporary: PathBuf,
 }
 
-impl Reader {
-    fn read(&mut self, command: &Command) {
-        let Some((first, args)) = command.words.split_first() else { return };
-        let program = first.program();
+impl FootprintReader {
+    fn new(folder: PathBuf) -> Self {
+        Self { found: Footprint::default(), temporary: folder.join("Output"), folder }
+    }
+
+    fn read_line(&mut self, line: &str) {
+        let pipelines = shell::parse(line, Dialect::External).unwrap_or_default();
+        shell::program_calls(&pipelines).for_each(|call| self.read(call));
+    }
+
+    fn read(&mut self, call: ProgramCall<'_>) {
+        let (name, program, args) = (&call.words[0].text, call.program(), &call.words[1..]);
         if let ("cd" | "pushd", [folder]) = (program, args) {
             self.folder = paths::normalize(&text::join(&self.folder, &folder.text));
             return;
         }
-        match first.text.contains(['/', '\\']) {
-            true => self.found.programs.extend(self.path(&first.text)),
-            false => self.found.commands.push(first.text.clone()),
+        if name.contains(['/', '\\']) {
+            self.found.programs.extend(self.path(name));
+        } else {
+            self.found.commands.push(name.clone());
         }
         for (position, arg) in args.iter().enumerate() {
-            let is_operand = !arg.text.starts_with('-');
             let is_written = (position > 0 && args[position - 1].text == "-o")
                 || WRITERS.contains(&program)
                 || (COPIERS.contains(&program) && position + 1 == args.len());
-            match is_written && is_operand {
-                true => self.found.written.extend(self.path(&arg.text)),
-                false => self.mention(&arg.text),
+            if is_written && !arg.text.starts_with('-') {
+                self.found.written.extend(self.path(&arg.text));
+            } else {
+                self.mention(&arg.text);
             }
         }
-        command.input.iter().for_each(|name| self.mention(name));
-        for Word { text, .. } in
-            command.outputs.iter().filter(|word| word.text.parse::<u8>().is_err())
-        {
-            self.found.written.extend(self.path(text));
+        if let Some(input) = call.input() {
+            self.mention(&input.text);
+        }
+        for output in call.outputs().filter(|word| word.text.parse::<u8>().is_err()) {
+            self.found.written.extend(self.path(&output.text));
         }
     }
 
     /// The word may hold several paths, as in `-Wl,-T,x.ld` and `sh -c 'tool x'`, or one with a space.
     fn mention(&mut self, word: &str) {
-        let is_break = |c: char| {
-            c.is_whitespace() || "=,;()|<>'\"".contains(c) || (c == ':' && !os::IS_WINDOWS)
-        };
+        let is_break =
+            |c: char| c.is_whitespace() || "=,;()|<>'\"".contains(c) || c == host::PATH_SEPARATOR;
         let with_spaces = word.rsplit('=').next().filter(|whole| whole.contains(' '));
         for piece in word.split(is_break).chain(with_spaces) {
-            let piece = LEADS.iter().find_map(|lead| piece.strip_prefix(lead)).unwrap_or(piece);
+            let piece =
+                PATH_FLAGS.iter().find_map(|lead| piece.strip_prefix(lead)).unwrap_or(piece);
             // The folder stands for what a wildcard matches.
             let piece = match piece.split_once(['*', '?']) {
                 Some((start, _)) => start.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder),
@@ -120,5 +126,31 @@ impl Reader {
         let is_special = ["/dev/", "/proc/", "/sys/"].iter().any(|start| name.starts_with(start));
         let path = paths::normalize(&text::join(&self.folder, name));
         (!is_special && !path.starts_with(&self.temporary)).then_some(path)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn footprint(line: &str) -> Footprint {
+        let mut reader = FootprintReader::new("/t".into());
+        reader.read_line(line);
+        reader.found
+    }
+
+    #[test]
+    fn paths_are_found_inside_arguments() {
+        let found = footprint("not env A=1 cc -I/inc -Wl,-T,x.ld /lib/*.a Output/tmp < /dev/null");
+        assert_eq!(found.commands, ["cc"]);
+        let expected = [("/inc", true), ("/t/x.ld", false), ("/lib", true)];
+        assert_eq!(found.mentioned, expected.map(|(path, is_absolute)| (path.into(), is_absolute)));
+    }
+
+    #[test]
+    fn written_files_follow_the_folder() {
+        let found = footprint("cd sub && ./tool -o a 2>&1 > b; cp in c; touch -c d");
+        assert_eq!(found.programs, [Path::new("/t/sub/tool")]);
+        assert_eq!(found.written, ["a", "b", "c", "d"].map(|name| Path::new("/t/sub").join(name)));
     }
 }
