@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{Arg, CommandFactory};
-use suite::config::Loader;
-use suite::discovery::{self, Test};
-use suite::variants;
+use suite::discovery::Test;
+use suite::list::{TestList, Variants};
 use system::scratch::Scratch;
 
 use super::{flags, options, raw_arguments};
@@ -32,12 +31,10 @@ pub fn run(mut args: Vec<String>) -> Result<u8> {
     let options = options::parse(raw_arguments::expand(args)?)?;
     let diagnostics = Arc::new(options.diagnostics);
     let scratch = Arc::new(Scratch::new()?);
-    let mut loader = Loader::new(options.settings, Arc::clone(&diagnostics), Arc::clone(&scratch));
-    let mut tests = variants::expand(discovery::find_tests(&mut loader, &options.paths)?, &loader);
-    ensure!(diagnostics.errors() == 0, "the configs reported errors");
-    ensure!(!tests.is_empty(), "did not discover any tests for provided path(s)");
-    cuda::equip(&mut tests, None, &scratch);
-    tests.sort_by(Test::listing_order);
-    report::print(&report::doctor::render(&tests))?;
+    let (paths, settings) = (&options.paths, &options.settings);
+    let mut list = TestList::load(paths, settings, Variants::ThatRun, &diagnostics, &scratch)?;
+    cuda::equip(&mut list.tests, None, &scratch);
+    list.tests.sort_by(Test::listing_order);
+    report::print(&report::doctor::render(&list.tests, &list.settings))?;
     Ok(0)
 }

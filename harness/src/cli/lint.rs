@@ -6,9 +6,10 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use authoring::lint::{self, Outcome, Rule};
 use clap::{CommandFactory, Parser, ValueEnum};
-use suite::config::{Loader, Settings};
+use suite::config::Settings;
 use suite::diagnostics::{Diagnostics, Level, say};
-use suite::discovery::{self, Order, Test};
+use suite::discovery::{Order, Test};
+use suite::list::{TestList, Variants};
 use system::scratch::Scratch;
 use system::{paths, text};
 
@@ -56,11 +57,11 @@ pub fn run(args: Vec<String>) -> Result<u8> {
         Flags::try_parse_from(raw_arguments::expand_files(args)?)?;
     let diagnostics = Arc::new(Diagnostics::new(Level::Note, config.debug));
     let scratch = Arc::new(Scratch::new()?);
-    let mut loader = Loader::new(settings(config)?, Arc::clone(&diagnostics), Arc::clone(&scratch));
     let paths: Vec<PathBuf> = paths.iter().map(|path| text::to_path(path)).collect();
-    let found = discovery::find_tests(&mut loader, &paths)?;
-    ensure!(diagnostics.errors() == 0, "the configs reported errors");
-    ensure!(!found.is_empty(), "did not discover any tests for provided path(s)");
+    // A triple's config may have substitutions and features of its own.
+    let mut list =
+        TestList::load(&paths, &settings(config)?, Variants::All, &diagnostics, &scratch)?;
+    let found = std::mem::take(&mut list.tests);
     let (mut tests, others): (Vec<Test>, Vec<Test>) = found.into_iter().partition(lint::can_lint);
     ensure!(
         !tests.is_empty(),
@@ -72,10 +73,6 @@ pub fn run(args: Vec<String>) -> Result<u8> {
             others.len()
         ));
     }
-    // A triple's config may have substitutions and features of its own.
-    let variants: Vec<Test> =
-        tests.iter_mut().flat_map(|test| std::mem::take(&mut test.variants)).collect();
-    tests.extend(variants);
     cuda::equip(&mut tests, None, &scratch);
 
     let outcome =

@@ -23,6 +23,7 @@ use std::io;
 
 use suite::config::ConfigError;
 use suite::diagnostics::say;
+use suite::list::ListError;
 
 const TESTS_FAILED: u8 = 1;
 /// The run itself went wrong.
@@ -119,7 +120,16 @@ fn explain(error: &anyhow::Error) -> u8 {
         return if usage.use_stderr() { TROUBLE } else { 0 };
     }
     match (error.downcast_ref(), error.downcast_ref::<io::Error>()) {
-        (Some(ConfigError::Exit(code)), _) => *code,
+        (Some(ListError::Config(ConfigError::Exit(code))), _) => *code,
+        // These two are in lit's words.
+        (Some(reported @ ListError::Reported(_)), _) => {
+            say(reported);
+            TROUBLE
+        }
+        (Some(none @ ListError::NoTests), _) => {
+            say(format_args!("error: {none}"));
+            TROUBLE
+        }
         (_, Some(error)) if error.kind() == io::ErrorKind::BrokenPipe => OUTPUT_CLOSED,
         _ => {
             say(format_args!("rlit: error: {error:#}"));

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, FromArgMatches};
-use runner::run::{Overrides, RunOptions, Updating};
-use suite::config::{Settings, Valgrind};
+use runner::run::{RunOptions, Updating};
+use suite::config::{Overrides, Settings, Valgrind};
 use suite::diagnostics::Diagnostics;
 use suite::discovery::balance::RecordedTimes;
 use suite::discovery::{Order, Selection, Shard};
@@ -82,12 +82,15 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
     })
 }
 
-pub fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settings {
+pub fn settings(Flags { config, selection, execution, .. }: &Flags, order: Order) -> Settings {
     let param = |given: &String| {
         let (name, value) = given.split_once('=').unwrap_or((given, ""));
         (name.to_owned(), value.to_owned())
     };
     let absolute = |path: &String| text::from_os(paths::absolute(&text::to_path(path)));
+    let list = |given: &Option<String>| {
+        given.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect()
+    };
     Settings {
         params: config.params.iter().map(param).collect(),
         path: config.path.iter().map(absolute).collect(),
@@ -110,6 +113,14 @@ pub fn settings(Flags { config, execution, .. }: &Flags, order: Order) -> Settin
         python: config.python.as_deref().map(text::to_path),
         lit_package: config.lit_package.as_ref().map(absolute),
         llvm_lit: config.llvm_lit.as_ref().map(absolute),
+        external_tools: execution.external_tools,
+        overrides: Overrides {
+            xfail: list(&selection.xfail),
+            xfail_not: list(&selection.xfail_not),
+            unsupported: list(&selection.unsupported),
+            unsupported_not: list(&selection.unsupported_not),
+            exclude_xfail: selection.exclude_xfail,
+        },
     }
 }
 
@@ -138,20 +149,13 @@ fn selection(flags: &SelectionFlags) -> Result<Selection> {
     })
 }
 
-fn run_options(
-    Flags { workers, selection, execution, .. }: &Flags,
-    reports: &ReportOptions,
-) -> RunOptions {
-    let list = |given: &Option<String>| {
-        given.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect()
-    };
+fn run_options(Flags { workers, execution, .. }: &Flags, reports: &ReportOptions) -> RunOptions {
     RunOptions {
         workers: workers
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get),
         max_failures: execution.max_failures.map(NonZeroUsize::get),
         max_time: execution.max_time.map(|seconds| Duration::from_secs(seconds.get() as u64)),
-        external_tools: execution.external_tools,
         cold: execution.cold,
         verify_warm: execution.verify_warm.unwrap_or(0),
         preserves_tmp: std::env::var_os("LIT_PRESERVES_TMP").is_some(),
@@ -164,12 +168,5 @@ fn run_options(
             .update_tests
             .then_some(Updating::Write)
             .or(execution.propose_updates.then_some(Updating::Propose)),
-        overrides: Overrides {
-            xfail: list(&selection.xfail),
-            xfail_not: list(&selection.xfail_not),
-            unsupported: list(&selection.unsupported),
-            unsupported_not: list(&selection.unsupported_not),
-            exclude_xfail: selection.exclude_xfail,
-        },
     }
 }

@@ -9,12 +9,12 @@ use anyhow::{Result, anyhow};
 use results::formats::native::ShardPlan;
 use runner::events::{Code, Event, Record, TestResult};
 use runner::run::{self, BashScript, Cut, Executor, Repetition};
-use suite::config::Loader;
+use suite::config::RunSettings;
 use suite::diagnostics::{Diagnostics, say};
 use suite::discovery::balance::{self, RecordedTimes};
 use suite::discovery::times::{self, Timing};
 use suite::discovery::{self, Selection, Shard, Test};
-use suite::variants;
+use suite::list::{TestList, Variants};
 use system::scratch::Scratch;
 use system::text;
 
@@ -37,16 +37,10 @@ pub fn run(options: Options) -> Result<u8> {
 fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     let diagnostics = Arc::new(options.diagnostics);
     let mut files = ReportFiles::new(&options.reports, &diagnostics)?;
-    let mut loader =
-        Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(scratch));
-    let mut tests = variants::expand(discovery::find_tests(&mut loader, &options.paths)?, &loader);
-    if diagnostics.errors() > 0 {
-        say(format_args!("{} errors, exiting.", diagnostics.errors()));
-        return Ok(TROUBLE);
-    } else if tests.is_empty() {
-        say("error: did not discover any tests for provided path(s)");
-        return Ok(TROUBLE);
-    } else if let Some(listing) = list(&mut tests, &options.listing)? {
+    let (paths, given) = (&options.paths, &options.settings);
+    let mut loaded = TestList::load(paths, given, Variants::ThatRun, &diagnostics, scratch)?;
+    let (mut tests, settings) = (std::mem::take(&mut loaded.tests), &loaded.settings);
+    if let Some(listing) = list(&mut tests, &options.listing)? {
         report::print(&listing)?;
         return Ok(0);
     }
@@ -72,15 +66,12 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
     };
     let tests: Vec<Arc<Test>> = tests.into_iter().map(Arc::new).collect();
     let selected: Vec<_> = chosen.iter().map(|&position| Arc::clone(&tests[position])).collect();
-    let run_wide = loader.run_wide()?;
-    let executor = |run| {
-        let (settings, run_wide) = (options.settings.clone(), run_wide.clone());
-        Executor::new(run, settings, run_wide, Arc::clone(scratch), Arc::clone(&diagnostics))
-    };
+    let executor =
+        |run| Executor::new(run, settings.clone(), Arc::clone(scratch), Arc::clone(&diagnostics));
     if options.workflow.print_script {
-        return print_script(&selected, &executor(options.run.clone())?);
+        return print_script(&selected, settings);
     }
-    let no_execute = options.settings.no_execute || run_wide.no_execute;
+    let no_execute = settings.no_execute.is_some();
     files.no_execute = no_execute;
     let mut reporters: Vec<Box<dyn Reporter>> = Vec::new();
     if options.workflow.explain_unsupported {
@@ -132,16 +123,13 @@ fn list(tests: &mut [Test], flags: &ListingFlags) -> Result<Option<String>> {
         ];
         return Ok(Some(parts.into_iter().flatten().collect()));
     }
-    flags
-        .show_used_features
-        .then(|| listing::used_features(tests).map_err(|message| anyhow!(message)))
-        .transpose()
+    Ok(flags.show_used_features.then(|| listing::used_features(tests)).transpose()?)
 }
 
-fn print_script(tests: &[Arc<Test>], executor: &Executor) -> Result<u8> {
+fn print_script(tests: &[Arc<Test>], settings: &RunSettings) -> Result<u8> {
     let mut tests: Vec<&Test> = tests.iter().map(|test| &**test).collect();
     tests.sort_by(|a, b| a.listing_order(b));
-    let script = BashScript::of(&tests, executor);
+    let script = BashScript::of(&tests, settings);
     // The very bytes, which need not be UTF-8.
     io::stdout().write_all(&text::encode(&script.text))?;
     script.problems.iter().for_each(say);

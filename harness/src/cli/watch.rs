@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use results::formats::RunStatus;
 use runner::events::{Event, Record};
 use runner::watch::{self, WatchEvent, WatchOptions};
+use suite::list::ListError;
 use system::{os, paths};
 
 use super::options::Options;
@@ -37,7 +38,8 @@ fn show(event: WatchEvent<'_>, options: &Options, terminal: &mut Terminal) -> io
         WatchEvent::Changed(paths) => report::print(&text::heading(paths))?,
         WatchEvent::LoadFailed(error) => {
             if os::interrupt().is_none() {
-                explain(&anyhow::Error::from_boxed(error));
+                let error = error.downcast::<ListError>();
+                explain(&error.map_or_else(anyhow::Error::from_boxed, |error| (*error).into()));
             }
             options.reports.clear().map_err(io::Error::other)?;
         }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use suite::discovery::{Kind, Test};
-use suite::script;
+use suite::features::Condition;
+use suite::script::{Script, TestError};
 use system::text;
 
 /// `tests` are in listing order.
@@ -36,22 +37,18 @@ pub fn suites(tests: &[Test]) -> String {
     listing
 }
 
+/// `tests` are in listing order.
 pub fn tests(tests: &[Test]) -> String {
     let lines = tests.iter().map(|test| format!("  {}\n", test.name()));
     std::iter::once("-- Available Tests --\n".to_owned()).chain(lines).collect()
 }
 
-pub fn used_features(tests: &[Test]) -> Result<String, String> {
+/// The features that the tests' conditions name.
+pub fn used_features(tests: &[Test]) -> Result<String, TestError> {
     let mut used = BTreeSet::new();
     for test in tests.iter().filter(|test| !matches!(test.kind, Kind::GoogleTest(_))) {
-        let file = test.file();
-        let contents = std::fs::read(&file)
-            .map_err(|error| format!("{}: {}", file.display(), text::cause(&error)))?;
-        let directives = script::parse(&contents, false)
-            .map_err(|e| format!("{}:{}: {}", file.display(), e.line.unwrap_or(1), e.message))?;
-        let conditions =
-            directives.requires.iter().chain(&directives.unsupported).chain(&directives.xfails);
-        used.extend(conditions.flat_map(script::Condition::terms).map(str::to_owned));
+        let script = Script::read(test.paths(), false)?;
+        used.extend(script.directives.conditions().flat_map(Condition::terms).map(str::to_owned));
     }
     Ok(used.into_iter().collect::<Vec<_>>().join(" ") + "\n")
 }

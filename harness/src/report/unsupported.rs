@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use runner::events::{Code, Event, Record, Reporter};
 use suite::discovery::Test;
-use suite::script::Condition;
+use suite::features::Condition;
 use system::{paths, text};
 
 use super::screen::print;
@@ -96,7 +96,7 @@ fn reasons(Record { test, result }: &Record) -> Vec<Reason> {
 
 fn required(test: &Test, condition: &str) -> Reason {
     let config = &test.config;
-    let (title, line) = match config.requires.iter().position(|own| own == condition) {
+    let (title, line) = match config.requires.iter().position(|own| own.source == condition) {
         Some(at) => {
             (format!("{} requires {condition}", shown(config.sources.requires.get(at))), None)
         }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use suite::config::{Config, CudaOptions, Substitution};
 use suite::discovery::Test;
+use suite::features::Condition;
+use suite::plan::Additions;
 use suite::pyregex::{Pattern, Replacement};
 use system::os::Environment;
 use system::scratch::Scratch;
@@ -49,7 +51,7 @@ fn add_devices(config: &mut Config, options: &CudaOptions) {
         present.map_err(|why| why as _),
     );
     if options.every_test {
-        config.requires.push(features::ANY.to_owned());
+        config.requires.push(Condition::feature(features::ANY));
     }
     // A test that has not asked for a device must not use one behind the scheduler's back.
     config.environment.insert(VISIBLE.to_owned(), String::new());
@@ -108,35 +110,36 @@ fn add_tools(config: &mut Config, options: &CudaOptions, source_root: &Path, scr
     }
 }
 
-/// Goes after the config's own, which can therefore use it, or in the place of its namesake.
+/// Goes after the config's own, which can therefore use it.
 fn substitute(config: &mut Config, key: &str, value: String) {
-    let pattern = Pattern::new(&format!(r"{key}\b")).expect("the keys are plain words");
-    config.substitutions.retain(|other| other.pattern.source() != pattern.source());
-    config.substitutions.push(Arc::new(Substitution {
-        pattern,
-        replacement: Replacement::literal(&value),
-        shown: value,
-    }));
+    let added = substitution(key, value);
+    config.substitutions.retain(|other| other.pattern.source() != added.pattern.source());
+    config.substitutions.push(added);
 }
 
-/// The test as it runs on these devices. With none, no devices could meet its conditions together.
-pub fn on_devices(test: &Test, assigned: &[usize]) -> Arc<Test> {
-    let (machine, mut config) = (devices::all(), Config::clone(&test.config));
+fn substitution(key: &str, value: String) -> Arc<Substitution> {
+    let pattern = Pattern::new(&format!(r"{key}\b")).expect("the keys are plain words");
+    Arc::new(Substitution { pattern, replacement: Replacement::literal(&value), shown: value })
+}
+
+/// What a test's plan must know of the devices that it was given. With none, no devices could meet
+/// its conditions together.
+pub fn on_devices(assigned: &[usize]) -> Additions {
+    let (machine, mut additions) = (devices::all(), Additions::default());
     let first = assigned.first().map(|&index| &machine[index]);
     let chosen = first
         .map(std::slice::from_ref)
         .ok_or(&"too few devices meet all of the test's conditions at once" as _);
-    features::describe_devices(&mut config.features, machine, chosen);
-    if let Some(device) = first {
-        substitute(&mut config, "%cuda_arch", format!("sm_{}", device.capability));
-    }
+    features::describe_devices(&mut additions.features, machine, chosen);
+    let arch = first.map(|device| substitution("%cuda_arch", format!("sm_{}", device.capability)));
+    additions.substitutions.extend(arch);
     let ids: Vec<&str> = assigned.iter().map(|&index| machine[index].id.as_str()).collect();
-    config.environment.insert(VISIBLE.to_owned(), ids.join(","));
-    Arc::new(Test { config: Arc::new(config), ..test.clone() })
+    additions.environment.insert(VISIBLE.to_owned(), ids.join(","));
+    additions
 }
 
-/// What a format that keeps its own environment must add to it.
-pub fn variables(config: &Config) -> Environment {
+/// The part of a plan's `environment` that a format which keeps its own must add to it.
+pub fn variables(config: &Config, environment: &Environment) -> Environment {
     let own = [VISIBLE, ORDER].into_iter().filter(|_| config.cuda.is_some());
-    own.filter_map(|name| Some((name.to_owned(), config.environment.get(name)?.clone()))).collect()
+    own.filter_map(|name| Some((name.to_owned(), environment.get(name)?.clone()))).collect()
 }

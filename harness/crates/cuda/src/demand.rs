@@ -1,10 +1,13 @@
 //! Which devices a test needs, as its conditions say.
 
-use suite::config::{Features, Format};
-use suite::discovery::{Kind, Test};
-use suite::script::{self, Condition, Directives};
+use suite::config::{Config, Marks};
+use suite::discovery::Test;
+use suite::features::Condition;
+use suite::plan::unmet_conditions;
+use suite::script::{Directives, Script};
 use system::text;
 
+use crate::config::on_devices;
 use crate::{devices, features};
 
 /// The devices that one test asks for.
@@ -26,26 +29,22 @@ impl Demand {
         if machine.is_empty() || config.unsupported {
             return None;
         }
-        let is_script = matches!((&test.kind, &config.format), (Kind::File, Format::Shell(_)));
-        let contents = if is_script { std::fs::read(test.source_path()).ok()? } else { Vec::new() };
-        let Directives { mut requires, unsupported, .. } = script::parse(&contents, false).ok()?;
-        requires.extend(config.requires.iter().filter_map(|source| Condition::parse(source).ok()));
-        let branches = branch_conditions(&text::decode(&contents));
-        let terms: Vec<&str> =
-            requires.iter().chain(&branches).flat_map(Condition::terms).collect();
+        let (directives, branches) = if test.is_shell_test() {
+            let script = Script::read(test.paths(), false).ok()?;
+            (script.directives, branch_conditions(&text::decode(&script.contents)))
+        } else {
+            (Directives::default(), Vec::new())
+        };
+        let conditions = config.requires.iter().chain(&directives.requires).chain(&branches);
+        let terms: Vec<&str> = conditions.flat_map(Condition::terms).collect();
         if !terms.iter().copied().any(features::is_about_devices) {
             return None;
         }
 
-        let is_supported = |features: &Features| {
-            requires.iter().all(|condition| condition.holds(features) == Ok(true))
-                && unsupported.iter().all(|condition| condition.holds(features) == Ok(false))
+        let is_supported = |config: &Config| {
+            unmet_conditions(config, &directives, Marks::default()).next().is_none()
         };
-        let suits = |&index: &usize| {
-            let mut on_device = config.features.clone();
-            features::describe_devices(&mut on_device, machine, Ok(&machine[index..=index]));
-            is_supported(&on_device)
-        };
+        let suits = |&index: &usize| is_supported(&on_devices(&[index]).applied_to(config));
         let eligible: Vec<usize> = (0..machine.len()).filter(suits).collect();
         let counts = terms
             .iter()
@@ -59,7 +58,7 @@ impl Demand {
             return Some(Self { eligible, count, sharers });
         }
         // Where the machine as a whole fails the conditions, its own reasons are the better ones.
-        is_supported(&config.features).then_some(Self { eligible: Vec::new(), count: 0, sharers })
+        is_supported(config).then_some(Self { eligible: Vec::new(), count: 0, sharers })
     }
 }
 

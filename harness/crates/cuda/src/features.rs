@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use suite::config::Features;
+use suite::features::Features;
 
 use crate::devices::Device;
 use crate::toolkit::{Toolkit, ToolkitError, Version};

@@ -67,6 +67,8 @@ pub enum Unmet {
     Unsupported { condition: String, line: Option<usize> },
     /// `--unsupported` names the test.
     CommandLine,
+    /// The test requires none of the features in the config's `limit_to_features`.
+    LimitToFeatures,
 }
 
 /// What the runner has to say about a result. It is shown after the output, and is no part of it.

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use suite::config::{Format, ShellFormat};
+use suite::config::Format;
 use suite::discovery::Test;
-use suite::script::{self, Expansion};
+use suite::script::Script;
 use suite::shell::{self, Dialect, ProgramCall};
-use suite::variants;
 use system::{host, paths, text};
 
 /// What may come before a path within a word: `-I/x`, `@/x`.
@@ -33,14 +32,9 @@ pub struct Footprint {
 impl Footprint {
     /// A test that cannot be read or expanded has none.
     pub fn of(test: &Test) -> Self {
-        let (config, paths) = (&test.config, variants::paths_of(test, false));
+        let (config, paths) = (&test.config, test.paths());
         // A Python format most often has RUN lines too.
-        let other = ShellFormat::default();
-        let format = if let Format::Shell(format) = &config.format { format } else { &other };
-        let directives =
-            std::fs::read(test.file()).ok().and_then(|text| script::parse(&text, false).ok());
-        let lines = directives
-            .and_then(|found| Expansion::new(config, format, &paths).run_lines(&found).ok());
+        let lines = Script::read(paths.clone(), false).and_then(|it| it.run_lines(config));
         let lines = lines.unwrap_or_default();
         let mut reader = FootprintReader::new(paths.folder.clone());
         lines.iter().flat_map(|line| line.calls()).for_each(|call| reader.read(call));

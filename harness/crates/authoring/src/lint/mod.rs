@@ -25,8 +25,9 @@ use readers::Readers;
 pub use rule::Rule;
 use rules::KnownFeatures;
 use suite::config::Format;
-use suite::discovery::{Kind, Test};
-use suite::variants;
+use suite::discovery::Test;
+use suite::script::TestPaths;
+use suite::shell::Dialect;
 use system::{paths, text};
 use test_script::TestScript;
 
@@ -47,7 +48,7 @@ pub struct Outcome {
 
 /// Only a ShTest's file is known to hold RUN lines.
 pub fn can_lint(test: &Test) -> bool {
-    matches!((&test.kind, &test.config.format), (Kind::File, Format::Shell(_)))
+    test.is_shell_test()
 }
 
 pub fn lint(tests: &[Test], disabled: &[Rule]) -> Outcome {
@@ -64,7 +65,7 @@ pub fn lint(tests: &[Test], disabled: &[Rule]) -> Outcome {
             }
             outcome.warnings.extend(script.expansion_error.as_ref().map(|error| {
                 let (file, line) = (script.paths.source.display(), error.line.unwrap_or(1));
-                format!("{file}:{line}: the RUN lines are not linted: {}", error.message)
+                format!("{file}:{line}: the RUN lines are not linted: {}", error.cause)
             }));
         });
         outcome.errors.extend(read.err());
@@ -153,7 +154,7 @@ fn with_script<T>(test: &Test, work: impl FnOnce(&TestScript<'_>) -> T) -> Resul
     let Format::Shell(format) = &test.config.format else {
         return Err(format!("{} is not a ShTest", test.name()));
     };
-    let paths = variants::paths_of(test, format.external);
+    let paths = TestPaths { forward_slashes: format.dialect == Dialect::External, ..test.paths() };
     let contents = read(&paths.source)?;
     Ok(work(&TestScript::read(&test.config, format, paths, &contents)))
 }

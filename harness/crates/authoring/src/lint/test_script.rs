@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use suite::config::{Config, ShellFormat};
+use suite::features::Condition;
 use suite::script::{
-    self, Condition, Directives, Expansion, Keyword, Occurrence, RunLine, ScriptError, TestPaths,
+    self, Directives, Expansion, Keyword, Occurrence, RunLine, ScriptError, TestPaths,
 };
 use system::text;
 
@@ -88,7 +89,7 @@ impl<'a> TestScript<'a> {
                     position(term).is_some_and(|bit| combination >> bit & 1 == 1)
                 }))
             };
-            let expansion = Expansion::new(self.config, self.format, &self.paths).judged_by(&judge);
+            let expansion = Expansion::new(self.config, &self.paths).judged_by(&judge);
             let lines = expansion.run_lines(&self.directives)?;
             self.lines.extend(
                 lines.into_iter().filter(|line| seen.insert((line.line, line.command.clone()))),

@@ -3,17 +3,19 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use suite::config::{Format, ShellFormat};
-use suite::discovery::{GoogleTestProgram, Kind, Test};
-use suite::script::{RunLine, TestPaths};
+use results::TestResult;
+use suite::config::RunSettings;
+use suite::discovery::Test;
+use suite::plan::{Additions, Commands, NotRun, ShellPlan, TestPlan};
+use suite::script::{RunLine, located};
+use suite::shell::Dialect;
 use system::os::{self, Environment};
 use system::paths;
 use system::text::{self, shell_word};
 
-use super::Executor;
-use super::shell_source::{Admission, ShellSource};
 use crate::shell::{BashWriter, UTILITIES};
 
+/// A script that does what rlit would do for some tests.
 pub struct BashScript {
     pub text: String,
     /// Why some tests have no commands. The script fails in their place.
@@ -27,13 +29,15 @@ enum Part {
 }
 
 impl BashScript {
-    pub fn of(tests: &[&Test], executor: &Executor) -> Self {
+    /// Writes the commands of `tests`, in their order, even under `--no-execute`.
+    pub fn of(tests: &[&Test], settings: &RunSettings) -> Self {
+        let settings = &RunSettings { no_execute: None, ..settings.clone() };
         let (mut text, mut problems) = ("#!/usr/bin/env bash\n".to_owned(), Vec::new());
         let is_one = tests.len() == 1;
         text += if is_one { "" } else { "rlit_status=0\n" };
         for test in tests {
             text += &format!("\n{}\n", comment(&test.name()));
-            let part = part(test, executor).unwrap_or_else(|problem| {
+            let part = part(test, settings).unwrap_or_else(|problem| {
                 let lines = vec![format!("echo {} >&2", shell_word(&problem)), "exit 2".to_owned()];
                 problems.push(problem);
                 Part::Commands { lines, expects_failure: false }
@@ -59,71 +63,60 @@ impl BashScript {
     }
 }
 
-fn part(test: &Test, executor: &Executor) -> Result<Part, String> {
-    match (&test.kind, &test.config.format) {
-        (Kind::GoogleTest(program), _) => googletest(test, program, executor),
-        (Kind::File, Format::Shell(format)) => shell_test(test, format, executor),
-        (Kind::File, _) => {
-            Err(format!("{}: error: the suite's config sets no test_format", test.name()))
-        }
-        (Kind::Custom { .. }, _) => Err(format!(
-            "{}: error: its format is Python code, so it has no script; rlit -a shows what it runs",
-            test.name()
-        )),
-    }
-}
-
-fn googletest(
-    test: &Test,
-    program: &GoogleTestProgram,
-    executor: &Executor,
-) -> Result<Part, String> {
-    if let Some(fault) = &program.fault {
-        return Err(format!("{}: error: {fault}", program.path.display()));
-    }
-    let mut environment = test.config.environment.clone();
-    if let Some(shard) = program.shard {
-        environment.insert("GTEST_TOTAL_SHARDS".to_owned(), shard.count.to_string());
-        environment.insert("GTEST_SHARD_INDEX".to_owned(), (shard.number - 1).to_string());
-    }
-    let mut lines = exports(&environment);
-    lines.push(program.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "));
-    let marks = executor.marks(test);
-    Ok(Part::Commands { lines, expects_failure: marks.xfail && !marks.xfail_not })
-}
-
-fn shell_test(test: &Test, format: &ShellFormat, executor: &Executor) -> Result<Part, String> {
-    let source = ShellSource::new(executor, test, format);
-    let (parsed, expects_failure) = match source.admit()? {
-        Admission::Runs { parsed, is_xfail } => (parsed, is_xfail),
-        Admission::LeftOut(result) => {
+fn part(test: &Test, settings: &RunSettings) -> Result<Part, String> {
+    let plan = match TestPlan::new(test, settings, &Additions::default()) {
+        Ok(plan) => plan,
+        Err(NotRun::Malformed(error)) => return Err(error.to_string()),
+        Err(why @ (NotRun::Unsupported(_) | NotRun::Excluded)) => {
+            let result = TestResult::from(why);
             return Ok(Part::LeftOut(format!("{}: {}", result.code.name(), result.output)));
         }
+        Err(why) => return Err(located(&test.file(), None, TestResult::from(why).output)),
     };
-    let run_lines = source.run_lines(&parsed)?;
-    let (mut writer, mut commands) = (BashWriter::new(test.config.pipefail), Vec::new());
-    for RunLine { label, line, command, syntax } in &run_lines {
+    let lines = match &plan.commands {
+        Commands::Shell(shell) => shell_test(shell, &plan.environment)?,
+        Commands::GoogleTest { args, .. } => {
+            let command = args.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+            [exports(&plan.environment), vec![command]].concat()
+        }
+        Commands::Python { .. } => {
+            return Err(format!(
+                "{}: error: its format is Python code, so it has no script; rlit -a shows what it runs",
+                test.name()
+            ));
+        }
+    };
+    Ok(Part::Commands { lines, expects_failure: plan.expects_failure })
+}
+
+fn shell_test(plan: &ShellPlan, environment: &Environment) -> Result<Vec<String>, String> {
+    let (mut writer, mut commands) = (BashWriter::new(plan.pipefail), Vec::new());
+    for RunLine { label, line, command, syntax } in &plan.lines {
         commands.push(comment(label));
-        let command = match format.external {
+        let source = &plan.script.paths.source;
+        let command = match (plan.dialect, syntax) {
             _ if command.is_empty() => continue,
-            true => BashWriter::verbatim(command),
-            false => syntax
-                .as_ref()
-                .map_err(ToString::to_string)
-                .and_then(|syntax| writer.translate(syntax))
-                .map_err(|cause| source.error(*line, &cause))?,
+            (Dialect::External, _) => BashWriter::verbatim(command),
+            (Dialect::Internal, Ok(pipelines)) => {
+                writer.translate(pipelines).map_err(|cause| located(source, *line, cause))?
+            }
+            (Dialect::Internal, Err(cause)) => return Err(located(source, *line, cause)),
         };
         commands.push(command + " || exit");
     }
-    let utilities = missing_utilities(test, &commands, source.stands_in());
-    let mut lines = set_up(test, &source.paths, &writer, &utilities);
+    let utilities = missing_utilities(environment, &commands, plan.stands_in);
+    let mut lines = set_up(plan, environment, &writer, &utilities);
     lines.push(String::new());
     lines.extend(commands);
-    Ok(Part::Commands { lines, expects_failure })
+    Ok(lines)
 }
 
 /// Those that the commands name, and that only rlit can supply.
-fn missing_utilities(test: &Test, commands: &[String], stands_in: bool) -> Vec<&'static str> {
+fn missing_utilities(
+    environment: &Environment,
+    commands: &[String],
+    stands_in: bool,
+) -> Vec<&'static str> {
     let words = || {
         commands
             .iter()
@@ -133,17 +126,23 @@ fn missing_utilities(test: &Test, commands: &[String], stands_in: bool) -> Vec<&
         // The internal shell has a `not` of its own in any case.
         (stands_in || *name == "not")
             && words().any(|word| word == *name)
-            && paths::which_in(name, &test.config.environment).is_none()
+            && paths::which_in(name, environment).is_none()
     };
     UTILITIES.into_iter().filter(is_missing).collect()
 }
 
-fn set_up(test: &Test, paths: &TestPaths, writer: &BashWriter, utilities: &[&str]) -> Vec<String> {
+fn set_up(
+    plan: &ShellPlan,
+    environment: &Environment,
+    writer: &BashWriter,
+    utilities: &[&str],
+) -> Vec<String> {
+    let paths = &plan.script.paths;
     let word = |path: &Path| shell_word(&text::from_os(path)).into_owned();
     let mut lines = vec![
-        format!("mkdir -p {} || exit", word(paths.temp_base.parent().unwrap_or(&paths.folder))),
+        format!("mkdir -p {} || exit", word(paths.output_folder())),
         format!("cd {} || exit", word(&paths.folder)),
-        format!("set +eu {}o pipefail", if test.config.pipefail { '-' } else { '+' }),
+        format!("set +eu {}o pipefail", if plan.pipefail { '-' } else { '+' }),
     ];
     if writer.uses_rlit || !utilities.is_empty() {
         lines.push(format!(
@@ -157,9 +156,7 @@ fn set_up(test: &Test, paths: &TestPaths, writer: &BashWriter, utilities: &[&str
         lines
             .extend(utilities.iter().map(|name| format!("ln -s \"$rlit\" \"$rlit_tools/{name}\"")));
     }
-    let mut environment = test.config.environment.clone();
-    environment.insert("LIT_CURRENT_TESTCASE".to_owned(), test.name());
-    lines.extend(exports(&environment));
+    lines.extend(exports(environment));
     lines.extend((!utilities.is_empty()).then(|| "PATH=$PATH:$rlit_tools".to_owned()));
     lines.extend(writer.prelude.iter().map(|&definition| definition.to_owned()));
     lines

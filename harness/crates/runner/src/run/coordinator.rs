@@ -46,7 +46,7 @@ pub fn run_until(
 ) -> (Vec<Record>, Option<Cut>) {
     os::prepare_to_spawn();
     os::catch_interrupts();
-    let queue = Queue::new(&tests, &executor.run_wide.groups, executor.options.max_failures);
+    let queue = Queue::new(&tests, &executor.settings.groups, executor.options.max_failures);
     executor.warm_sample.plan(executor.options.verify_warm, tests.len());
     let shared = Arc::new(Shared { tests, queue, executor });
     let mut run =

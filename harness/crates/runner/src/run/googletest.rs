@@ -5,8 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use results::{CaseResult, Output, ProgramRun};
 use serde::Deserialize;
-use suite::config::Valgrind;
-use suite::discovery::{GoogleTestProgram, Test};
+use suite::discovery::Test;
+use suite::plan::TestPlan;
+use suite::script::located;
 use system::capture::Capture;
 use system::{os, paths, text};
 
@@ -55,25 +56,19 @@ impl Case {
     }
 }
 
+/// Runs a plan's `Commands::GoogleTest`.
 pub fn run(
     executor: &Executor,
     test: &Test,
-    program: &GoogleTestProgram,
+    plan: &TestPlan<'_>,
+    args: &[String],
+    variables: &[(&str, String)],
     worker: &Worker,
 ) -> TestResult {
-    let marks = executor.marks(test);
-    let is_xfail = marks.xfail && !marks.xfail_not;
-    let mut result = match &program.fault {
-        Some(fault) => TestResult::new(Code::Fail, fault.as_str()),
-        None if executor.settings.no_execute => TestResult::new(Code::Pass, ""),
-        None => run_shard(executor, test, program, worker, is_xfail).unwrap_or_else(|error| {
-            TestResult::new(
-                Code::Unresolved,
-                format!("{}: error: {}", program.path.display(), text::cause(&error)),
-            )
-        }),
-    };
-    if is_xfail {
+    let mut result = run_shard(executor, plan, args, variables, worker).unwrap_or_else(|error| {
+        TestResult::new(Code::Unresolved, located(&test.file(), None, text::cause(&error)))
+    });
+    if plan.expects_failure {
         result.code = result.code.expecting_failure();
     }
     result
@@ -81,44 +76,25 @@ pub fn run(
 
 fn run_shard(
     executor: &Executor,
-    test: &Test,
-    program: &GoogleTestProgram,
+    plan: &TestPlan<'_>,
+    args: &[String],
+    variables: &[(&str, String)],
     worker: &Worker,
-    is_xfail: bool,
 ) -> std::io::Result<TestResult> {
     let folder = executor.scratch.job_folder()?;
     let report_file = folder.path().join("report.json");
-    let shuffles = executor.settings.order == "random";
-    let mut variables = vec![
-        ("GTEST_OUTPUT", format!("json:{}", text::from_os(&report_file))),
-        ("GTEST_SHUFFLE", u8::from(shuffles).to_string()),
-    ];
-    if let Some(shard) = program.shard {
-        let given_or =
-            |name, own: usize| (name, std::env::var(name).unwrap_or_else(|_| own.to_string()));
-        variables.extend([
-            given_or("GTEST_TOTAL_SHARDS", shard.count),
-            given_or("GTEST_SHARD_INDEX", shard.number - 1),
-        ]);
-    }
-    let mut environment = executor.environment(test);
-    environment.extend(variables.iter().map(|(name, value)| ((*name).to_owned(), value.clone())));
-    let args = [
-        executor.settings.valgrind.as_ref().map(Valgrind::command).unwrap_or_default(),
-        program.command.clone(),
-    ]
-    .concat();
+    let shuffles = executor.settings.command_line.order == "random";
+    let output = format!("json:{}", text::from_os(&report_file));
+    let mut environment = executor.environment(plan);
+    environment.insert("GTEST_OUTPUT".to_owned(), output.clone());
+    let mut variables = [&[("GTEST_OUTPUT", output)], variables].concat();
     let found = paths::which_in(&args[0], &environment).unwrap_or_else(|| text::to_path(&args[0]));
 
-    let (timeout, start) = (executor.timeout(test), SystemTime::now());
+    let (timeout, start) = (plan.timeout, SystemTime::now());
     worker.set_time_limit(timeout);
     let mut printed = Capture::new(OUTPUT_LIMIT);
-    let command = os::Command {
-        program: &found,
-        args: &args,
-        environment: &environment,
-        folder: Path::new("."),
-    };
+    let command =
+        os::Command { program: &found, args, environment: &environment, folder: Path::new(".") };
     let status = os::run_to_end(&worker.tree, &command, &mut printed, None)?.status;
     let printed = printed.text();
 
@@ -171,7 +147,7 @@ fn run_shard(
             }
             span.start += Duration::try_from_secs_f64(span.seconds).unwrap_or_default();
             span.seconds = case.time.trim_end_matches('s').parse().unwrap_or(0.0);
-            let code = if is_xfail && code == Code::Fail { Code::Xfail } else { code };
+            let code = if plan.expects_failure && code == Code::Fail { Code::Xfail } else { code };
             cases.push(CaseResult {
                 group: group.name.clone(),
                 name: case.name.clone(),

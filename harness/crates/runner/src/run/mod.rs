@@ -2,14 +2,13 @@
 
 mod bash_script;
 mod cause;
-mod conditions;
 mod coordinator;
 mod custom;
 mod executor;
 mod googletest;
 mod queue;
+mod readiness;
 mod repeat;
-mod shell_source;
 mod shell_test;
 mod update;
 mod warm_policy;
@@ -20,6 +19,7 @@ use std::time::Duration;
 pub use bash_script::BashScript;
 pub use coordinator::{Cut, run, run_until};
 pub use executor::Executor;
+pub use readiness::{MissingFeature, Readiness};
 pub use repeat::{Repetition, TooManyRuns};
 
 #[derive(Debug, Clone, Default)]
@@ -27,7 +27,6 @@ pub struct RunOptions {
     pub workers: usize,
     pub max_failures: Option<usize>,
     pub max_time: Option<Duration>,
-    pub external_tools: bool,
     pub cold: bool,
     /// How many passes to run again with cold starts.
     pub verify_warm: usize,
@@ -38,7 +37,6 @@ pub struct RunOptions {
     /// Whether each failure comes with its `Cause`.
     pub finds_causes: bool,
     pub updating: Option<Updating>,
-    pub overrides: Overrides,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,14 +44,4 @@ pub enum Updating {
     /// Work out the edits to CHECK lines, and change no file.
     Propose,
     Write,
-}
-
-/// Tests that the command line names, by path or full name.
-#[derive(Debug, Clone, Default)]
-pub struct Overrides {
-    pub xfail: Vec<String>,
-    pub xfail_not: Vec<String>,
-    pub unsupported: Vec<String>,
-    pub unsupported_not: Vec<String>,
-    pub exclude_xfail: bool,
 }

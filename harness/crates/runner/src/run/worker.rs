@@ -61,9 +61,9 @@ impl Worker {
                 deadline: None,
                 ended_at: None,
             });
-            let placed = devices.map(|devices| cuda::on_devices(&shared.tests[test], &devices));
-            let placed = placed.as_ref().unwrap_or(&shared.tests[test]);
-            let result = catch_unwind(AssertUnwindSafe(|| shared.executor.execute(placed, self)));
+            let additions = devices.map(|devices| cuda::on_devices(&devices)).unwrap_or_default();
+            let execute = || shared.executor.execute(&shared.tests[test], &additions, self);
+            let result = catch_unwind(AssertUnwindSafe(execute));
             let mut result = result.unwrap_or_else(|_| {
                 TestResult::new(Code::Unresolved, "rlit has a bug that this test met")
             });

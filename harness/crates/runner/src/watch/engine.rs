@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use suite::config::{Loader, RunWide, Settings};
+use suite::config::Settings;
 use suite::diagnostics::{Diagnostics, Level};
-use suite::discovery::{self, Selection, Test};
-use suite::variants;
+use suite::discovery::{Selection, Test};
+use suite::list::{ListError, TestList};
 use system::scratch::Scratch;
 use system::{os, paths};
 
@@ -75,12 +75,10 @@ struct Watch<'a> {
 
 /// The configs as they were last read. Saving a test does not have them read again.
 struct LoadedConfigs {
-    /// Python formats need its bridges.
-    _loader: Loader,
+    /// Its tests have moved to `Watch::tests`.
+    list: TestList,
     _scratch: Arc<Scratch>,
-    run_wide: RunWide,
     diagnostics: Arc<Diagnostics>,
-    has_variants: bool,
 }
 
 impl Watch<'_> {
@@ -91,7 +89,7 @@ impl Watch<'_> {
         let files = || changed.iter().map(|&id| &self.files[id]);
         let paths = files().flat_map(|file| file.changed_paths()).cloned().collect();
         // A tool decides features, and a test's text which triples it has.
-        let needs_reload = self.configs.as_ref().is_none_or(|configs| configs.has_variants)
+        let needs_reload = self.configs.as_ref().is_none_or(|configs| configs.list.has_variants)
             || files().any(|file| !matches!(file.role, FileRole::Text | FileRole::InputFolder));
         let has_work = |watch: &Self| watch.configs.is_none() || watch.tests.count_due() > 0;
         // Where it can be, the change is reported before the configs print anything.
@@ -127,7 +125,7 @@ impl Watch<'_> {
     }
 
     fn status(&self, configs: &LoadedConfigs) -> WatchStatus {
-        let no_execute = self.options.settings.no_execute || configs.run_wide.no_execute;
+        let no_execute = configs.list.settings.no_execute.is_some();
         WatchStatus { total: self.tests.count(), due: self.tests.count_due(), no_execute }
     }
 
@@ -148,41 +146,29 @@ impl Watch<'_> {
         let Diagnostics { level, debug, .. } = *options.diagnostics;
         let diagnostics = Arc::new(Diagnostics::new(level.min(most), debug));
         let (scratch, started) = (Arc::new(Scratch::new()?), SystemTime::now());
-        let mut loader =
-            Loader::new(options.settings.clone(), Arc::clone(&diagnostics), Arc::clone(&scratch));
-        let found = discovery::find_tests(&mut loader, options.paths);
-        let trail = loader.trail();
+        let (list, sources) =
+            TestList::load_with_sources(options.paths, options.settings, &diagnostics, &scratch);
         let mut watch = |path, role| self.files.add_read_since(path, role, started);
-        let helpers = trail.helpers.iter().map(|file| watch(file, FileRole::Config)).collect();
+        let helpers = sources.helpers.iter().map(|file| watch(file, FileRole::Config)).collect();
         let configs: Vec<_> =
-            trail.files.iter().map(|file| watch(file, FileRole::Config)).collect();
+            sources.files.iter().map(|file| watch(file, FileRole::Config)).collect();
         // A test that is named, and not written yet, is in no folder that was walked.
         let missing =
             options.paths.iter().map(|path| paths::absolute(path)).filter(|path| !path.exists());
         let parents: Vec<_> = missing.filter_map(|path| Some(path.parent()?.to_owned())).collect();
-        for folder in trail.folders.iter().chain(parents.iter().filter(|_| !configs.is_empty())) {
+        for folder in sources.folders.iter().chain(parents.iter().filter(|_| !configs.is_empty())) {
             watch(folder, FileRole::SuiteFolder);
         }
-        let found = found?;
-        let has_variants = found.iter().any(|test| !test.variants.is_empty());
-        let mut tests = variants::expand(found, &loader);
-        if diagnostics.errors() > 0 {
-            return Err("the configs reported errors".into());
-        } else if configs.is_empty() {
-            return Err("did not discover any tests for provided path(s)".into());
+        let mut list = list?;
+        if configs.is_empty() {
+            return Err(ListError::NoTests.into());
         }
-        let run_wide = loader.run_wide()?;
+        let mut tests = std::mem::take(&mut list.tests);
         cuda::equip(&mut tests, options.tests_per_device, &scratch);
         let tests = self.select(tests)?;
         self.tests.replace(tests, &mut self.files);
         self.tests.config_helpers = helpers;
-        Ok(LoadedConfigs {
-            _loader: loader,
-            _scratch: scratch,
-            run_wide,
-            diagnostics,
-            has_variants,
-        })
+        Ok(LoadedConfigs { list, _scratch: scratch, diagnostics })
     }
 
     fn select(&mut self, mut tests: Vec<Test>) -> Result<Vec<Test>, Box<dyn Error + Send + Sync>> {
@@ -213,8 +199,7 @@ impl Watch<'_> {
         let scratch = Arc::new(Scratch::new()?);
         let executor = Executor::new(
             options.run.clone(),
-            options.settings.clone(),
-            configs.run_wide.clone(),
+            configs.list.settings.clone(),
             Arc::clone(&scratch),
             Arc::clone(&configs.diagnostics),
         )?;

@@ -89,7 +89,7 @@ class Session:
         now = self._describe(config) if config in self._told else None
         return (now if now != self._told.get(config) else None,)
 
-    def run_wide(self) -> dict[str, Any]:
+    def lit_config(self) -> dict[str, Any]:
         # From here on, rlit handles Ctrl-C, and then ends this process itself.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         groups = self._lit_config.parallelism_groups

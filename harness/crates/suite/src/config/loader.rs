@@ -9,25 +9,9 @@ use system::scratch::Scratch;
 use system::{paths, text};
 
 use super::python::Bridge;
-use super::{Config, ConfigError, Origin, Settings, Trail, native};
+use super::{Config, ConfigError, ConfigSources, Origin, RunSettings, Settings, native};
 use crate::diagnostics::Diagnostics;
 use crate::triple::Triple;
-
-/// What configs say about the whole run, beyond their own tests.
-#[derive(Debug, Clone, Default, serde::Deserialize)]
-pub struct RunWide {
-    /// How many tests of each parallelism group may run at once.
-    pub groups: BTreeMap<String, usize>,
-    pub timeout: u64,
-    pub per_test_coverage: bool,
-    pub no_execute: bool,
-    /// The parameters that the runner itself reads, which a config may have set.
-    pub params: BTreeMap<String, String>,
-    /// Whether `--update-tests` has any updater in Python to call.
-    pub has_updaters: bool,
-    /// The external shell, where a config has chosen one.
-    pub bash: Option<String>,
-}
 
 pub struct Loader {
     pub settings: Settings,
@@ -36,18 +20,22 @@ pub struct Loader {
     /// Started by the first Python config. Each triple has its own, since configs keep state in modules.
     bridges: BTreeMap<Option<Triple>, Arc<Bridge>>,
     native_groups: BTreeMap<String, usize>,
-    trail: Trail,
+    sources: ConfigSources,
 }
 
 impl Loader {
-    pub fn new(settings: Settings, diagnostics: Arc<Diagnostics>, scratch: Arc<Scratch>) -> Self {
+    pub fn new(
+        settings: &Settings,
+        diagnostics: &Arc<Diagnostics>,
+        scratch: &Arc<Scratch>,
+    ) -> Self {
         Self {
-            settings,
-            diagnostics,
-            scratch,
+            settings: settings.clone(),
+            diagnostics: Arc::clone(diagnostics),
+            scratch: Arc::clone(scratch),
             bridges: BTreeMap::new(),
             native_groups: BTreeMap::new(),
-            trail: Trail::default(),
+            sources: ConfigSources::default(),
         }
     }
 
@@ -76,7 +64,7 @@ impl Loader {
         self.diagnostics
             .debug(format_args!("loading suite config {}", text::quoted(&text::from_os(file))));
         let folder = file.parent().unwrap_or(file);
-        self.trail.files.insert(file.to_owned());
+        self.sources.files.insert(file.to_owned());
         let mut config = if file.ends_with(native::SUITE_FILE) {
             native::load_suite(file, triple, &self.settings, &mut self.native_groups)?
         } else {
@@ -106,8 +94,17 @@ impl Loader {
     ) -> Result<Option<Config>, ConfigError> {
         let native_file = Some(folder.join(native::LOCAL_FILE)).filter(|file| file.exists());
         let python_file = self.python_file(folder, "local.cfg");
-        self.trail.folders.insert(folder.to_owned());
-        self.trail.files.extend(native_file.iter().chain(&python_file).cloned());
+        if let (Origin::Python(_), Some(file)) = (&parent.origin, &native_file)
+            && !self.sources.files.contains(file)
+        {
+            self.diagnostics.warning(format_args!(
+                "{} has no effect, since this suite's config is in Python; put its settings in {}.local.cfg",
+                file.display(),
+                self.settings.config_prefix.as_deref().unwrap_or("lit"),
+            ));
+        }
+        self.sources.folders.insert(folder.to_owned());
+        self.sources.files.extend(native_file.iter().chain(&python_file).cloned());
         let loading = |file: &Path| {
             self.diagnostics
                 .debug(format_args!("loading local config {}", text::quoted(&text::from_os(file))));
@@ -122,12 +119,7 @@ impl Loader {
                 loading(&file);
                 hooks.load_local(&file).map(|config| Some(config.made_by(&file, Some(parent))))
             }
-            (Origin::Native(_), None, Some(file)) => Err(ConfigError::Invalid(format!(
-                "{}: a suite with {} cannot apply a Python config; write {} beside it",
-                file.display(),
-                native::SUITE_FILE,
-                native::LOCAL_FILE
-            ))),
+            (Origin::Native(_), None, Some(file)) => Err(ConfigError::PythonInYamlSuite { file }),
             _ => Ok(None),
         }
     }
@@ -142,23 +134,18 @@ impl Loader {
         }
     }
 
-    pub fn trail(&self) -> Trail {
+    pub fn sources(&self) -> ConfigSources {
         let read = self.bridges.values().flat_map(|bridge| bridge.files_read().unwrap_or_default());
         let helpers =
-            read.map(|file| text::to_path(&file)).filter(|file| !self.trail.files.contains(file));
-        Trail { helpers: helpers.collect(), ..self.trail.clone() }
+            read.map(|file| text::to_path(&file)).filter(|file| !self.sources.files.contains(file));
+        ConfigSources { helpers: helpers.collect(), ..self.sources.clone() }
     }
 
     /// To be asked once every config is loaded.
-    pub fn run_wide(&self) -> Result<RunWide, ConfigError> {
-        let mut answers = self.bridges.values().map(|bridge| bridge.run_wide());
-        let mut run_wide = answers.next().transpose()?.unwrap_or_default();
-        for for_triple in answers {
-            run_wide.groups.extend(for_triple?.groups);
-        }
-        run_wide.groups.extend(self.native_groups.clone());
-        run_wide.per_test_coverage |= self.settings.per_test_coverage;
-        Ok(run_wide)
+    pub fn run_settings(&self) -> Result<RunSettings, ConfigError> {
+        let lit_configs: Result<Vec<_>, _> =
+            self.bridges.values().map(|bridge| bridge.lit_config()).collect();
+        RunSettings::new(&self.settings, &self.native_groups, &lit_configs?)
     }
 }
 

@@ -1,37 +1,31 @@
 //! Turns `rlit.yaml` or `lit.cfg.py` into the same plain `Config`.
 
 mod cuda;
-mod features;
+mod error;
 mod loader;
 mod native;
 mod python;
+mod run_settings;
 mod settings;
-mod trail;
+mod sources;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use cuda::CudaOptions;
-pub use features::Features;
-pub use loader::{Loader, RunWide};
+pub use error::ConfigError;
+pub(crate) use loader::Loader;
 pub use python::{CodeDefinition, CustomResult, CustomTest, Hooks, Marks};
-pub use settings::{Settings, Valgrind};
+pub use run_settings::{NoExecute, RunSettings};
+pub use settings::{Overrides, Settings, Valgrind};
+pub use sources::{ConfigSources, Sources};
 use system::os::Environment;
-pub use trail::{Sources, Trail};
 
+use crate::features::{Condition, Features};
 use crate::pyregex::{Pattern, Replacement};
 use crate::shell::Dialect;
 use crate::triple::Triple;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ConfigError {
-    #[error("{0}")]
-    Invalid(String),
-    /// The config has printed its own message, and asks for this exit code.
-    #[error("the config ended the run")]
-    Exit(u8),
-}
 
 /// How the tests of one folder are found and run.
 #[derive(Debug, Clone)]
@@ -50,7 +44,7 @@ pub struct Config {
     pub temp_dir: TempDir,
     pub features: Features,
     /// Conditions that every test has, as if in a REQUIRES line.
-    pub requires: Vec<String>,
+    pub requires: Vec<Condition>,
     /// The targets for which each test runs, if it can vary.
     pub triples: Vec<Triple>,
     pub limit_to_features: BTreeSet<String>,
@@ -69,12 +63,29 @@ pub struct Config {
     /// Asks for CUDA's features, substitutions and devices.
     pub cuda: Option<CudaOptions>,
     /// A fault that, as under lit, matters only to the tests that get as far as running.
-    pub defect: Option<String>,
+    pub defect: Option<Defect>,
     pub sources: Sources,
     origin: Origin,
 }
 
+/// A value in a Python config that no test can run with.
+#[derive(Debug, Clone)]
+pub struct Defect {
+    pub file: PathBuf,
+    pub cause: String,
+}
+
 impl Config {
+    /// How RUN lines are read: as in a plain ShTest, if the format is another.
+    pub fn shell_format(&self) -> &ShellFormat {
+        static PLAIN: ShellFormat = ShellFormat {
+            dialect: Dialect::Internal,
+            extra_substitutions: Vec::new(),
+            preamble: Vec::new(),
+        };
+        if let Format::Shell(format) = &self.format { format } else { &PLAIN }
+    }
+
     /// The config's own code, if it is a Python program.
     pub fn hooks(&self) -> Option<&Hooks> {
         match &self.origin {
@@ -113,16 +124,9 @@ pub enum Format {
 
 #[derive(Debug, Clone, Default)]
 pub struct ShellFormat {
-    pub external: bool,
+    pub dialect: Dialect,
     pub extra_substitutions: Vec<Arc<Substitution>>,
     pub preamble: Vec<String>,
-}
-
-impl ShellFormat {
-    /// The syntax of its RUN lines.
-    pub fn dialect(&self) -> Dialect {
-        if self.external { Dialect::External } else { Dialect::Internal }
-    }
 }
 
 #[derive(Debug, Clone, serde::Deserialize)]

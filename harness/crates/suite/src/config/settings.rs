@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use system::host;
 use system::os::{self, Environment};
 
 use crate::triple::Triple;
@@ -30,6 +31,21 @@ pub struct Settings {
     /// The folder that holds the `lit` package.
     pub lit_package: Option<String>,
     pub llvm_lit: Option<String>,
+    /// Run `FileCheck`, `not`, `count` and `split-file` as programs.
+    #[serde(skip)]
+    pub external_tools: bool,
+    #[serde(skip)]
+    pub overrides: Overrides,
+}
+
+/// Tests that the command line names, by path or full name.
+#[derive(Debug, Clone, Default)]
+pub struct Overrides {
+    pub xfail: Vec<String>,
+    pub xfail_not: Vec<String>,
+    pub unsupported: Vec<String>,
+    pub unsupported_not: Vec<String>,
+    pub exclude_xfail: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -59,7 +75,6 @@ const PASSED: &str = "ADB ADB_SERVER_SOCKET ANDROID_SERIAL ASAN_OPTIONS ASAN_SYM
     SANITIZER_IGNORE_CVE_2016_2143 SOURCE_DATE_EPOCH SSH_AUTH_SOCK SYSTEMROOT TEMP TEMPDIR TERM TMP TMPDIR \
     TSAN_OPTIONS TSAN_SYMBOLIZER_PATH UBSAN_OPTIONS UBSAN_SYMBOLIZER_PATH VCINSTALLDIR VCToolsinstallDir \
     VSINSTALLDIR WindowsSDKLibVersion WindowsSdkDir";
-const PASSED_ON_WINDOWS: &str = "COMSPEC INCLUDE LIB PATHEXT USERPROFILE";
 
 impl Settings {
     /// The environment of a test before any config has changed it.
@@ -67,17 +82,11 @@ impl Settings {
         let mut path = self.path.clone();
         path.extend(os::variable("PATH"));
         let mut environment = Environment::from([
-            ("PATH".to_owned(), path.join(&os::PATH_SEPARATOR.to_string())),
+            ("PATH".to_owned(), path.join(&host::PATH_SEPARATOR.to_string())),
             ("LLVM_DISABLE_CRASH_REPORT".to_owned(), "1".to_owned()),
         ]);
-        let on_windows = if os::IS_WINDOWS { PASSED_ON_WINDOWS } else { "" };
-        let passed = PASSED.split_whitespace().chain(on_windows.split_whitespace());
+        let passed = PASSED.split_whitespace().chain(host::ESSENTIAL_VARIABLES.iter().copied());
         environment.extend(passed.filter_map(|name| Some((name.to_owned(), os::variable(name)?))));
         environment
-    }
-
-    /// A parameter that switches something on.
-    pub fn is_set(&self, param: &str) -> bool {
-        self.params.get(param).is_some_and(|value| !value.is_empty())
     }
 }

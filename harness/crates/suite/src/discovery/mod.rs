@@ -14,9 +14,10 @@ use std::sync::Arc;
 pub use googletest::GoogleTestProgram;
 pub use selection::{Order, Selection, Shard};
 use system::text;
-pub use walk::find_tests;
+pub(crate) use walk::{FoundTest, find_tests};
 
-use crate::config::{Config, CustomTest};
+use crate::config::{Config, CustomTest, Format, Marks, Overrides, RunSettings};
+use crate::script::TestPaths;
 use crate::triple::Triple;
 
 #[derive(Debug)]
@@ -70,8 +71,6 @@ pub struct Test {
     pub group: Option<String>,
     /// The target that this variant of the test is for; None leaves the tools' defaults alone.
     pub triple: Option<Triple>,
-    /// The test under each triple's config, until `variants::expand` has chosen what runs.
-    pub variants: Vec<Test>,
     /// Under `--repeat`: runs with different numbers may overlap, and have different temporary files.
     pub copy: Option<usize>,
 }
@@ -139,8 +138,45 @@ impl Test {
         self.suite.times.get(&self.label()).copied()
     }
 
+    /// Whether it is a ShTest, whose RUN lines rlit reads itself.
+    pub fn is_shell_test(&self) -> bool {
+        matches!((&self.kind, &self.config.format), (Kind::File, Format::Shell(_)))
+    }
+
+    /// The places that its commands can name. A variant's temporary files keep their names, in a
+    /// folder of the triple's.
+    pub fn paths(&self) -> TestPaths {
+        let exec_path = self.suite.exec_path(&self.path);
+        let folder = exec_path.parent().unwrap_or(&exec_path).to_owned();
+        let mut temp_base = folder.join("Output");
+        if let Some(copy @ 1..) = self.copy {
+            // Tests may match the `Output/` in a path.
+            temp_base.extend([&format!("copy-{copy}"), "Output"]);
+        }
+        temp_base.extend(self.triple.as_ref().map(Triple::as_str));
+        temp_base.push(exec_path.file_name().unwrap_or_default());
+        TestPaths { source: self.file(), folder, temp_base, forward_slashes: false }
+    }
+
+    /// Seconds for each attempt; 0 is no limit.
+    pub fn timeout(&self, settings: &RunSettings) -> u64 {
+        let configured = Some(self.config.timeout).filter(|&seconds| seconds > 0);
+        settings.command_line.timeout.or(configured).unwrap_or(settings.default_timeout)
+    }
+
+    /// What the command line says about this test.
+    pub fn marks(&self, overrides: &Overrides) -> Marks {
+        Marks {
+            xfail: self.is_in(&overrides.xfail),
+            xfail_not: self.is_in(&overrides.xfail_not),
+            exclude_xfail: overrides.exclude_xfail,
+            unsupported: self.is_in(&overrides.unsupported),
+            unsupported_not: self.is_in(&overrides.unsupported_not),
+        }
+    }
+
     /// Whether a list such as that of `--xfail` names this test, or this variant of it.
-    pub fn is_in(&self, list: &[String]) -> bool {
+    fn is_in(&self, list: &[String]) -> bool {
         let own_spelling = || self.path.replace('/', std::path::MAIN_SEPARATOR_STR);
         let spellings =
             || [self.path.clone(), own_spelling(), self.name_without_triple()].into_iter();

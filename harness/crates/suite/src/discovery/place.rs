@@ -39,15 +39,6 @@ impl Place {
             Group::PerTest(hooks) => hooks.group_of(&self.path)?,
         };
         let Self { suite, path } = self;
-        Ok(Test {
-            suite,
-            config: Arc::clone(config),
-            path,
-            kind,
-            group,
-            triple: None,
-            variants: Vec::new(),
-            copy: None,
-        })
+        Ok(Test { suite, config: Arc::clone(config), path, kind, group, triple: None, copy: None })
     }
 }

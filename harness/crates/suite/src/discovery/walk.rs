@@ -14,7 +14,13 @@ use crate::triple::{self, Triple};
 
 type Result<T> = std::result::Result<T, ConfigError>;
 
-pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<Test>> {
+/// A test under its suite's default config, and under each triple's.
+pub struct FoundTest {
+    pub test: Test,
+    pub variants: Vec<Test>,
+}
+
+pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<FoundTest>> {
     let mut walker = Walker {
         loader,
         places: HashMap::new(),
@@ -55,14 +61,14 @@ struct Walker<'a> {
     followed_links: HashSet<PathBuf>,
     programs: HashSet<PathBuf>,
     suite_count: usize,
-    tests: Vec<Test>,
+    tests: Vec<FoundTest>,
 }
 
 impl Walker<'_> {
     /// A test runs under its suite's config as the last local config has left it.
     fn revise_configs(&mut self) -> Result<()> {
         let suites: HashMap<_, _> =
-            self.tests.iter().map(|test| (test.suite.id, &test.suite)).collect();
+            self.tests.iter().map(|found| (found.test.suite.id, &found.test.suite)).collect();
         let mut revised = HashMap::new();
         for ((suite, _, _), config) in
             self.configs.iter().filter(|((_, folder, _), _)| folder.is_empty())
@@ -81,9 +87,9 @@ impl Walker<'_> {
                 test.config = Arc::clone(now);
             }
         };
-        for test in &mut self.tests {
+        for FoundTest { test, variants } in &mut self.tests {
             revise(test);
-            test.variants.iter_mut().for_each(revise);
+            variants.iter_mut().for_each(revise);
         }
         Ok(())
     }
@@ -255,16 +261,16 @@ impl Walker<'_> {
     fn collect_custom(&mut self, place: &Place, config: &Arc<Config>) -> Result<()> {
         let Format::Custom(hooks) = &config.format else { return Ok(()) };
         for found in hooks.find_tests(&place.path, &place.source())? {
-            self.tests.push(Test {
+            let test = Test {
                 suite: Arc::clone(&place.suite),
                 config: found.config.map_or_else(|| Arc::clone(config), Arc::new),
                 path: found.path,
                 kind: Kind::Custom { test: found.test, file: found.file },
                 group: found.group,
                 triple: None,
-                variants: Vec::new(),
                 copy: None,
-            });
+            };
+            self.tests.push(FoundTest { test, variants: Vec::new() });
         }
         Ok(())
     }
@@ -289,7 +295,7 @@ impl Walker<'_> {
     fn add(&mut self, place: Place, config: &Arc<Config>, kind: Kind) -> Result<()> {
         let can_vary = matches!((&kind, &config.format), (Kind::File, Format::Shell(_)));
         let variants = if can_vary { self.variants(&place, config)? } else { Vec::new() };
-        self.tests.push(Test { variants, ..place.into_test(config, kind)? });
+        self.tests.push(FoundTest { test: place.into_test(config, kind)?, variants });
         Ok(())
     }
 
@@ -339,9 +345,8 @@ fn list(folder: &Path) -> Result<Vec<Entry>> {
         };
         std::fs::read_dir(folder)?.map(describe).collect::<std::io::Result<Vec<_>>>()
     };
-    let mut entries = read().map_err(|e| {
-        ConfigError::Invalid(format!("cannot list {}: {}", folder.display(), text::cause(&e)))
-    })?;
+    let mut entries =
+        read().map_err(|cause| ConfigError::Listing { folder: folder.to_owned(), cause })?;
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
 }

@@ -2,19 +2,21 @@
 
 use system::text;
 
-use super::{Condition, MAX_NESTING};
+use super::error::ScriptFault;
+use crate::features::{Condition, MAX_NESTING};
+use crate::pyregex::PatternError;
 
 /// Says whether the condition of an `%if` holds.
-pub type Judge<'a> = &'a dyn Fn(&Condition) -> Result<bool, String>;
+pub type Judge<'a> = &'a dyn Fn(&Condition) -> Result<bool, PatternError>;
 
-pub fn resolve(mut line: &str, judge: Judge<'_>) -> Result<String, String> {
+pub fn resolve(mut line: &str, judge: Judge<'_>) -> Result<String, ScriptFault> {
     block(&mut line, judge, 0)
 }
 
 /// Reads up to the `%}` that closes this depth, or at depth 0 to the end.
-fn block(rest: &mut &str, judge: Judge<'_>, depth: usize) -> Result<String, String> {
+fn block(rest: &mut &str, judge: Judge<'_>, depth: usize) -> Result<String, ScriptFault> {
     if depth > MAX_NESTING {
-        return Err(format!("%if is over the nesting limit of {MAX_NESTING}"));
+        return Err(ScriptFault::NestedTooDeep);
     }
     let mut resolved = String::new();
     loop {
@@ -25,15 +27,16 @@ fn block(rest: &mut &str, judge: Judge<'_>, depth: usize) -> Result<String, Stri
         resolved.push_str(&rest[..mark]);
         *rest = &rest[mark..];
         let Some(after_if) = rest.strip_prefix("%if ") else { return Ok(resolved) };
-        let (condition, body) =
-            after_if.split_once("%{").ok_or("'%{' is missing for %if substitution")?;
+        let (condition, body) = after_if
+            .split_once("%{")
+            .ok_or(ScriptFault::MissingBrace { mark: "%{", keyword: "%if" })?;
         *rest = body;
         let chosen = branch(rest, judge, depth, "%if")?;
         let otherwise = match text::trim_start(rest).strip_prefix("%else") {
             Some(after_else) => {
                 *rest = text::trim_start(after_else)
                     .strip_prefix("%{")
-                    .ok_or("'%{' is missing for %else substitution")?;
+                    .ok_or(ScriptFault::MissingBrace { mark: "%{", keyword: "%else" })?;
                 branch(rest, judge, depth, "%else")?
             }
             None => String::new(),
@@ -46,12 +49,10 @@ fn branch(
     rest: &mut &str,
     judge: Judge<'_>,
     depth: usize,
-    keyword: &str,
-) -> Result<String, String> {
+    keyword: &'static str,
+) -> Result<String, ScriptFault> {
     let resolved = block(rest, judge, depth + 1)?;
-    *rest = rest
-        .strip_prefix("%}")
-        .ok_or_else(|| format!("'%}}' is missing for {keyword} substitution"))?;
+    *rest = rest.strip_prefix("%}").ok_or(ScriptFault::MissingBrace { mark: "%}", keyword })?;
     Ok(resolved)
 }
 
@@ -74,7 +75,7 @@ mod tests {
     proptest! {
         #[test]
         fn the_branch_that_holds_is_kept((source, expected) in line()) {
-            prop_assert_eq!(resolve(&source, &|condition| condition.holds(&Default::default())), Ok(expected));
+            prop_assert_eq!(resolve(&source, &|condition| condition.holds(&Default::default())).unwrap(), expected);
         }
 
         #[test]

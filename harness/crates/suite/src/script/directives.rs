@@ -1,63 +1,12 @@
-//! Finds RUN, REQUIRES and the other directives in a test file.
+//! Parses RUN, REQUIRES and the other directives of a test file.
 
-use std::ops::Range;
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
 use system::text;
 
-use super::{Condition, ScriptError};
+use super::error::{ScriptError, ScriptFault};
+use super::keyword::{Keyword, Occurrence, occurrences};
+use crate::features::Condition;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Keyword {
-    Run,
-    Define,
-    Redefine,
-    Xfail,
-    Requires,
-    Unsupported,
-    AllowRetries,
-    End,
-}
-
-impl Keyword {
-    const ALL: [Self; 8] = [
-        Self::Run,
-        Self::Define,
-        Self::Redefine,
-        Self::Xfail,
-        Self::Requires,
-        Self::Unsupported,
-        Self::AllowRetries,
-        Self::End,
-    ];
-
-    pub fn is_condition(self) -> bool {
-        matches!(self, Self::Xfail | Self::Requires | Self::Unsupported)
-    }
-
-    pub fn spelling(self) -> &'static str {
-        match self {
-            Self::Run => "RUN:",
-            Self::Define => "DEFINE:",
-            Self::Redefine => "REDEFINE:",
-            Self::Xfail => "XFAIL:",
-            Self::Requires => "REQUIRES:",
-            Self::Unsupported => "UNSUPPORTED:",
-            Self::AllowRetries => "ALLOW_RETRIES:",
-            Self::End => "END.",
-        }
-    }
-}
-
-static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(aho_corasick::MatchKind::LeftmostFirst);
-    builder
-        .build(Keyword::ALL.map(Keyword::spelling))
-        .expect("eight short words fit in an automaton")
-});
-
+/// What a test says to lit.
 #[derive(Debug, Default)]
 pub struct Directives {
     pub(super) steps: Vec<Step>,
@@ -68,6 +17,11 @@ pub struct Directives {
 }
 
 impl Directives {
+    /// The conditions of REQUIRES, UNSUPPORTED and XFAIL.
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.requires.iter().chain(&self.unsupported).chain(&self.xfails)
+    }
+
     /// The RUN line that starts at `line`, as it is written.
     pub fn run_text(&self, line: usize) -> Option<&str> {
         self.steps.iter().find(|step| step.first_line == line).map(|step| text::trim(&step.text))
@@ -106,9 +60,8 @@ impl Step {
     }
 
     /// The name and the value of a DEFINE or REDEFINE.
-    pub fn definition(&self) -> Result<(&str, &str), String> {
-        let (name, value) =
-            self.text.split_once('=').ok_or("Substitution's definition does not contain '='")?;
+    pub fn definition(&self) -> Result<(&str, &str), ScriptFault> {
+        let (name, value) = self.text.split_once('=').ok_or(ScriptFault::DefinitionWithoutValue)?;
         let name = text::trim(name);
         let is_well_formed =
             name.strip_prefix("%{").and_then(|rest| rest.strip_suffix('}')).is_some_and(|inner| {
@@ -116,49 +69,13 @@ impl Step {
                     && inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
             });
         if !is_well_formed {
-            return Err(format!(
-                "Substitution name '{name}' is malformed as it must start with '%{{', it must end with '}}', and \
-                 the rest must start with a letter or underscore and contain only alphanumeric characters, \
-                 hyphens, underscores, and colons"
-            ));
+            return Err(ScriptFault::MalformedName(name.to_owned()));
         }
         Ok((name, text::trim(value)))
     }
 }
 
-/// One line of a directive.
-#[derive(Debug, Clone)]
-pub struct Occurrence {
-    pub keyword: Keyword,
-    pub line: usize,
-    /// From after the keyword to the line's end.
-    pub rest: Range<usize>,
-}
-
-impl Occurrence {
-    pub fn ends_script(&self, contents: &[u8]) -> bool {
-        self.keyword == Keyword::End
-            && text::trim(&text::decode(&contents[self.rest.clone()])).is_empty()
-    }
-}
-
-/// The first keyword of each line that has one, even after `END.`.
-pub fn occurrences(contents: &[u8]) -> impl Iterator<Item = Occurrence> {
-    let (mut at, mut line) = (0, 1);
-    std::iter::from_fn(move || {
-        let found = KEYWORDS.find(&contents[at..])?;
-        line += memchr::memchr_iter(b'\n', &contents[at..at + found.start()]).count();
-        let start = at + found.end();
-        at = memchr::memchr(b'\n', &contents[start..])
-            .map_or(contents.len(), |length| start + length);
-        Some(Occurrence {
-            keyword: Keyword::ALL[found.pattern().as_usize()],
-            line,
-            rest: start..at,
-        })
-    })
-}
-
+/// Reads the directives up to `END.`.
 pub fn parse(contents: &[u8], needs_run_line: bool) -> Result<Directives, ScriptError> {
     let mut reader = Reader::default();
     for Occurrence { keyword, line, rest } in
@@ -166,34 +83,20 @@ pub fn parse(contents: &[u8], needs_run_line: bool) -> Result<Directives, Script
     {
         let rest = text::decode(&contents[rest]);
         reader.read(keyword, line, text::trim_end(&rest)).map_err(|cause| {
-            ScriptError::at(
-                line,
-                format!("{cause}\nin {} directive on test line {line}", keyword.spelling()),
-            )
+            ScriptFault::InDirective { keyword, line, cause: Box::new(cause) }.at(line)
         })?;
     }
     let Reader { directives, open_conditions } = reader;
     if needs_run_line && !directives.steps.iter().any(|step| step.keyword == Keyword::Run) {
-        let why = if text::looks_like_utf16(contents) {
-            ": the file is in UTF-16; save it as UTF-8"
-        } else {
-            ""
-        };
-        return Err(ScriptError { line: None, message: format!("Test has no 'RUN:' line{why}") });
+        let is_utf16 = text::looks_like_utf16(contents);
+        return Err(if is_utf16 { ScriptFault::Utf16 } else { ScriptFault::NoRunLine }.at(None));
     }
     if let Some(step) = directives.steps.iter().find(|step| step.is_open()) {
-        let message = format!(
-            "Test has unterminated '{}' directive (with '\\') {}",
-            step.keyword.spelling(),
-            step.location()
-        );
-        return Err(ScriptError::at(step.last_line, message));
+        let (keyword, location) = (step.keyword, step.location());
+        return Err(ScriptFault::UnterminatedCommand { keyword, location }.at(step.last_line));
     }
-    if let Some((keyword, line, _)) = open_conditions.first() {
-        return Err(ScriptError::at(
-            *line,
-            format!("Test has unterminated '{}' lines (with '\\')", keyword.spelling()),
-        ));
+    if let Some(open) = open_conditions.first() {
+        return Err(ScriptFault::UnterminatedCondition(open.keyword).at(open.line));
     }
     Ok(directives)
 }
@@ -202,11 +105,17 @@ pub fn parse(contents: &[u8], needs_run_line: bool) -> Result<Directives, Script
 struct Reader {
     directives: Directives,
     /// Expressions that ended in a backslash, at most one for a keyword.
-    open_conditions: Vec<(Keyword, usize, String)>,
+    open_conditions: Vec<ConditionText>,
+}
+
+struct ConditionText {
+    keyword: Keyword,
+    line: usize,
+    text: String,
 }
 
 impl Reader {
-    fn read(&mut self, keyword: Keyword, line: usize, rest: &str) -> Result<(), String> {
+    fn read(&mut self, keyword: Keyword, line: usize, rest: &str) -> Result<(), ScriptFault> {
         match keyword {
             Keyword::Run | Keyword::Define | Keyword::Redefine => {
                 self.read_step(keyword, line, &with_line_numbers(rest, line))
@@ -216,11 +125,10 @@ impl Reader {
             }
             Keyword::AllowRetries => {
                 let retries = text::trim(rest).parse();
-                let retries = retries.map_err(|_| {
-                    format!("INTEGER parser requires the input to be an integer (got {rest})")
-                })?;
+                let retries =
+                    retries.map_err(|_| ScriptFault::RetriesNotANumber(rest.to_owned()))?;
                 match self.directives.retries.replace(retries) {
-                    Some(_) => Err("Test has more than one ALLOW_RETRIES lines".to_owned()),
+                    Some(_) => Err(ScriptFault::RetriesTwice),
                     None => Ok(()),
                 }
             }
@@ -228,12 +136,12 @@ impl Reader {
         }
     }
 
-    fn read_step(&mut self, keyword: Keyword, line: usize, rest: &str) -> Result<(), String> {
+    fn read_step(&mut self, keyword: Keyword, line: usize, rest: &str) -> Result<(), ScriptFault> {
         let steps = &mut self.directives.steps;
         let mut step = match steps.pop_if(|last| last.keyword == keyword && last.is_open()) {
             None => Step { keyword, first_line: line, last_line: line, text: rest.to_owned() },
             Some(_) if keyword != Keyword::Run && rest.is_empty() => {
-                return Err("Substitution's continuation is empty".to_owned());
+                return Err(ScriptFault::EmptyDefinitionContinuation);
             }
             Some(mut step) => {
                 step.text.pop();
@@ -254,16 +162,23 @@ impl Reader {
         Ok(())
     }
 
-    fn read_conditions(&mut self, keyword: Keyword, line: usize, rest: &str) -> Result<(), String> {
-        let mut parts: Vec<String> =
-            rest.split(',').map(text::trim).filter(|p| !p.is_empty()).map(str::to_owned).collect();
-        if let Some(open) = self.open_conditions.iter().position(|(other, ..)| *other == keyword) {
-            let (.., start) = self.open_conditions.remove(open);
-            parts.first_mut().ok_or("The continuation is empty")?.insert_str(0, &start);
+    fn read_conditions(
+        &mut self,
+        keyword: Keyword,
+        line: usize,
+        rest: &str,
+    ) -> Result<(), ScriptFault> {
+        let parts = rest.split(',').map(text::trim).filter(|part| !part.is_empty());
+        let mut parts: Vec<_> =
+            parts.map(|part| ConditionText { keyword, line, text: part.to_owned() }).collect();
+        if let Some(open) = self.open_conditions.iter().position(|open| open.keyword == keyword) {
+            let start = self.open_conditions.remove(open);
+            let first = parts.first_mut().ok_or(ScriptFault::EmptyConditionContinuation)?;
+            *first = ConditionText { text: start.text + &first.text, ..start };
         }
-        if let Some(mut unfinished) = parts.pop_if(|last| last.ends_with('\\')) {
-            unfinished.pop();
-            self.open_conditions.push((keyword, line, unfinished));
+        if let Some(mut unfinished) = parts.pop_if(|last| last.text.ends_with('\\')) {
+            unfinished.text.pop();
+            self.open_conditions.push(unfinished);
         }
         let conditions = match keyword {
             Keyword::Xfail => &mut self.directives.xfails,
@@ -271,12 +186,11 @@ impl Reader {
             _ => &mut self.directives.unsupported,
         };
         for part in parts {
-            let is_wildcard = keyword == Keyword::Xfail && part == "*";
-            conditions.push(if is_wildcard {
-                Condition::always()
-            } else {
-                Condition::parse(&part)?
-            });
+            let is_wildcard = keyword == Keyword::Xfail && part.text == "*";
+            let mut condition =
+                if is_wildcard { Condition::always() } else { Condition::parse(&part.text)? };
+            condition.line = Some(part.line);
+            conditions.push(condition);
         }
         Ok(())
     }

@@ -5,10 +5,13 @@ use std::fmt::Write;
 
 use system::text;
 
-use super::directives::{Keyword, Step};
-use super::path_substitutions::{self, PathSubstitution};
-use super::{Condition, Directives, Judge, ScriptError, TestPaths, conditional_text};
+use super::conditional_text::{self, Judge};
+use super::directives::{Directives, Step};
+use super::error::{ScriptError, ScriptFault};
+use super::keyword::Keyword;
+use super::path_substitutions::{self, PathSubstitution, TestPaths};
 use crate::config::{Config, ShellFormat, Substitution, TempDir};
+use crate::features::Condition;
 use crate::shell::{self, Dialect, Pipeline, ProgramCall, SyntaxError};
 
 const MAX_LINE: usize = 16 << 20;
@@ -56,6 +59,7 @@ impl Rule<'_> {
     }
 }
 
+/// One pass over a test's RUN lines. [`Script::run_lines`](super::Script::run_lines) makes the usual one.
 pub struct Expansion<'a> {
     config: &'a Config,
     format: &'a ShellFormat,
@@ -65,7 +69,9 @@ pub struct Expansion<'a> {
 }
 
 impl<'a> Expansion<'a> {
-    pub fn new(config: &'a Config, format: &'a ShellFormat, paths: &'a TestPaths) -> Self {
+    /// Starts with the substitutions of `config` and `paths`.
+    pub fn new(config: &'a Config, paths: &'a TestPaths) -> Self {
+        let format = config.shell_format();
         let configured = format.extra_substitutions.iter().chain(&config.substitutions);
         let mut rules: Vec<_> =
             configured.map(|substitution| Rule::Configured(substitution)).collect();
@@ -78,6 +84,7 @@ impl<'a> Expansion<'a> {
         Self { judge: Some(judge), ..self }
     }
 
+    /// The config's preamble, and then the RUN lines.
     pub fn run_lines(mut self, directives: &'a Directives) -> Result<Vec<RunLine>, ScriptError> {
         let mut lines = Vec::new();
         for command in &self.format.preamble {
@@ -88,7 +95,7 @@ impl<'a> Expansion<'a> {
                 let label = format!("RUN: at line {}", step.first_line);
                 lines.push(self.run_line(&label, Some(step.first_line), &step.text)?);
             } else {
-                self.define(step).map_err(|message| ScriptError::at(step.first_line, message))?;
+                self.define(step).map_err(|fault| fault.at(step.first_line))?;
             }
         }
         Ok(lines)
@@ -101,18 +108,17 @@ impl<'a> Expansion<'a> {
         command: &str,
     ) -> Result<RunLine, ScriptError> {
         // lit's patterns see this prefix, so under lit `^tool` never matches, and must not here.
-        let expanded = self
-            .expand(&format!("%dbg({label}) {command}"))
-            .map_err(|message| ScriptError { line, message })?;
+        let expanded =
+            self.expand(&format!("%dbg({label}) {command}")).map_err(|fault| fault.at(line))?;
         let expanded = expanded.replace(HIDDEN_PERCENT, "%");
         let labelled = expanded.strip_prefix("%dbg(").and_then(|rest| rest.split_once(')'));
         let (label, command) = labelled.unwrap_or(("command line", &expanded));
         let command = text::trim_start(command).to_owned();
-        let syntax = shell::parse(&command, self.format.dialect());
+        let syntax = shell::parse(&command, self.format.dialect);
         Ok(RunLine { label: label.to_owned(), line, command, syntax })
     }
 
-    fn expand(&self, original: &str) -> Result<String, String> {
+    fn expand(&self, original: &str) -> Result<String, ScriptFault> {
         let mut line = self.expand_once(original)?;
         let Some(limit) = self.config.recursion_limit else { return Ok(line) };
         if line == original {
@@ -125,12 +131,10 @@ impl<'a> Expansion<'a> {
             }
             line = again;
         }
-        Err(format!(
-            "Recursive substitution of '{original}' did not complete in the provided recursion limit ({limit})"
-        ))
+        Err(ScriptFault::RecursionLimit { line: original.to_owned(), limit })
     }
 
-    fn expand_once(&self, line: &str) -> Result<String, String> {
+    fn expand_once(&self, line: &str) -> Result<String, ScriptFault> {
         let by_features = |condition: &Condition| condition.holds(&self.config.features);
         let mut line = conditional_text::resolve(
             &line.replace("%%", HIDDEN_PERCENT),
@@ -139,10 +143,7 @@ impl<'a> Expansion<'a> {
         for rule in &self.rules {
             let replaced = match rule {
                 Rule::Configured(Substitution { pattern, replacement, .. }) => {
-                    match pattern
-                        .replace_all(&line, replacement)
-                        .map_err(|error| error.to_string())?
-                    {
+                    match pattern.replace_all(&line, replacement)? {
                         Cow::Owned(replaced) => replaced,
                         Cow::Borrowed(_) => continue,
                     }
@@ -161,19 +162,16 @@ impl<'a> Expansion<'a> {
             };
         }
         if self.config.temp_dir == TempDir::Refused && line.contains("%T") {
-            return Err(
-                "%T is no longer supported. Please create directories with names based on %t."
-                    .to_owned(),
-            );
+            return Err(ScriptFault::TempDirRemoved);
         }
         Ok(text::trim(&line).to_owned())
     }
 
-    fn define(&mut self, step: &'a Step) -> Result<(), String> {
+    fn define(&mut self, step: &'a Step) -> Result<(), ScriptFault> {
         let (name, value) = step.definition()?;
         let similar: Vec<usize> =
             (0..self.rules.len()).filter(|&at| self.rules[at].key().contains(name)).collect();
-        let directive = format!("'{}' directive {}", step.keyword.spelling(), step.location());
+        let directive = format!("'{}' directive {}", step.keyword, step.location());
         let mut message = match (step.keyword, similar.as_slice()) {
             (Keyword::Define, []) => {
                 self.rules.insert(0, Rule::Defined { name, value });
@@ -200,20 +198,16 @@ impl<'a> Expansion<'a> {
         for at in similar {
             _ = write!(message, "\nExisting pattern: {}", self.rules[at].key());
         }
-        Err(message)
+        Err(ScriptFault::DefinitionConflict(message))
     }
 }
 
 /// Measures first: a DEFINE that doubles itself must not fill memory.
-fn replace(line: &str, key: &str, value: &str) -> Result<String, String> {
+fn replace(line: &str, key: &str, value: &str) -> Result<String, ScriptFault> {
     check_length(line.matches(key).count().saturating_mul(value.len()))?;
     Ok(line.replace(key, value))
 }
 
-fn check_length(length: usize) -> Result<(), String> {
-    if length > MAX_LINE {
-        Err("the expanded RUN line is over the size limit of 16 MiB".to_owned())
-    } else {
-        Ok(())
-    }
+fn check_length(length: usize) -> Result<(), ScriptFault> {
+    if length > MAX_LINE { Err(ScriptFault::LineTooLong) } else { Ok(()) }
 }

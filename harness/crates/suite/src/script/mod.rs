@@ -1,28 +1,17 @@
-//! Reads a test's directives, evaluates its conditions and expands its RUN lines.
+//! Reads a test's directives and expands its RUN lines.
 
-mod condition;
 mod conditional_text;
 mod directives;
+mod error;
 mod expand;
+mod file;
+mod keyword;
 mod path_substitutions;
 
-pub use condition::Condition;
 pub use conditional_text::Judge;
-pub use directives::{Directives, Keyword, Occurrence, occurrences, parse};
+pub use directives::{Directives, parse};
+pub use error::{ScriptError, ScriptFault, TestError, located};
 pub use expand::{Expansion, RunLine};
+pub use file::Script;
+pub use keyword::{Keyword, Occurrence, occurrences};
 pub use path_substitutions::TestPaths;
-
-/// How deep `%if`, parentheses and `!` may nest.
-const MAX_NESTING: usize = 100;
-
-#[derive(Debug)]
-pub struct ScriptError {
-    pub line: Option<usize>,
-    pub message: String,
-}
-
-impl ScriptError {
-    fn at(line: usize, message: impl Into<String>) -> Self {
-        Self { line: Some(line), message: message.into() }
-    }
-}

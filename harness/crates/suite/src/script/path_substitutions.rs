@@ -3,10 +3,12 @@
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::LazyLock;
 
-use system::{os, paths, text};
+use system::{host, paths, text};
 
+/// The places that a test's commands can name.
 #[derive(Debug, Clone)]
 pub struct TestPaths {
+    /// `%s`.
     pub source: PathBuf,
     /// Where the commands start.
     pub folder: PathBuf,
@@ -14,6 +16,13 @@ pub struct TestPaths {
     pub temp_base: PathBuf,
     /// Write Windows paths with `/`.
     pub forward_slashes: bool,
+}
+
+impl TestPaths {
+    /// The folder that holds `%t`.
+    pub fn output_folder(&self) -> &Path {
+        self.temp_base.parent().unwrap_or(&self.folder)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,7 +122,7 @@ impl PathSubstitution {
             Form::Real => text::from_os(paths::real(&path)),
             Form::RealSlashed => slashed(&paths::real(&path)),
             Form::ForSed => slashed(&path).replace('@', r"\@").replace('&', r"\&"),
-            Form::Unrooted if os::IS_WINDOWS => slashed(&path).replacen(':', "", 1),
+            Form::Unrooted if host::PATHS_HAVE_DRIVES => slashed(&path).replacen(':', "", 1),
             Form::Unrooted => plain(path.strip_prefix("/").unwrap_or(&path)),
             Form::Escaped => plain(&path).replace('\\', &"\\".repeat(8)),
             Form::Name => text::from_os(path.file_name().unwrap_or_default()),
@@ -124,7 +133,7 @@ impl PathSubstitution {
                     .take_while(|part| !matches!(part, Component::Normal(_)))
                     .collect::<PathBuf>(),
             ),
-            Form::PathSeparator => os::PATH_SEPARATOR.to_string(),
+            Form::PathSeparator => host::PATH_SEPARATOR.to_string(),
             Form::FolderSeparator => plain(Path::new(MAIN_SEPARATOR_STR)),
         }
     }

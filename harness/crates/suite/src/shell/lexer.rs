@@ -1,6 +1,6 @@
 //! Cuts a RUN line into words and operators, by lit's rules, which are not quite bash's.
 
-use system::{os, text};
+use system::{host, text};
 
 use super::syntax::{Connector, Dialect, RedirectOperator, SyntaxError, Word};
 
@@ -106,7 +106,7 @@ impl Lexer<'_> {
                     break;
                 }
                 // On Windows a backslash outside quotes is part of a path.
-                '\\' if !os::IS_WINDOWS => match self.next() {
+                '\\' if host::BACKSLASH_ESCAPES => match self.next() {
                     None if self.is_internal => return Err(SyntaxError::FinalBackslash),
                     escaped => text.extend(escaped),
                 },

@@ -6,7 +6,8 @@ use std::ops::Range;
 use system::text;
 
 /// Which shell a line is written for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Dialect {
     /// lit's internal shell. The tree is exactly what runs.
     #[default]

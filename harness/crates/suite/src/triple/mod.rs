@@ -16,21 +16,7 @@ pub struct Triple(Arc<str>);
 impl Triple {
     /// The machine that rlit was built for.
     pub fn host() -> Self {
-        let arch = match std::env::consts::ARCH {
-            "x86" => "i686",
-            "aarch64" if cfg!(target_vendor = "apple") => "arm64",
-            "powerpc64" if cfg!(target_endian = "little") => "powerpc64le",
-            other => other,
-        };
-        let rest = match std::env::consts::OS {
-            "windows" if cfg!(target_env = "msvc") => "pc-windows-msvc".to_owned(),
-            "windows" => "w64-windows-gnu".to_owned(),
-            "macos" => "apple-darwin".to_owned(),
-            "linux" if cfg!(target_env = "musl") => "unknown-linux-musl".to_owned(),
-            "linux" => "unknown-linux-gnu".to_owned(),
-            other => format!("unknown-{other}"),
-        };
-        Self(format!("{arch}-{rest}").into())
+        Self(system::host::triple().into())
     }
 
     pub fn as_str(&self) -> &str {

@@ -21,17 +21,18 @@ const EARLY_STOPS: &str = "-c -S -E -M -MM -### -fsyntax-only -emit-ast -extract
 
 /// What a test's commands have to do with the target.
 #[derive(Debug, Default)]
-pub struct Survey {
+pub struct TargetUse {
     /// The index of a RUN line, an offset in it, and the flag that takes a triple there.
     openings: Vec<(usize, usize, &'static str)>,
+    /// Whether it needs code for the host, so that it cannot vary.
     pub links_or_runs: bool,
 }
 
-impl Survey {
+impl TargetUse {
     /// `contents` are those of the test's file.
     pub fn of(lines: &[RunLine], paths: &TestPaths, contents: &[u8]) -> Self {
-        let mut survey = Self::default();
-        let output_folder = paths.temp_base.parent().unwrap_or(&paths.folder);
+        let mut found = Self::default();
+        let output_folder = paths.output_folder();
         let is_source =
             |name: &str| paths::normalize(&text::join(&paths.folder, name)) == paths.source;
         for (index, line) in lines.iter().enumerate() {
@@ -45,17 +46,19 @@ impl Survey {
                 pipes_bare_module =
                     keeps_module_bare && ["opt", "llvm-as", "cat", "sed"].contains(&program);
                 let opening = opening(&command, keeps_module_bare);
-                survey.openings.extend(opening.map(|(word, flag)| (index, word.span.end, flag)));
-                survey.links_or_runs |= links_or_runs(&command, output_folder);
+                found.openings.extend(opening.map(|(word, flag)| (index, word.span.end, flag)));
+                found.links_or_runs |= links_or_runs(&command, output_folder);
             }
         }
-        survey
+        found
     }
 
+    /// Whether a command leaves the target to its tool's default.
     pub fn uses_default_target(&self) -> bool {
         !self.openings.is_empty()
     }
 
+    /// Gives each such command `triple`. `lines` are those that were studied.
     pub fn retarget(&self, lines: &mut [RunLine], triple: &Triple, dialect: Dialect) {
         for &(index, offset, flag) in self.openings.iter().rev() {
             lines[index].insert(offset, &format!(" {flag}{triple}"), dialect);

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use suite::discovery::Test;
-use suite::script::{Condition, Occurrence};
+use suite::features::Condition;
+use suite::script::Occurrence;
 use system::text;
 
 use crate::lint::Rule;

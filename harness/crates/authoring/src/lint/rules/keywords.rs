@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use suite::script::{Condition, Keyword, Occurrence};
+use suite::features::Condition;
+use suite::script::{Keyword, Occurrence};
 use system::text;
 
 use super::KnownFeatures;
@@ -44,7 +45,7 @@ pub fn check(
     // A misspelt RUN explains why there is none, or why one is never finished.
     if let Some(error) = script.parse_error.as_ref().filter(|_| problems.is_empty()) {
         let found = script.occurrences.iter().find(|found| Some(found.line) == error.line);
-        let message = error.message.replace('\n', "; ");
+        let message = error.cause.to_string().replace('\n', "; ");
         let help = "as it stands, the test is UNRESOLVED wherever it runs";
         problems.extend((!script.config.unsupported).then(|| {
             Problem::new(Rule::MalformedTest, found.map_or(0..0, keyword_span), message, help)

@@ -1,6 +1,7 @@
 //! `missing-pipe`: output that never reaches the FileCheck that was meant to read it.
 
 use suite::script::Keyword;
+use suite::shell::Dialect;
 use suite::variants::{Command, Word, commands};
 use system::{paths, text};
 
@@ -48,7 +49,8 @@ pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>]) -> Vec<Problem> 
         let has_input =
             command.follows_pipe || command.input.is_some() || call.input_file().is_some();
         // In bash, a group passes its input on to the commands inside.
-        let may_inherit_input = script.format.external && line.command.contains(['(', '{']);
+        let may_inherit_input =
+            script.format.dialect == Dialect::External && line.command.contains(['(', '{']);
         if !has_input && !may_inherit_input && !command.is_negated {
             let help = "pipe a command's output to it, or name a file with `--input-file`";
             problems.push(problem(line, "this FileCheck has no input".to_owned(), help));

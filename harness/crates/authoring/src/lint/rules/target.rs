@@ -2,8 +2,9 @@
 
 use std::slice;
 
-use suite::script::{Condition, RunLine};
-use suite::variants::{Survey, commands};
+use suite::features::Condition;
+use suite::script::RunLine;
+use suite::variants::{TargetUse, commands};
 use system::text;
 
 use crate::lint::Rule;
@@ -25,7 +26,7 @@ const X86_REGISTERS: &str =
 const DEVICES: [&str; 3] = ["nvptx", "amdgpu", "spirv"];
 
 pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>]) -> Option<Problem> {
-    let survey = |lines| Survey::of(lines, &script.paths, script.contents);
+    let survey = |lines| TargetUse::of(lines, &script.paths, script.contents);
     let whole = survey(&script.lines);
     if !whole.uses_default_target() || whole.links_or_runs || minds_the_target(script) {
         return None;
@@ -54,7 +55,7 @@ fn minds_the_target(script: &TestScript<'_>) -> bool {
         || config
             .requires
             .iter()
-            .any(|source| is_about_target(source.trim_start_matches(['!', '('])))
+            .any(|source| is_about_target(source.source.trim_start_matches(['!', '('])))
         || script.conditions().flat_map(Condition::terms).any(is_about_target)
         || script.if_terms.iter().any(|term| is_about_target(term))
 }

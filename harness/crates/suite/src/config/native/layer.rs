@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use system::{os, paths, text};
+use system::{host, os, paths, text};
 
-use super::schema::{self, File, Shell};
+use super::schema::{self, File};
 use super::source::Source;
 use super::{Groups, Scope, probe};
 use crate::config::{Config, ConfigError, Format, Group, Origin, Settings, Substitution};
+use crate::features::Condition;
 use crate::pyregex::{self, Pattern, Replacement};
 
 /// One file on its way into a config.
@@ -73,17 +74,19 @@ impl Layer<'_> {
             }
             self.config.cuda = Some(cuda);
         }
-        let requires = self.expand_all(&file.requires)?;
+        for source in &file.requires {
+            let condition = Condition::parse(&self.expand(source)?);
+            self.config.requires.push(condition.map_err(|error| self.source.error(source, error))?);
+        }
         let preamble = file.preamble.as_deref().map(|lines| self.expand_all(lines)).transpose()?;
 
         let mut config = self.config;
         if let Format::Shell(format) = &mut config.format {
-            format.external = file.shell.map_or(format.external, |shell| shell == Shell::External);
+            format.dialect = file.shell.unwrap_or(format.dialect);
             format.preamble = preamble.unwrap_or_else(|| std::mem::take(&mut format.preamble));
         }
         config.suffixes = file.suffixes.unwrap_or(config.suffixes);
         config.excludes.extend(file.excludes);
-        config.requires.extend(requires);
         config.triples = file.triples.unwrap_or(config.triples);
         config.unsupported = file.unsupported.unwrap_or(config.unsupported);
         config.pipefail = file.pipefail.unwrap_or(config.pipefail);
@@ -106,7 +109,7 @@ impl Layer<'_> {
         folders.extend(self.config.environment.remove("PATH"));
         self.config
             .environment
-            .insert("PATH".to_owned(), folders.join(&os::PATH_SEPARATOR.to_string()));
+            .insert("PATH".to_owned(), folders.join(&host::PATH_SEPARATOR.to_string()));
         Ok(())
     }
 

@@ -13,9 +13,10 @@ use std::path::Path;
 use layer::Layer;
 pub use scope::Scope;
 use source::Source;
-use system::{paths, text};
+use system::{host, paths, text};
 
-use super::{Config, ConfigError, Features, Format, Group, Origin, Settings, ShellFormat};
+use super::{Config, ConfigError, Format, Group, Origin, Settings, ShellFormat};
+use crate::features::Features;
 use crate::triple::Triple;
 
 pub const SUITE_FILE: &str = "rlit.yaml";
@@ -73,11 +74,7 @@ pub fn load_local(
 }
 
 fn defaults(folder: &Path, settings: &Settings) -> Config {
-    let system = match std::env::consts::OS {
-        "macos" => "darwin",
-        other => other,
-    };
-    let mut features: Features = [format!("system-{system}")].into_iter().collect();
+    let mut features: Features = [format!("system-{}", host::system_name())].into_iter().collect();
     if let Some(valgrind) = &settings.valgrind {
         features.add("valgrind");
         if valgrind.leak_check {

@@ -8,7 +8,7 @@ use system::capture::Capture;
 use system::os::{self, Environment, ProcessTree};
 use system::{paths, text};
 
-use crate::config::features::Availability;
+use crate::features::Availability;
 use crate::pyregex::Pattern;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
 use crate::config::CudaOptions;
+use crate::shell::Dialect;
 use crate::triple::Triple;
 
 #[derive(Debug, Default, Deserialize)]
@@ -31,7 +32,7 @@ pub struct File {
     pub unsupported: Option<bool>,
     pub substitutions: Table<String>,
     pub preamble: Option<Vec<String>>,
-    pub shell: Option<Shell>,
+    pub shell: Option<Dialect>,
     pub pipefail: Option<bool>,
     pub external_tools: Option<bool>,
     pub warm_tools: Vec<String>,
@@ -59,13 +60,6 @@ pub struct Probe {
     /// A regex that the output must contain.
     pub matches: Option<String>,
     pub hint: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Shell {
-    Internal,
-    External,
 }
 
 /// A mapping that keeps its order and refuses a key that comes twice.

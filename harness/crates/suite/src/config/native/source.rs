@@ -18,8 +18,10 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn read(path: &'a Path) -> Result<(Self, File), ConfigError> {
-        let invalid = |line: usize, cause: &str| {
-            ConfigError::Invalid(format!("{}:{line}: {cause}", path.display()))
+        let invalid = |line: usize, cause: &str| ConfigError::Yaml {
+            file: path.to_owned(),
+            line,
+            cause: cause.to_owned(),
         };
         let bytes = std::fs::read(path).map_err(|error| invalid(1, &text::cause(&error)))?;
         if bytes.len() > MAX_SIZE {
@@ -64,7 +66,7 @@ impl<'a> Source<'a> {
         let has_culprit =
             |line: &str| !line.trim_start().starts_with('#') && line.contains(culprit);
         let line = self.text.lines().position(has_culprit).map_or(1, |index| index + 1);
-        ConfigError::Invalid(format!("{}:{line}: {cause}", self.path.display()))
+        ConfigError::Yaml { file: self.path.to_owned(), line, cause: cause.to_string() }
     }
 }
 

@@ -70,8 +70,7 @@ impl Bridge {
         diagnostics: &Arc<Diagnostics>,
         scratch: &Arc<Scratch>,
     ) -> Result<Arc<Self>, ConfigError> {
-        let failure =
-            |cause: String| ConfigError::Invalid(format!("{}: {cause}", config_file.display()));
+        let failure = |cause: String| ConfigError::Python { file: config_file.to_owned(), cause };
         let found = interpreter::find(config_file, settings).ok_or_else(|| {
             failure(
                 "this config needs Python 3: put python3 on PATH, or name it with --python"
@@ -126,8 +125,7 @@ impl Bridge {
         subject: &Path,
         arguments: Value,
     ) -> Result<Answer, ConfigError> {
-        let failure =
-            |cause: String| ConfigError::Invalid(format!("{}: {cause}", subject.display()));
+        let failure = |cause: String| ConfigError::Python { file: subject.to_owned(), cause };
         let (child, replies) = &mut *self.process.lock().unwrap_or_else(PoisonError::into_inner);
         let request = format!("{}\n", json!([method, arguments]));
         let mut line = String::new();

@@ -15,11 +15,12 @@ use serde_json::json;
 use system::os::Environment;
 use system::text;
 
+use super::run_settings::LitConfig;
 use super::{
-    Config, ConfigError, Format, GoogleTestFormat, Group, Origin, RunWide, ShellFormat,
-    Substitution,
+    Config, ConfigError, Defect, Format, GoogleTestFormat, Group, Origin, ShellFormat, Substitution,
 };
 use crate::pyregex::{Pattern, Replacement};
+use crate::shell::Dialect;
 
 /// A config that lives on in Python, for what only its own code can answer.
 #[derive(Debug, Clone)]
@@ -64,8 +65,8 @@ impl Bridge {
         self.ask("files_read", Path::new("lit_config"), json!({}))
     }
 
-    pub fn run_wide(&self) -> Result<RunWide, ConfigError> {
-        self.ask("run_wide", Path::new("lit_config"), json!({}))
+    pub(super) fn lit_config(&self) -> Result<LitConfig, ConfigError> {
+        self.ask("lit_config", Path::new("lit_config"), json!({}))
     }
 }
 
@@ -135,7 +136,7 @@ impl Described {
                 DescribedFormat::None => Format::None,
                 DescribedFormat::Shell { external, extra_substitutions, preamble } => {
                     Format::Shell(ShellFormat {
-                        external,
+                        dialect: if external { Dialect::External } else { Dialect::Internal },
                         extra_substitutions: compile(extra_substitutions),
                         preamble,
                     })
@@ -167,7 +168,7 @@ impl Described {
             warm_tools: self.warm_tools,
             cold_tools: self.cold_tools,
             cuda: self.cuda,
-            defect: defects.first().map(|defect| format!("{}: error: {defect}", file.display())),
+            defect: defects.into_iter().next().map(|cause| Defect { file: file.to_owned(), cause }),
             sources: super::Sources::default(),
             origin: Origin::Python(hooks),
         }

@@ -18,7 +18,7 @@ pub struct Sources {
 
 /// Everything that a loader has looked at, whether or not the configs were sound.
 #[derive(Debug, Clone, Default)]
-pub struct Trail {
+pub struct ConfigSources {
     pub files: BTreeSet<PathBuf>,
     /// What Python configs have loaded or imported in their turn.
     pub helpers: BTreeSet<PathBuf>,

@@ -1,4 +1,4 @@
-//! The features that REQUIRES, UNSUPPORTED, XFAIL and `%if` ask about.
+//! The features of one config.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -25,18 +25,22 @@ impl Feature {
     }
 }
 
+/// The features that a config knows of. One that is missing comes with the reason.
 #[derive(Clone, Default)]
 pub struct Features(BTreeMap<String, Feature>);
 
 impl Features {
+    /// Makes a feature available.
     pub fn add(&mut self, name: impl Into<String>) {
         self.set(name, Ok(()));
     }
 
+    /// Makes a feature available, or records why it is not.
     pub fn set(&mut self, name: impl Into<String>, availability: Availability) {
         self.0.insert(name.into(), Feature::Known(availability));
     }
 
+    /// Adds a feature that `probe` decides, once, when it is first asked for.
     pub fn probe(
         &mut self,
         name: impl Into<String>,
@@ -45,6 +49,17 @@ impl Features {
         self.0.insert(name.into(), Feature::Probed(Arc::new(LazyLock::new(Box::new(probe)))));
     }
 
+    /// Adds the features of `other`, each in the place of its namesake.
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
+    }
+
+    /// Whether no feature is known, not even a missing one.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether the feature is available. This may run its probe.
     pub fn has(&self, name: &str) -> bool {
         self.0.get(name).is_some_and(|feature| feature.availability().is_ok())
     }
@@ -59,6 +74,7 @@ impl Features {
         self.0.keys().map(String::as_str)
     }
 
+    /// A copy that lacks these features.
     pub fn without<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Self {
         let mut rest = self.clone();
         for name in names {

@@ -2,14 +2,28 @@
 
 use system::text;
 
-use super::MAX_NESTING;
-use crate::config::Features;
-use crate::pyregex::{self, Pattern};
+use super::set::Features;
+use crate::pyregex::{self, Pattern, PatternError};
 
+/// How deep `%if`, parentheses and `!` may nest.
+pub const MAX_NESTING: usize = 100;
+
+/// A parsed expression.
 #[derive(Debug, Clone)]
 pub struct Condition {
+    /// As it is written.
     pub source: String,
+    /// The line of the test on which it starts, if it is in a directive.
+    pub line: Option<usize>,
     root: Node,
+}
+
+/// An expression that cannot be parsed. The words are lit's.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}\nin expression: {}", text::quoted(.expression))]
+pub struct ConditionError {
+    expression: String,
+    cause: String,
 }
 
 #[derive(Debug, Clone)]
@@ -23,23 +37,29 @@ enum Node {
 }
 
 impl Condition {
-    pub fn parse(source: &str) -> Result<Self, String> {
+    /// Parses one expression; a directive's commas have been split already.
+    pub fn parse(source: &str) -> Result<Self, ConditionError> {
         let parsed = || {
             let mut parser = Parser { tokens: tokenize(source)?.into_iter().peekable(), depth: 0 };
             let root = parser.any()?;
             parser.expect(None)?;
-            Ok(Self { source: source.to_owned(), root })
+            Ok(Self { source: source.to_owned(), line: None, root })
         };
-        parsed()
-            .map_err(|cause: String| format!("{cause}\nin expression: {}", text::quoted(source)))
+        parsed().map_err(|cause| ConditionError { expression: source.to_owned(), cause })
     }
 
     /// XFAIL's `*`.
     pub fn always() -> Self {
-        Self { source: "*".to_owned(), root: Node::All(Vec::new()) }
+        Self { source: "*".to_owned(), line: None, root: Node::All(Vec::new()) }
     }
 
-    pub fn holds(&self, features: &Features) -> Result<bool, String> {
+    /// The condition that one feature is available.
+    pub fn feature(name: &str) -> Self {
+        Self { source: name.to_owned(), line: None, root: Node::Feature(name.to_owned()) }
+    }
+
+    /// The value. A feature is asked for only if the value depends on it.
+    pub fn holds(&self, features: &Features) -> Result<bool, PatternError> {
         self.root.holds(features)
     }
 
@@ -73,10 +93,14 @@ impl Node {
         }
     }
 
-    fn holds(&self, features: &Features) -> Result<bool, String> {
+    fn holds(&self, features: &Features) -> Result<bool, PatternError> {
         let finds = |parts: &[Self], wanted: bool| {
-            let mut values = parts.iter().map(|part| part.holds(features));
-            values.find(|value| *value != Ok(!wanted)).transpose().map(|found| found.is_some())
+            for part in parts {
+                if part.holds(features)? == wanted {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
         };
         match self {
             Self::Any(parts) => finds(parts, true),
@@ -85,9 +109,7 @@ impl Node {
             Self::Feature(name) => Ok(name == "true" || features.has(name)),
             Self::Matching(_, pattern) => {
                 for name in features.names().chain(["true"]) {
-                    if pattern.is_found_in(name).map_err(|e| e.to_string())?
-                        && (name == "true" || features.has(name))
-                    {
+                    if pattern.is_found_in(name)? && (name == "true" || features.has(name)) {
                         return Ok(true);
                     }
                 }
@@ -235,13 +257,13 @@ mod tests {
         #[test]
         fn values_follow_boolean_logic((source, value) in expression()) {
             let features = ["yes"].into_iter().collect();
-            prop_assert_eq!(Condition::parse(&source).unwrap().holds(&features), Ok(value));
+            prop_assert_eq!(Condition::parse(&source).unwrap().holds(&features).unwrap(), value);
         }
 
         #[test]
         fn an_error_quotes_the_expression(source in "[aé!()&|{} *]{0,12}") {
             if let Err(message) = Condition::parse(&source) {
-                prop_assert!(message.ends_with(&text::quoted(&source)));
+                prop_assert!(message.to_string().ends_with(&text::quoted(&source)));
             }
         }
     }
