@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, FromArgMatches};
+use results::formats::OutputFormat;
 use runner::run::{RunOptions, Updating};
 use suite::config::{Overrides, Settings, Valgrind};
 use suite::diagnostics::Diagnostics;
@@ -17,7 +18,7 @@ use system::{paths, text};
 use super::flags::{Flags, ListingFlags, SelectionFlags, WorkflowFlags};
 use super::output_options::terminal;
 use super::report_options::{report_options, shard_times};
-use crate::report::{FileFormat, ReportOptions, ResultsOptions, TerminalOptions};
+use crate::report::{ReportOptions, ResultsOptions, TerminalOptions};
 
 pub struct Options {
     pub paths: Vec<PathBuf>,
@@ -162,7 +163,7 @@ fn run_options(Flags { workers, execution, .. }: &Flags, reports: &ReportOptions
         keeps_all_output: reports
             .files
             .iter()
-            .any(|(format, _)| matches!(format, FileFormat::Json | FileFormat::ResultDb)),
+            .any(|(format, _)| matches!(format, OutputFormat::LitJson | OutputFormat::ResultDb)),
         finds_causes: false,
         updating: execution
             .update_tests

@@ -1,23 +1,20 @@
 //! Turns the report flags into options, and finds the reports on a command line that is wrong.
 
 use clap::CommandFactory;
-use premerge::model::host_platform;
+use results::formats::{self, OutputFormat};
 use suite::discovery::balance::RecordedTimes;
 use system::output_file::OutputFile;
-use system::text;
+use system::{host, text};
 
 use super::flags::{Flags, ResultsFlags};
 use super::reproduce::verdict_flags;
-use crate::report::{FileFormat, ReportOptions, ResultsOptions};
+use crate::report::{ReportOptions, ResultsOptions};
 
 /// The ids of the flags that name a report file.
 const REPORT_FLAGS: [&str; 5] =
     ["output", "xunit_xml_output", "resultdb_output", "time_trace_output", "results"];
 /// The ids of the flags with which rlit runs no test, and so leaves the report files alone.
 const NO_RUN_FLAGS: [&str; 4] = ["show_suites", "show_tests", "show_used_features", "print_script"];
-/// Each kind of report has one of these near its start.
-const REPORT_MARKS: [&str; 4] =
-    ["\"rlit_results\"", "<testsuites", "\"__version__\"", "\"traceEvents\""];
 
 pub fn report_options(flags: &Flags, matches: &clap::ArgMatches) -> ReportOptions {
     if NO_RUN_FLAGS.iter().any(|id| matches.get_flag(id)) {
@@ -26,10 +23,10 @@ pub fn report_options(flags: &Flags, matches: &clap::ArgMatches) -> ReportOption
     let Flags { reports, results, .. } = flags;
     let file = |path: &Option<String>| Some(OutputFile(text::to_path(path.as_ref()?)));
     let files = [
-        (FileFormat::Json, &reports.output),
-        (FileFormat::Junit, &reports.xunit_xml_output),
-        (FileFormat::ResultDb, &reports.resultdb_output),
-        (FileFormat::TimeTrace, &reports.time_trace_output),
+        (OutputFormat::LitJson, &reports.output),
+        (OutputFormat::Junit, &reports.xunit_xml_output),
+        (OutputFormat::ResultDb, &reports.resultdb_output),
+        (OutputFormat::TimeTrace, &reports.time_trace_output),
     ];
     ReportOptions {
         files: files.into_iter().filter_map(|(format, path)| Some((format, file(path)?))).collect(),
@@ -47,7 +44,7 @@ pub fn report_options(flags: &Flags, matches: &clap::ArgMatches) -> ReportOption
 
 /// Read with the options, since the new results may take the place of the old.
 pub fn shard_times(flags: &ResultsFlags) -> Option<RecordedTimes> {
-    let platform = flags.platform.clone().unwrap_or_else(host_platform);
+    let platform = flags.platform.clone().unwrap_or_else(host::platform_name);
     Some(premerge::input::recorded_times(&text::to_path(flags.shard_times.as_ref()?), &platform))
 }
 
@@ -67,8 +64,7 @@ pub fn clear_despite_bad_arguments(args: Vec<String>) {
             continue;
         };
         let file = OutputFile(text::to_path(path));
-        let start = text::decode(&file.start());
-        if REPORT_MARKS.iter().any(|mark| start.contains(mark)) {
+        if formats::is_report(&file.start()) {
             _ = file.clear();
         }
     }

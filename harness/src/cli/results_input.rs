@@ -2,11 +2,12 @@
 
 use anyhow::{Context, Result, anyhow};
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches};
-use premerge::advice::{self, Change, Policy};
+use premerge::advice::{self, Change};
 use premerge::git::Repository;
-use premerge::history::History;
+use premerge::history::{History, Policy};
 use premerge::input::{self, Expectations, Source};
-use premerge::model::{Platform, check_platform_name};
+use premerge::platform::Platform;
+use results::formats::native::check_platform_name;
 use suite::diagnostics::say;
 use system::text;
 
@@ -83,26 +84,20 @@ impl InputFlags {
 
     /// The results, with advice if a history is given.
     pub fn read(&self, matches: &ArgMatches) -> Result<Vec<Platform>> {
-        let mut platforms = self.files.read(
-            matches,
-            &Expectations { platforms: self.expect.clone(), exit_code: self.exit_code },
-        )?;
+        let expected = Expectations { platforms: self.expect.clone(), exit_code: self.exit_code };
+        let mut platforms = self.files.read(matches, &expected)?;
         let Some(history) = self.history.as_deref().map(History::at) else { return Ok(platforms) };
         let repository = Repository::around(".".as_ref());
-        let base = self.base.as_ref().map(|base| {
+        let resolve = |base: &String| {
             repository
                 .resolve(base)
                 .with_context(|| format!("--base: git knows no commit {base:?}"))
-        });
-        let (base, files) =
-            (base.transpose()?, self.changed_files.as_deref().map(read_lines).transpose()?);
+        };
+        let base = self.base.as_ref().map(resolve).transpose()?;
+        let files = self.changed_files.as_deref().map(read_lines).transpose()?;
+        let change = Change { repository, base, files };
         let policy = Policy { max_distance: self.max_distance, flaky_days: self.flaky_days };
-        if let Err(error) = advice::advise_all(
-            &mut platforms,
-            &history,
-            &Change { repository, base, files },
-            policy,
-        ) {
+        if let Err(error) = advice::advise_all(&mut platforms, &history, &change, policy) {
             say_safely(&format!("warning: no advice: {error}"));
         }
         Ok(platforms)
@@ -112,7 +107,11 @@ impl InputFlags {
 fn read_lines(file: &str) -> Result<Vec<String>> {
     let bytes = std::fs::read(text::to_path(file))
         .map_err(|error| anyhow!("{file}: {}", text::cause(&error)))?;
-    Ok(text::decode(&bytes).lines().filter(|line| !line.is_empty()).map(str::to_owned).collect())
+    Ok(text::decode_file(&bytes)
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map(str::to_owned)
+        .collect())
 }
 
 /// The text may be a stranger's, and must not start a line or hold a workflow command.

@@ -4,28 +4,18 @@ use std::collections::HashSet;
 use std::io;
 use std::sync::Arc;
 
-use results::formats::RunStatus;
 use results::formats::native::{Plan, ShardPlan};
-use runner::events::{Code, Event, Record};
+use results::formats::{self, OutputFormat, Run, RunStatus, RunTest};
+use runner::events::{Code, Event, Record, Reporter};
 use suite::diagnostics::Diagnostics;
 use system::output_file::{OutputFile, WriteError};
 
-use super::results::{ResultsFile, ResultsOptions};
-use super::{Reporter, json, junit, resultdb, time_trace};
-
-/// A report that is written whole, when the run ends.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileFormat {
-    Json,
-    Junit,
-    ResultDb,
-    TimeTrace,
-}
+use super::results_file::{ResultsFile, ResultsOptions};
 
 /// Which files a run writes, and what goes into them.
 #[derive(Debug, Default, Clone)]
 pub struct ReportOptions {
-    pub files: Vec<(FileFormat, OutputFile)>,
+    pub files: Vec<(OutputFormat, OutputFile)>,
     /// `--results`, which is written as each test ends.
     pub results: Option<ResultsOptions>,
     pub only_failures: bool,
@@ -50,16 +40,19 @@ impl ReportOptions {
         seconds: f64,
         status: RunStatus,
     ) -> Result<(), WriteError> {
+        if self.files.is_empty() {
+            return Ok(());
+        }
         let is_wanted = |record: &&Record| !self.only_failures || record.result.code.is_failure();
-        let records: Vec<&Record> = records.into_iter().filter(is_wanted).collect();
-        let write = |(format, file): &(FileFormat, OutputFile)| {
+        let tests = records.into_iter().filter(is_wanted).map(|record| RunTest {
+            id: record.id(),
+            suite_number: record.test.suite.id,
+            result: &record.result,
+        });
+        let run = Run { tests: tests.collect(), seconds, status };
+        let write = |(format, file): &(OutputFormat, OutputFile)| {
             let file = if self.unique_names { &file.create_unique()? } else { file };
-            file.write(|out| match format {
-                FileFormat::Json => json::write(out, &records, seconds, status),
-                FileFormat::Junit => junit::write(out, records.clone(), seconds, status),
-                FileFormat::ResultDb => resultdb::write(out, &records, seconds),
-                FileFormat::TimeTrace => time_trace::write(out, &records),
-            })
+            file.write(|out| formats::write(*format, &run, out))
         };
         self.files.iter().map(write).fold(Ok(()), Result::and)
     }
@@ -113,18 +106,18 @@ impl ReportFiles {
         self.report(&Event::Finished { records: &[], seconds: 0.0 })
     }
 
-    fn finish(&self, records: &[Record], seconds: f64) -> io::Result<()> {
+    fn finish(&mut self, records: &[Record], seconds: f64) -> io::Result<()> {
         let status = RunStatus {
             unfinished: self.unfinished,
             errors: self.diagnostics.errors(),
             no_execute: self.no_execute,
         };
+        let ended = self.results.as_mut().map_or(Ok(()), |results| results.end(seconds, status));
         let is_elsewhere = |record: &Record| {
             self.options.is_shard
                 && record.result.code == Code::Excluded
                 && !self.excluded_here.contains(&record.test.name())
         };
-        let ended = self.results.as_ref().map_or(Ok(()), |results| results.end(seconds, status));
         self.options.write(
             records.iter().filter(|record| !is_elsewhere(record)),
             seconds,
@@ -142,7 +135,7 @@ impl Reporter for ReportFiles {
                 self.options.check_writable()?;
                 let plan =
                     Plan { tests: tests.len(), shard: self.shard, no_execute: self.no_execute };
-                self.results.as_ref().map_or(Ok(()), |results| results.plan(plan))
+                self.results.as_mut().map_or(Ok(()), |results| results.plan(plan))
             }
             Event::TestFinished(record) => {
                 self.unfinished = self.unfinished.saturating_sub(1);

@@ -1,49 +1,68 @@
-//! What a step of GitHub Actions shows beside its log: a summary, and annotations.
+//! GitHub Actions: what its environment says, and the summary and annotations that a step shows.
 
+use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
 
 use results::annotation;
+use system::os::variable;
+use system::output_file::{OutputFile, WriteError};
+use system::text;
 
-use super::log;
-use super::model::Platform;
+use crate::excerpt::prefix;
+use crate::platform::Platform;
 
 const SUMMARY_LIMIT: usize = 1 << 20;
 /// GitHub drops a step's later ones.
 const MAX_ANNOTATIONS: usize = 10;
 const MAX_MESSAGE: usize = 2000;
 
-/// Adds to the summary what `render` makes of the room that is left.
-pub fn add_to_summary(path: &Path, render: impl FnOnce(usize) -> String) -> io::Result<()> {
-    let mut file = std::fs::OpenOptions::new().create(true).append(true).open(path)?;
-    let room = SUMMARY_LIMIT.saturating_sub(file.metadata()?.len() as usize);
-    file.write_all(render(room).as_bytes())
+/// Whether the workflow tests a pull request or a merge queue's entry, rather than main.
+pub fn tests_a_change() -> bool {
+    variable("GITHUB_EVENT_NAME")
+        .is_some_and(|event| event.starts_with("pull_request") || event == "merge_group")
 }
 
-/// A workflow command for each of the first new failures, on the line of its failing check.
-pub fn annotations(platforms: &[Platform], workspace: &str) -> Vec<String> {
-    let workspace = workspace.replace('\\', "/") + "/";
-    let failures = platforms.iter().flat_map(|platform| {
-        platform.failures().map(move |(name, failure)| (platform, name, failure))
-    });
-    let annotations =
-        failures.filter(|(_, _, failure)| failure.is_new()).map(|(platform, name, failure)| {
+/// The page of the repository's issues.
+pub fn issues_url() -> Option<String> {
+    Some(format!("{}/{}/issues", variable("GITHUB_SERVER_URL")?, variable("GITHUB_REPOSITORY")?))
+}
+
+/// Adds to the step's summary, if it has one, what `render` makes of the bytes that are left.
+pub fn add_to_summary(render: impl FnOnce(usize) -> String) -> Result<(), WriteError> {
+    let Some(path) = variable("GITHUB_STEP_SUMMARY") else { return Ok(()) };
+    let summary = OutputFile(text::to_path(&path));
+    let append = || -> io::Result<()> {
+        let mut file = File::options().create(true).append(true).open(&summary.0)?;
+        let room = SUMMARY_LIMIT.saturating_sub(file.metadata()?.len() as usize);
+        file.write_all(render(room).as_bytes())
+    };
+    append().map_err(|error| summary.error(error))
+}
+
+/// A workflow command for each of the first new failures, on the line of its failing check. There
+/// are none outside Actions.
+pub fn annotations(platforms: &[Platform]) -> Vec<String> {
+    let mut annotations = Vec::new();
+    if variable("GITHUB_ACTIONS").is_none() {
+        return annotations;
+    }
+    let workspace = variable("GITHUB_WORKSPACE").unwrap_or_default().replace('\\', "/") + "/";
+    for platform in platforms {
+        let new_failures = platform.failures().filter(|(_, failure)| failure.is_new());
+        for (id, failure) in new_failures.take(MAX_ANNOTATIONS - annotations.len()) {
             let mut properties = Vec::new();
             if let Some(location) = &failure.location {
-                let file = location.file.replace('\\', "/");
-                properties
-                    .push(("file", file.strip_prefix(&workspace).unwrap_or(&file).to_owned()));
-                properties.push(("line", location.line.to_string()));
+                let file = location.file.strip_prefix(&workspace).unwrap_or(&location.file);
+                properties.extend([("file", file.to_owned()), ("line", location.line.to_string())]);
             }
-            properties.push(("title", format!("{name} failed on {}", platform.name)));
+            properties.push(("title", format!("{id} failed on {}", platform.name)));
             let mut message =
-                failure.cause.clone().unwrap_or_else(|| log::shorten(&failure.log, MAX_MESSAGE));
-            message.extend(
-                failure.reproduce.as_ref().map(|command| {
-                    format!("\nTo reproduce: {}", log::prefix(command, MAX_MESSAGE))
-                }),
-            );
-            annotation::error(&properties, &message)
-        });
-    annotations.take(MAX_ANNOTATIONS).collect()
+                failure.cause.clone().unwrap_or_else(|| failure.excerpt.shortened(MAX_MESSAGE));
+            if let Some(command) = &failure.reproduce {
+                message.extend(["\nTo reproduce: ", prefix(command, MAX_MESSAGE)]);
+            }
+            annotations.push(annotation::error(&properties, &message));
+        }
+    }
+    annotations
 }

@@ -1,68 +1,16 @@
-//! Asks the history whether each failure is new, already failing or flaky, and tells it of main's runs.
+//! Asks the history whether each failure of a change is new, already failing or flaky.
 
-use serde::{Deserialize, Serialize};
+use crate::edits::Edits;
+use crate::git::Repository;
+use crate::history::{History, HistoryError, MAX_ANCESTORS, Policy, Query, Symptom};
+use crate::platform::Platform;
+use crate::verdict::Advice;
 
-use super::Result;
-use super::edits::Edits;
-use super::git::Repository;
-use super::history::{History, MAX_ANCESTORS, Query, Record};
-use super::model::{Failure, Outcome, Platform};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    New,
-    AlreadyFailing,
-    Flaky,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Advice {
-    pub verdict: Verdict,
-    /// The evidence, as plain text.
-    pub reason: String,
-}
-
-impl Advice {
-    pub fn is_new(&self) -> bool {
-        self.verdict == Verdict::New
-    }
-
-    pub fn new_because(reason: impl Into<String>) -> Self {
-        Self { verdict: Verdict::New, reason: reason.into() }
-    }
-}
-
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Policy {
-    /// How many commits before the base the nearest recorded one may be.
-    pub max_distance: usize,
-    /// How long a run is evidence of flakiness.
-    pub flaky_days: u32,
-}
-
-impl Policy {
-    pub const DEFAULT: Self = Self { max_distance: 20, flaky_days: 14 };
-}
-
-/// A failure, as the history compares it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Symptom {
-    pub name: String,
-    pub signature: Option<String>,
-    /// Of the test's source.
-    #[serde(default)]
-    pub digest: Option<String>,
-    #[serde(default)]
-    pub was_retried: bool,
-}
-
-impl Symptom {
-    pub fn of(name: &str, failure: &Failure) -> Self {
-        let (signature, digest) = (failure.signature.clone(), failure.digest.clone());
-        Self { name: name.to_owned(), signature, digest, was_retried: failure.was_retried }
-    }
-}
+const NO_BASE: &str = "There is no advice, because the base commit is not known. Give --base.";
+const NO_HISTORY: &str =
+    "There is no advice, because main's history could not be read. The job's log says why.";
+const NO_EDITS: &str = "The files that this change edits are not known, so failures were compared \
+    by their output alone.";
 
 /// What a pull request was tested on, and what it edits. git is asked for what is not given.
 pub struct Change {
@@ -90,20 +38,17 @@ pub fn advise_all(
     history: &History,
     change: &Change,
     policy: Policy,
-) -> Result<()> {
-    const NO_BASE: &str = "There is no advice, because the base commit is not known. Give --base.";
-    const NO_HISTORY: &str =
-        "There is no advice, because main's history could not be read. The job's log says why.";
+) -> Result<(), HistoryError> {
     let mut outcome = Ok(());
     for platform in platforms.iter_mut().filter(|platform| platform.failures().next().is_some()) {
         let Some(base) = change.base_for(platform) else {
-            platform.notes.push(NO_BASE.to_owned());
+            platform.notes.push(NO_BASE);
             continue;
         };
         // A history that is down once is not waited for again.
         outcome = outcome.and_then(|()| advise(platform, history, change, &base, policy));
         if outcome.is_err() {
-            platform.notes.push(NO_HISTORY.to_owned());
+            platform.notes.push(NO_HISTORY);
         }
     }
     outcome
@@ -115,9 +60,9 @@ fn advise(
     change: &Change,
     base: &str,
     policy: Policy,
-) -> Result<()> {
+) -> Result<(), HistoryError> {
     let Change { repository, files, .. } = change;
-    let failures = platform.failures().map(|(name, failure)| Symptom::of(name, failure)).collect();
+    let failures = platform.failures().map(|(id, failure)| Symptom::of(id, failure)).collect();
     let all_advice = history.advise(&Query {
         platform: platform.name.clone(),
         ancestors: repository.first_parents(base, MAX_ANCESTORS),
@@ -142,30 +87,7 @@ fn advise(
         failure.advice = Some(advice);
     }
     if may_be_edited {
-        platform.notes.push("The files that this change edits are not known, so failures were compared by their output alone.".to_owned());
+        platform.notes.push(NO_EDITS);
     }
     Ok(())
-}
-
-/// A platform's results as one run of `ancestors[0]`.
-pub fn to_record(platform: &Platform, ancestors: Vec<String>) -> Record {
-    let named = |is_wanted: fn(&Outcome) -> bool| {
-        platform
-            .cases
-            .iter()
-            .filter(|case| is_wanted(&case.outcome))
-            .map(|case| case.name.clone())
-            .collect()
-    };
-    // A second run of one commit differs from the first at least in its times.
-    let times =
-        platform.cases.iter().map(|case| case.seconds).chain(platform.starts.iter().copied());
-    Record {
-        platform: platform.name.clone(),
-        ancestors,
-        run: times.map(f64::to_bits).fold(0, u64::wrapping_add).to_string(),
-        passed: named(|outcome| matches!(outcome, Outcome::Passed)),
-        passed_on_retry: named(|outcome| matches!(outcome, Outcome::PassedOnRetry)),
-        failures: platform.failures().map(|(name, failure)| Symptom::of(name, failure)).collect(),
-    }
 }

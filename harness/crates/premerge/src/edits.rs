@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::model::Failure;
+use crate::failure::Failure;
 
+/// The files that a change edits.
 pub struct Edits<'a> {
     /// Paths from the top of the repository, by file name.
     by_name: HashMap<&'a str, Vec<&'a str>>,

@@ -2,21 +2,15 @@
 //! or only one commit of it.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::SystemTime;
 
-use results::formats::native::{self, Header};
-use system::{paths, text};
+use results::formats::native::{self, Header, is_commit_id};
+use system::{host, os, paths, text};
 
-use crate::model::host_platform;
-
+/// A folder in which git is asked.
 pub struct Repository {
     folder: PathBuf,
-}
-
-pub fn is_commit_id(text: &str) -> bool {
-    matches!(text.len(), 40 | 64)
-        && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 /// The header for a run that starts now, in the checkout of the first of its `tests` or else of
@@ -32,7 +26,7 @@ pub fn describe_run(tests: &[PathBuf]) -> Header {
     let parents = repository.zip(commit.as_ref()).map(|(repository, id)| repository.parents(id));
     Header {
         rlit_results: native::VERSION,
-        host: host_platform(),
+        host: host::platform_name(),
         started: native::seconds_since_1970(SystemTime::now()),
         root: text::from_os(paths::identity(&top.unwrap_or(here))),
         parents: parents.unwrap_or_default(),
@@ -49,7 +43,7 @@ impl Repository {
     }
 
     fn git(&self, args: &[&str]) -> Option<String> {
-        let output = Command::new("git")
+        let output = os::std_command("git")
             .args(args)
             .current_dir(&self.folder)
             .stdin(Stdio::null())
@@ -58,7 +52,7 @@ impl Repository {
         output.status.success().then(|| text::decode(&output.stdout))
     }
 
-    pub fn top(&self) -> Option<PathBuf> {
+    fn top(&self) -> Option<PathBuf> {
         Some(text::to_path(self.git(&["rev-parse", "--show-toplevel"])?.trim_end_matches('\n')))
     }
 

@@ -6,8 +6,9 @@ use results::formats::native::seconds_since_1970;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::http::{self, Answer, Client, Token};
-use super::{Error, Result};
+use crate::http::{self, Answer, Client, HttpError, Token};
+
+type Result<T> = std::result::Result<T, GitHubError>;
 
 const ATTEMPTS: u32 = 4;
 /// A longer wait would only use up the job's time.
@@ -16,29 +17,45 @@ const MAX_PAGES: usize = 200;
 /// Who writes with a workflow's own token.
 const ACTIONS_BOT: &str = "github-actions[bot]";
 
+/// Why a call was not made, or did not succeed.
+#[derive(Debug, thiserror::Error)]
+pub enum GitHubError {
+    #[error("{0}: the token is sent over https only")]
+    NotHttps(String),
+    #[error("{0:?} is not of the form OWNER/REPOSITORY")]
+    BadRepository(String),
+    #[error("the next page is not on GitHub's server: {0}")]
+    ForeignPage(String),
+    #[error("GitHub's list has more than {MAX_PAGES} pages")]
+    TooManyPages,
+    #[error(transparent)]
+    Http(#[from] HttpError),
+}
+
 #[derive(Deserialize)]
-pub struct Comment {
+pub(crate) struct Comment {
     pub id: u64,
     pub body: Option<String>,
     pub user: Option<User>,
 }
 
 #[derive(Deserialize)]
-pub struct User {
+pub(crate) struct User {
     pub login: String,
 }
 
 #[derive(Deserialize)]
-pub struct PullRequest {
+pub(crate) struct PullRequest {
     pub number: u64,
     pub head: Head,
 }
 
 #[derive(Deserialize)]
-pub struct Head {
+pub(crate) struct Head {
     pub sha: String,
 }
 
+/// One repository, and a token for it.
 pub struct GitHub {
     client: Client,
     api: String,
@@ -50,7 +67,7 @@ impl GitHub {
     pub fn connect(api: &str, repository: &str) -> Result<Option<Self>> {
         let api = api.trim_end_matches('/');
         if !api.starts_with("https://") && !http::is_loopback(api) {
-            return Err(Error(format!("{}: the token is sent over https only", http::shown(api))));
+            return Err(GitHubError::NotHttps(http::without_password(api)));
         }
         let is_name = |name: &str| {
             !name.trim_matches('.').is_empty()
@@ -58,7 +75,7 @@ impl GitHub {
         };
         if !repository.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name))
         {
-            return Err(Error(format!("{repository:?} is not of the form OWNER/REPOSITORY")));
+            return Err(GitHubError::BadRepository(repository.to_owned()));
         }
         let Some(token) = Token::from_environment(&["GITHUB_TOKEN", "GH_TOKEN"]) else {
             return Ok(None);
@@ -70,22 +87,22 @@ impl GitHub {
         }))
     }
 
-    pub fn own_login(&self) -> Result<String> {
+    pub(crate) fn own_login(&self) -> Result<String> {
         let url = format!("{}/user", self.api);
         match self.send("GET", &url, None)? {
             // An installation's token may not ask.
             answer if answer.status == 403 => Ok(ACTIONS_BOT.to_owned()),
-            answer => Ok(self.parse::<User>("GET", &url, &answer)?.login),
+            answer => Ok(self.client.parse::<User>(&answer)?.login),
         }
     }
 
-    pub fn pull_request(&self, number: u64) -> Result<PullRequest> {
+    pub(crate) fn pull_request(&self, number: u64) -> Result<PullRequest> {
         let url = format!("{}/pulls/{number}", self.repository);
-        self.parse("GET", &url, &self.send("GET", &url, None)?)
+        Ok(self.client.parse(&self.send("GET", &url, None)?)?)
     }
 
     /// The open ones from `owner:branch`.
-    pub fn pull_requests_from(&self, head: &str) -> Result<Vec<PullRequest>> {
+    pub(crate) fn pull_requests_from(&self, head: &str) -> Result<Vec<PullRequest>> {
         let encode = |byte: u8| {
             if byte.is_ascii_alphanumeric() {
                 char::from(byte).to_string()
@@ -97,29 +114,29 @@ impl GitHub {
         self.list(format!("{}/pulls?state=open&head={head}&per_page=100", self.repository))
     }
 
-    pub fn comments(&self, pull_request: u64) -> Result<Vec<Comment>> {
+    pub(crate) fn comments(&self, pull_request: u64) -> Result<Vec<Comment>> {
         self.list(format!("{}/issues/{pull_request}/comments?per_page=100", self.repository))
     }
 
-    pub fn create_comment(&self, pull_request: u64, body: &str) -> Result<()> {
+    pub(crate) fn create_comment(&self, pull_request: u64, body: &str) -> Result<()> {
         self.write("POST", &format!("{}/issues/{pull_request}/comments", self.repository), body)
     }
 
-    pub fn update_comment(&self, comment: u64, body: &str) -> Result<()> {
+    pub(crate) fn update_comment(&self, comment: u64, body: &str) -> Result<()> {
         self.write("PATCH", &format!("{}/issues/comments/{comment}", self.repository), body)
     }
 
     fn write(&self, method: &str, url: &str, body: &str) -> Result<()> {
         let answer =
             self.send(method, url, Some(&serde_json::json!({ "body": body }).to_string()))?;
-        self.parse::<Comment>(method, url, &answer).map(drop)
+        Ok(self.client.parse::<Comment>(&answer).map(drop)?)
     }
 
     fn list<T: DeserializeOwned>(&self, mut url: String) -> Result<Vec<T>> {
         let mut all = Vec::new();
         for _ in 0..MAX_PAGES {
             let answer = self.send("GET", &url, None)?;
-            all.extend(self.parse::<Vec<T>>("GET", &url, &answer)?);
+            all.extend(self.client.parse::<Vec<T>>(&answer)?);
             let next = answer
                 .header("link")
                 .unwrap_or_default()
@@ -132,20 +149,10 @@ impl GitHub {
                 {
                     url = next.to_owned()
                 }
-                Some(next) => {
-                    return Err(self
-                        .client
-                        .error(format!("the next page is not on GitHub's server: {next}")));
-                }
+                Some(next) => return Err(GitHubError::ForeignPage(self.client.redacted(next))),
             }
         }
-        Err(Error(format!("GitHub's list has more than {MAX_PAGES} pages")))
-    }
-
-    fn parse<T: DeserializeOwned>(&self, method: &str, url: &str, answer: &Answer) -> Result<T> {
-        let parsed =
-            serde_json::from_str(&answer.body).ok().filter(|_| (200..300).contains(&answer.status));
-        parsed.ok_or_else(|| self.client.refusal(method, url, answer))
+        Err(GitHubError::TooManyPages)
     }
 
     fn send(&self, method: &str, url: &str, json: Option<&str>) -> Result<Answer> {
@@ -163,7 +170,7 @@ impl GitHub {
                 Some(seconds) if seconds <= MAX_WAIT && attempt < ATTEMPTS => {
                     std::thread::sleep(Duration::from_secs(seconds))
                 }
-                Some(_) => return Err(self.client.refusal(method, url, &answer)),
+                Some(_) => return Err(self.client.refusal(&answer).into()),
             }
             attempt += 1;
         }

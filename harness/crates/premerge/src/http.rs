@@ -2,14 +2,31 @@
 
 use std::time::Duration;
 
+use results::formats::native::digest;
+use serde::de::DeserializeOwned;
+use system::text;
 use ureq::http::{HeaderMap, Request};
 
-use super::{Error, Result};
+use crate::excerpt::prefix;
 
 const MAX_ANSWER: u64 = 64 << 20;
 
+/// Why a request has no useful answer. Its text is one short line, with no token and no password.
+#[derive(Debug, thiserror::Error)]
+pub enum HttpError {
+    /// `request` is the method and the URL.
+    #[error("{request}: {cause}")]
+    Transport { request: String, cause: String },
+    #[error("{request}: status {status}: {message}")]
+    Refused { request: String, status: u16, message: String },
+    #[error("SSL_CERT_FILE: {file}: {}", text::cause(cause))]
+    Certificates { file: String, cause: std::io::Error },
+    #[error("this rlit was built without the `tls` feature, which https needs")]
+    NoTls,
+}
+
 /// A secret. It has no `Debug` and no `Display`, so that it cannot reach a log by accident.
-pub struct Token(String);
+pub(crate) struct Token(String);
 
 impl Token {
     /// From the first of the variables that is set. A flag would show in the list of processes.
@@ -20,17 +37,17 @@ impl Token {
 
     /// Compares digests, so that the time taken says nothing about the token.
     pub fn is_in(&self, authorization: &[u8]) -> bool {
-        use results::formats::native::digest;
         digest(authorization) == digest(format!("Bearer {}", self.0))
     }
 }
 
-pub struct Client {
+pub(crate) struct Client {
     agent: ureq::Agent,
     token: Option<Token>,
 }
 
-pub struct Answer {
+pub(crate) struct Answer {
+    request: String,
     pub status: u16,
     headers: HeaderMap,
     pub body: String,
@@ -43,13 +60,13 @@ impl Answer {
 }
 
 /// The URL without a password that it may hold.
-pub fn shown(url: &str) -> String {
+pub(crate) fn without_password(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
     let authority = rest.split('/').next().unwrap_or(rest);
     format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
 }
 
-pub fn is_loopback(url: &str) -> bool {
+pub(crate) fn is_loopback(url: &str) -> bool {
     let uri = url.parse::<ureq::http::Uri>().unwrap_or_default();
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost"
@@ -57,7 +74,7 @@ pub fn is_loopback(url: &str) -> bool {
 }
 
 impl Client {
-    pub fn new(url: &str, token: Option<Token>) -> Result<Self> {
+    pub fn new(url: &str, token: Option<Token>) -> Result<Self, HttpError> {
         let mut config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             // A redirect could take the token elsewhere.
@@ -74,9 +91,12 @@ impl Client {
         Ok(Self { agent: config.build().into(), token })
     }
 
-    pub fn send(&self, method: &str, url: &str, json: Option<&str>) -> Result<Answer> {
-        let failed =
-            |cause: &dyn std::fmt::Display| self.error(format!("{method} {}: {cause}", shown(url)));
+    pub fn send(&self, method: &str, url: &str, json: Option<&str>) -> Result<Answer, HttpError> {
+        let label = self.redacted(&format!("{method} {}", without_password(url)));
+        let failed = |cause: &dyn std::fmt::Display| HttpError::Transport {
+            request: label.clone(),
+            cause: self.redacted(&cause.to_string()),
+        };
         let mut request =
             Request::builder().method(method).uri(url).header("accept", "application/json");
         if let Some(Token(token)) = &self.token {
@@ -94,34 +114,42 @@ impl Client {
         let body =
             body.with_config().limit(MAX_ANSWER).read_to_vec().map_err(|error| failed(&error))?;
         Ok(Answer {
+            request: label,
             status: head.status.as_u16(),
             headers: head.headers,
             body: String::from_utf8_lossy(&body).into_owned(),
         })
     }
 
+    /// The JSON of a successful answer. Any other answer is a refusal.
+    pub fn parse<T: DeserializeOwned>(&self, answer: &Answer) -> Result<T, HttpError> {
+        match serde_json::from_str(&answer.body) {
+            Ok(value) if (200..300).contains(&answer.status) => Ok(value),
+            _ => Err(self.refusal(answer)),
+        }
+    }
+
     /// For an answer that is not the one hoped for.
-    pub fn refusal(&self, method: &str, url: &str, answer: &Answer) -> Error {
+    pub fn refusal(&self, answer: &Answer) -> HttpError {
         let json: serde_json::Value = serde_json::from_str(&answer.body).unwrap_or_default();
-        let message = json["message"].as_str().unwrap_or(&answer.body);
-        self.error(format!("{method} {}: status {}: {message}", shown(url), answer.status))
+        let message = self.redacted(json["message"].as_str().unwrap_or(&answer.body));
+        HttpError::Refused { request: answer.request.clone(), status: answer.status, message }
     }
 
     /// One short line, without the token, even if the server has echoed it.
-    pub fn error(&self, message: String) -> Error {
-        let message = self
-            .token
-            .as_ref()
-            .map_or_else(|| message.clone(), |Token(token)| message.replace(token, "***"));
-        Error(super::log::prefix(&message, 400).replace(char::is_control, " "))
+    pub fn redacted(&self, text: &str) -> String {
+        let text = match &self.token {
+            Some(Token(token)) => &text.replace(token, "***"),
+            None => text,
+        };
+        prefix(text, 300).replace(char::is_control, " ")
     }
 }
 
 type Builder = ureq::config::ConfigBuilder<ureq::typestate::AgentScope>;
 
 #[cfg(feature = "tls")]
-fn with_tls(config: Builder) -> Result<Builder> {
-    use system::{os, text};
+fn with_tls(config: Builder) -> Result<Builder, HttpError> {
     use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
     #[allow(
         deprecated,
@@ -130,11 +158,11 @@ fn with_tls(config: Builder) -> Result<Builder> {
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
     // GitHub Enterprise often has a company's own authority.
-    let Some(file) = os::variable("SSL_CERT_FILE") else {
+    let Some(file) = system::os::variable("SSL_CERT_FILE") else {
         return Ok(config);
     };
     let pem = std::fs::read(text::to_path(&file))
-        .map_err(|error| Error(format!("SSL_CERT_FILE: {file}: {}", text::cause(&error))))?;
+        .map_err(|cause| HttpError::Certificates { file, cause })?;
     let certificate = |item| match item {
         Ok(PemItem::Certificate(certificate)) => Some(certificate),
         _ => None,
@@ -145,6 +173,6 @@ fn with_tls(config: Builder) -> Result<Builder> {
 }
 
 #[cfg(not(feature = "tls"))]
-fn with_tls(_: Builder) -> Result<Builder> {
-    Err(Error("this rlit was built without the `tls` feature, which https needs".to_owned()))
+fn with_tls(_: Builder) -> Result<Builder, HttpError> {
+    Err(HttpError::NoTls)
 }

@@ -69,6 +69,13 @@ impl TestCode {
         Self::BUILT_IN.into_iter().find(|code| code.name() == name)
     }
 
+    /// The built-in code of this name, or else a suite's own.
+    pub fn from_name_or_custom(name: &str, is_failure: bool) -> Self {
+        Self::from_name(name).unwrap_or_else(|| {
+            CustomCode { rank: 0, name: name.into(), label: name.into(), is_failure }.into()
+        })
+    }
+
     /// As a result line has it, such as `XFAIL`.
     pub fn name(&self) -> &str {
         self.definition().0

@@ -45,6 +45,22 @@ pub fn system_name() -> &'static str {
     if cfg!(target_os = "macos") { "darwin" } else { OS }
 }
 
+/// This machine as result files and comments call it, such as "Linux x64".
+pub fn platform_name() -> String {
+    let system = match OS {
+        "linux" => "Linux",
+        "windows" => "Windows",
+        "macos" => "macOS",
+        other => other,
+    };
+    let architecture = match ARCH {
+        "x86_64" => "x64",
+        "aarch64" => "ARM64",
+        other => other,
+    };
+    format!("{system} {architecture}")
+}
+
 /// The file name of the program `name`: `opt` or `opt.exe`.
 pub fn program_file(name: &str) -> String {
     format!("{name}{EXE_SUFFIX}")

@@ -1,7 +1,7 @@
 //! The flags that say which report files are written.
 
 use clap::Args;
-use premerge::model::check_platform_name;
+use results::formats::native::check_platform_name;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reports")]

@@ -2,14 +2,14 @@
 
 use std::net::SocketAddr;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{ArgMatches, Args};
 use premerge::git::Repository;
-use premerge::history::{History, MAX_ANCESTORS, TOKEN_VARIABLE};
+use premerge::history::{History, TOKEN_VARIABLE};
 use premerge::input::Expectations;
-use premerge::{advice, server};
+use premerge::{actions, record, server};
 use suite::diagnostics::say;
-use system::{os, text};
+use system::text;
 
 use crate::cli::results_input::{FileFlags, say_safely, warn_of_problems};
 
@@ -47,49 +47,27 @@ pub struct ServeFlags {
 }
 
 pub fn record(flags: &RecordFlags, matches: &ArgMatches) -> Result<u8> {
-    let is_proposal = os::variable("GITHUB_EVENT_NAME")
-        .is_some_and(|event| event.starts_with("pull_request") || event == "merge_group");
-    ensure!(!is_proposal, "the history is main's, and a pull request's run does not belong in it");
+    ensure!(
+        !actions::tests_a_change(),
+        "the history is main's, and a pull request's run does not belong in it"
+    );
     let platforms = flags.files.read(matches, &Expectations::default())?;
     warn_of_problems(&platforms);
     let (repository, history) = (Repository::around(".".as_ref()), History::at(&flags.history));
     let mut empty = None;
     for platform in &platforms {
-        let revision = flags.commit.as_deref().or(platform.commit.as_deref()).unwrap_or("HEAD");
-        let commit = repository.resolve(revision).with_context(|| {
-            format!("git knows no commit {revision:?}; give --commit a full id")
-        })?;
-        let tested = platform.commit.as_ref().unwrap_or(&commit);
-        ensure!(
-            *tested == commit,
-            "the results of {} are of {tested}, not of {commit}",
-            platform.name
-        );
-        ensure!(
-            !platform.has_several_commits,
-            "the results of {} are of different commits",
-            platform.name
-        );
-        let mut ancestors = repository.first_parents(&commit, MAX_ANCESTORS);
-        if ancestors.len() == 1 {
-            ancestors.extend(platform.parents.first().cloned());
-        }
-        let record = advice::to_record(platform, ancestors);
-        let (passes, failures) =
-            (record.passed.len() + record.passed_on_retry.len(), record.failures.len());
-        if passes + failures == 0 {
+        let Some(run) = record::of_platform(platform, &repository, flags.commit.as_deref())? else {
             empty = Some(&platform.name);
             continue;
-        }
-        let done = if history.record(&record, flags.keep)?.stored {
-            "recorded"
-        } else {
-            "already recorded"
         };
+        let is_new = history.record(&run, flags.keep)?.stored;
         say_safely(&format!(
-            "{}: {done} at {}: {passes} passed, {failures} failed",
-            platform.name,
-            &commit[..10]
+            "{}: {} at {:.10}: {} passed, {} failed",
+            run.platform,
+            if is_new { "recorded" } else { "already recorded" },
+            run.ancestors[0],
+            run.passed.len() + run.passed_on_retry.len(),
+            run.failures.len()
         ));
     }
     empty.map_or(Ok(0), |name| Err(anyhow!("{name} has no results to record")))

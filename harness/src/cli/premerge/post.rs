@@ -1,15 +1,13 @@
 //! `rlit premerge post`
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{ArgMatches, Args};
-use premerge::comment::COMMENT_LIMIT;
+use premerge::comment::{COMMENT_LIMIT, drafts, joined};
 use premerge::git::Repository;
 use premerge::github::GitHub;
-use premerge::post::{self, MAX_COMMENTS, Origin, Poster};
-use system::os::variable;
-use system::text;
+use premerge::post::{MAX_COMMENTS, Origin, Poster, RunId};
 
-use super::comment::{self, FailOn, joined};
+use super::comment::{self, FailOn};
 use crate::cli::results_input::say_safely;
 use crate::report;
 
@@ -40,8 +38,8 @@ struct PlaceFlags {
     #[arg(long, value_name = "COMMIT")]
     head: Option<String>,
     /// A number that grows from run to run; a comment from a higher one is left alone
-    #[arg(long, value_name = "ID[.ATTEMPT]", value_parser = post::parse_run)]
-    run: Option<(u64, u64)>,
+    #[arg(long, value_name = "ID[.ATTEMPT]")]
+    run: Option<RunId>,
     /// The login that the token writes as, if it is a GitHub App's
     #[arg(long, value_name = "LOGIN")]
     author: Option<String>,
@@ -62,18 +60,15 @@ pub fn run(Flags { dry_run, comment, place }: Flags, matches: &ArgMatches) -> Re
         "the files name {} platforms, over the limit of {MAX_COMMENTS}",
         platforms.len()
     );
-    let drafts = comment.drafts(&platforms, COMMENT_LIMIT);
+    let drafts = drafts(&platforms, &comment.style(), COMMENT_LIMIT);
     if dry_run {
         report::print(&joined(&drafts))?;
     }
     match place.repo.as_ref().map(|repo| GitHub::connect(&place.api_url, repo)).transpose()? {
         Some(Some(github)) => {
             let origin = origin(&place)?;
-            Poster { github: &github, author: place.author, dry_run }.post(
-                &drafts,
-                &origin,
-                &mut |done| say_safely(&done),
-            )?;
+            let poster = Poster { github: &github, author: place.author, dry_run };
+            poster.post(&drafts, &origin, &mut say_safely)?;
         }
         _ if dry_run => {}
         Some(None) => bail!("GITHUB_TOKEN is not set"),
@@ -82,21 +77,13 @@ pub fn run(Flags { dry_run, comment, place }: Flags, matches: &ArgMatches) -> Re
     Ok(comment.exit_code(&platforms, FailOn::Never))
 }
 
+/// What the flags say, and for the rest what the workflow's event does.
 fn origin(flags: &PlaceFlags) -> Result<Origin> {
-    let event = variable("GITHUB_EVENT_PATH").map(|path| {
-        let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(text::to_path(&path))?)?);
-        read().with_context(|| format!("cannot read the workflow's event in {path}"))
-    });
-    let number = |name| variable(name)?.parse().ok();
-    let own_run = number("GITHUB_RUN_ID").map(|id| (id, number("GITHUB_RUN_ATTEMPT").unwrap_or(1)));
-    let known = Origin::of_event(&event.transpose()?.unwrap_or_default(), own_run);
-    let head = flags
-        .head
-        .as_ref()
-        .map(|head| Repository::around(".".as_ref()).resolve(head).unwrap_or_else(|| head.clone()));
+    let known = Origin::of_workflow()?;
+    let resolve = |head: String| Repository::around(".".as_ref()).resolve(&head).unwrap_or(head);
     Ok(Origin {
         pull_request: flags.pr.or(known.pull_request),
-        head: head.or(known.head),
+        head: flags.head.clone().map(resolve).or(known.head),
         run: flags.run.or(known.run),
         ..known
     })

@@ -39,17 +39,13 @@ fn advise(project: &Project, base: usize, test: Value, flags: &str) -> Run {
 }
 
 #[test]
-fn each_history_has_its_verdict() {
+fn recorded_runs_reach_the_rules() {
     for (commits, exit_code, reason) in [
         ("p f f", 0, "Fails the same way at 0000000003 (the base), and has since 0000000002."),
-        ("f f", 0, "since 0000000001 or earlier"),
-        ("f f p", 1, "It passed at 0000000003"),
         ("f o", 1, "in another way"),
         ("f n", 1, "No result is recorded"),
         ("p r", 1, "on a retry"),
         ("p pf p", 0, "1 of 4 recent runs (25%), and both passed and failed at 0000000002"),
-        ("p po p", 1, "It passed"),
-        ("p f p f p", 1, "It passed"),
         ("p f p f p f p", 0, "failed between two passes 3 times"),
     ] {
         let base = commits.split(' ').count();

@@ -26,28 +26,16 @@ fn mixed() -> Project {
 #[test]
 fn three_formats_of_one_run_say_the_same() {
     let project = mixed();
-    for file in ["r.jsonl", "r.json", "r.xml", "r.jsonl r.json"] {
+    for file in
+        ["r.jsonl", "r.json", "r.xml", "r.jsonl r.json", "r.xml r.json", "r.xml r.json r.jsonl"]
+    {
         let run = project.run(&format!("premerge comment {file}"));
         run.exits(1)
-            .says("* 1 test passed\n* 1 test skipped\n")
+            .says("* 1 test passed\n* 1 test skipped\n* 1 test failed\n")
             .says("### s\n")
             .says("s.d/b.test")
             .says("no-such-file")
             .does_not_say("Incomplete");
-    }
-}
-
-#[test]
-fn no_part_of_a_file_is_green() {
-    let project = Project::native("").test("a", "RUN: echo").test("b", "RUN: echo");
-    project.run("s --results r.jsonl -o r.json --xunit-xml-output r.xml").exits(0);
-    for file in ["r.jsonl", "r.json", "r.xml"] {
-        project.run(&format!("premerge comment {file}")).exits(0).says("all tests passed");
-        let whole = std::fs::read_to_string(project.path(file)).unwrap();
-        let line_ends = whole.trim_end().match_indices('\n').map(|(at, _)| at + 1).take(5);
-        for length in line_ends.chain([0, 7, whole.len() / 2, whole.len() - 3]) {
-            assert_incomplete(&comment(&whole[..length]), "r: ");
-        }
     }
 }
 
@@ -103,21 +91,10 @@ fn a_run_that_stops_early_or_runs_nothing_is_not_green() {
 #[test]
 fn a_bad_file_is_named_with_its_line() {
     let good = results("P", 2, &[passed("a"), passed("b")]);
-    let without_a: String =
-        good.split_inclusive('\n').filter(|line| !line.contains(":: a")).collect();
-    for (contents, why) in [
-        (good.replace("\"rlit_results\":1", "\"rlit_results\":2"), "r: line 1: the file has version 2"),
-        (good.replacen("\"code\"", "\"cod\"", 1), "r: line 3: missing field"),
-        (good.repeat(2), "r: line 6: there is more after"),
-        (without_a, "1 result of the 2 written"),
-        ("<testsuite>\n<testcase name='a'/>\n</wrong>".to_owned(), "r: line 3: "),
-        ("<testsuite failures='1'><testcase name='a'/></testsuite>".to_owned(), "counts failures, but lists none"),
-        ("<testsuite><testcase name='a'/><testcase name='b.c'><skipped message='User interrupt'/></testcase></testsuite>".to_owned(), "cut short"),
-        ("<html/>".to_owned(), "not JUnit XML"),
-        ("hello".to_owned(), "not rlit's results"),
-    ] {
-        assert_incomplete(&comment(contents), why);
-    }
+    assert_incomplete(
+        &comment(good.replacen("\"code\"", "\"cod\"", 1)),
+        "r: line 3: missing field",
+    );
     Project::empty()
         .file("r", good)
         .run("premerge comment --platform Q r")
@@ -175,6 +152,15 @@ fn a_platform_labels_the_files_after_it() {
         .file("ok.xml", "<testsuite><testcase classname='s.d' name='b.test'/></testsuite>")
         .run("premerge comment --combined --platform A r.xml --platform B ok.xml");
     run.exits(1).says("| s.d/b.test | **failed** | passed | A only |");
+}
+
+#[test]
+fn a_folder_that_is_too_deep_is_not_passed_over() {
+    let project = Project::empty().file("out/r", results("P", 2, &[passed("a")]));
+    project.write("out/1/2/3/4/5/6/7/r", results("P", 2, &[passed("b")]));
+    project.run("premerge comment out").exits(0).says("* 2 tests passed");
+    project.write("out/1/2/3/4/5/6/7/8/r", "");
+    assert_incomplete(&project.run("premerge comment out"), "8: ");
 }
 
 #[cfg(unix)]

@@ -33,6 +33,7 @@ fn released_reports_match_the_released_history() {
     for report in REPORTS {
         assert_all_are_known(&project, report, report);
     }
+    assert_all_are_known(&project, "r.jsonl", "r.xml r.json r.jsonl");
 }
 
 #[test]
@@ -72,4 +73,5 @@ fn todays_failures_match_the_released_history() {
     for report in REPORTS {
         assert_all_are_known(&project, report, report);
     }
+    assert_all_are_known(&project, "r.jsonl", "r.xml r.json r.jsonl");
 }

@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use indexmap::IndexMap;
+use system::text::counted;
 
-use super::text;
-use crate::advice::Verdict;
-use crate::model::{Failure, Platform};
-use crate::{counted, log};
+use super::markdown;
+use crate::failure::Failure;
+use crate::platform::Platform;
+use crate::verdict::Verdict;
 
 /// How much to show.
 #[derive(Clone, Copy)]
@@ -30,10 +31,6 @@ struct Group<'a> {
 /// What is new comes first, so that it is the last to be left out.
 pub struct Failures<'a>(Vec<Group<'a>>);
 
-fn verdict(failure: &Failure) -> Verdict {
-    failure.advice.as_ref().map_or(Verdict::New, |advice| advice.verdict)
-}
-
 fn label(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::New => "",
@@ -44,17 +41,15 @@ fn label(verdict: Verdict) -> &'static str {
 
 impl<'a> Failures<'a> {
     pub fn of(platform: &'a Platform) -> Self {
-        let builds = platform.build_errors.iter().filter_map(|case| Some((None, case.failure()?)));
-        let tests = platform
-            .cases
-            .iter()
-            .filter_map(|case| case.failure())
-            .map(|failure| (Some(&*failure.suite), failure));
+        let builds = platform.build_errors.iter().filter_map(|step| step.failure.as_deref());
+        let tests = platform.tests.iter().filter_map(|test| test.failure.as_deref());
+        let builds = builds.map(|failure| (None, failure));
+        let tests = tests.map(|failure| (Some(&*failure.suite), failure));
         let mut all: Vec<(Option<&str>, &Failure)> = builds.chain(tests).collect();
-        all.sort_by_key(|&(suite, failure)| (verdict(failure), suite, &failure.title));
+        all.sort_by_key(|&(suite, failure)| (failure.verdict(), suite, &failure.title));
         let mut groups = IndexMap::new();
         for (at, (suite, failure)) in all.into_iter().enumerate() {
-            let key = (verdict(failure), suite, failure.cause.as_ref().ok_or(at));
+            let key = (failure.verdict(), suite, failure.cause.as_ref().ok_or(at));
             groups.entry(key).or_insert(Group { suite, members: Vec::new() }).members.push(failure);
         }
         Self(groups.into_values().collect())
@@ -66,112 +61,112 @@ impl<'a> Failures<'a> {
 
     /// `level` is the `##` of the sections' headings.
     pub fn render(&self, detail: Detail, level: &str) -> String {
-        let mut markdown = self.render_logs(detail, level);
+        let mut body = self.render_logs(detail, level);
         let mut rest: Vec<&Failure> =
             self.0.iter().skip(detail.logs).flat_map(|group| &group.members).copied().collect();
         if rest.is_empty() {
-            return markdown;
+            return body;
         }
-        let heading = if markdown.is_empty() { "Failed Tests" } else { "More Failures" };
+        let heading = if body.is_empty() { "Failed Tests" } else { "More Failures" };
         _ = writeln!(
-            markdown,
+            body,
             "\n{level} {heading}\n(there is no room for their output; see the run's results)"
         );
         let left_out = rest.len().saturating_sub(detail.names);
         rest.truncate(detail.names);
-        for alike in rest.chunk_by(|a, b| verdict(a) == verdict(b)) {
-            let names = text::name_list(alike.iter().map(|failure| failure.title.as_str()));
-            let summary = counted(alike.len(), "name") + label(verdict(alike[0]));
-            _ = write!(
-                markdown,
-                "\n<details>\n<summary>{summary}</summary>\n\n{names}</details>\n"
-            );
+        for alike in rest.chunk_by(|a, b| a.verdict() == b.verdict()) {
+            let names = markdown::name_list(alike.iter().map(|failure| failure.title.as_str()));
+            let summary = counted(alike.len(), "name") + label(alike[0].verdict());
+            _ = write!(body, "\n<details>\n<summary>{summary}</summary>\n\n{names}</details>\n");
         }
-        markdown.extend((left_out > 0).then(|| format!("\nAnd {left_out} more.\n")));
-        markdown
+        body.extend((left_out > 0).then(|| format!("\nAnd {left_out} more.\n")));
+        body
     }
 
+    /// Only the groups that are shown with a log.
     pub fn render_logs(&self, detail: Detail, level: &str) -> String {
         let mut shown: Vec<&Group<'_>> = self.0.iter().take(detail.logs).collect();
         shown.sort_by_key(|group| group.suite);
-        let (mut markdown, mut has_tests) = (String::new(), false);
+        let (mut body, mut has_tests) = (String::new(), false);
         for groups in shown.chunk_by(|a, b| a.suite == b.suite) {
             match groups[0].suite {
                 None => {
                     _ = writeln!(
-                        markdown,
+                        body,
                         "\n{level} Build Errors\n(click on a target to see its output)\n"
                     )
                 }
                 Some(suite) => {
                     if !std::mem::replace(&mut has_tests, true) {
                         _ = writeln!(
-                            markdown,
+                            body,
                             "\n{level} Failed Tests\n(click on a test name to see its output)"
                         );
                     }
                     _ = writeln!(
-                        markdown,
+                        body,
                         "\n{level}# {}",
-                        text::inline(if suite.is_empty() { "Tests" } else { suite })
+                        markdown::inline(if suite.is_empty() { "Tests" } else { suite })
                     );
                 }
             }
             for group in groups {
-                markdown += &group.render(detail.log_size);
+                body += &group.render(detail.log_size);
                 // No limit allows more, so the rest need not be written to learn that it does not fit.
-                if markdown.len() > 1 << 20 {
-                    return markdown;
+                if body.len() > 1 << 20 {
+                    return body;
                 }
             }
         }
-        markdown
+        body
     }
 }
 
 impl Group<'_> {
     fn render(&self, log_size: usize) -> String {
         let (first, count) = (self.members[0], self.members.len());
-        let (mut markdown, label) = ("<details>\n".to_owned(), label(verdict(first)));
-        let reason =
-            |failure: &Failure| failure.advice.as_ref().map(|advice| text::html(&advice.reason));
+        let (mut body, label) = ("<details>\n".to_owned(), label(first.verdict()));
+        let reason = |failure: &Failure| {
+            failure.advice.as_ref().map(|advice| markdown::html(&advice.reason))
+        };
         if count == 1 {
-            _ = writeln!(markdown, "<summary>{}{label}</summary>", text::html(&first.title));
-            markdown.extend(reason(first).map(|reason| format!("<p>{reason}</p>\n")));
+            _ = writeln!(body, "<summary>{}{label}</summary>", markdown::html(&first.title));
+            body.extend(reason(first).map(|reason| format!("<p>{reason}</p>\n")));
         } else {
             let what = counted(count, if self.suite.is_some() { "test" } else { "build step" });
-            let cause = text::html(first.cause.as_deref().unwrap_or_default());
+            let cause = markdown::html(first.cause.as_deref().unwrap_or_default());
             _ = writeln!(
-                markdown,
+                body,
                 "<summary>{what} with one cause{label}: <code>{cause}</code></summary>"
             );
             let mut by_reason = IndexMap::<_, Vec<&str>>::new();
-            self.members.iter().for_each(|failure| {
-                by_reason.entry(reason(failure)).or_default().push(&failure.title)
-            });
-            for (reason, names) in by_reason {
-                markdown.extend(reason.map(|reason| format!("<p>{reason}</p>\n")));
-                _ = write!(markdown, "\n{}", text::name_list(names.into_iter()));
+            for failure in &self.members {
+                by_reason.entry(reason(failure)).or_default().push(&failure.title);
             }
-            _ = writeln!(markdown, "<p>The output of {}:</p>", text::html(&first.title));
+            for (reason, names) in by_reason {
+                body.extend(reason.map(|reason| format!("<p>{reason}</p>\n")));
+                _ = write!(body, "\n{}", markdown::name_list(names.into_iter()));
+            }
+            _ = writeln!(body, "<p>The output of {}:</p>", markdown::html(&first.title));
         }
         _ = write!(
-            markdown,
+            body,
             "\n{}",
-            text::fenced("", log::shorten(&first.log, log_size).trim_end())
+            markdown::fenced("", first.excerpt.shortened(log_size).trim_end())
         );
         // A large group's commands are shortened like a log, since they are worth less than names.
         let (mut commands, mut omitted) = (String::new(), 0);
         for command in self.members.iter().filter_map(|failure| failure.reproduce.as_ref()) {
-            match commands.len() + command.len() <= log_size.max(2000) {
-                true => commands.extend([command, "\n"]),
-                false => omitted += 1,
+            if commands.len() + command.len() <= log_size.max(2000) {
+                commands.extend([command, "\n"]);
+            } else {
+                omitted += 1;
             }
         }
         if !commands.is_empty() {
             commands.extend((omitted > 0).then(|| format!("# and {omitted} more\n")));
-            _ = write!(markdown, "To reproduce:\n{}", text::fenced("sh", &commands));
+            _ = write!(body, "To reproduce:\n{}", markdown::fenced("sh", &commands));
         }
-        markdown + "</details>\n"
+        body + "</details>\n"
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{text, title, verdicts};
-use crate::advice::Verdict;
-use crate::model::{Outcome, Platform};
+use super::markdown;
+use super::summary::{title, verdicts};
+use crate::platform::{Platform, Severity, TestSummary};
+use crate::verdict::Verdict;
 
+/// A row for each platform.
 pub fn totals(platforms: &[Platform]) -> String {
     let mut table =
         "| Platform | Passed | Skipped | Failed | Result |\n|---|--:|--:|--:|---|\n".to_owned();
@@ -45,18 +47,15 @@ enum Cell {
 }
 
 impl Cell {
-    fn of(outcome: &Outcome) -> Self {
-        match outcome {
-            Outcome::Skipped => Self::Skipped,
-            Outcome::Passed | Outcome::PassedOnRetry => Self::Passed,
-            Outcome::Failed(failure) => {
-                match failure.advice.as_ref().map(|advice| advice.verdict) {
-                    None => Self::Failed,
-                    Some(Verdict::New) => Self::New,
-                    Some(Verdict::AlreadyFailing) => Self::AlreadyFailing,
-                    Some(Verdict::Flaky) => Self::Flaky,
-                }
-            }
+    fn of(test: &TestSummary) -> Self {
+        let advice = test.failure.as_ref().and_then(|failure| failure.advice.as_ref());
+        match (test.severity(), advice.map(|advice| advice.verdict)) {
+            (Severity::Skipped, _) => Self::Skipped,
+            (Severity::Passed | Severity::PassedOnRetry, _) => Self::Passed,
+            (Severity::Failed, None) => Self::Failed,
+            (Severity::Failed, Some(Verdict::New)) => Self::New,
+            (Severity::Failed, Some(Verdict::AlreadyFailing)) => Self::AlreadyFailing,
+            (Severity::Failed, Some(Verdict::Flaky)) => Self::Flaky,
         }
     }
 
@@ -82,20 +81,20 @@ pub struct Tests {
 impl Tests {
     pub fn of(platforms: &[Platform]) -> Self {
         let failing = platforms.iter().flat_map(Platform::failures);
-        let mut cells: BTreeMap<&str, Vec<Cell>> =
-            failing.map(|(name, _)| (name, vec![Cell::NotRun; platforms.len()])).collect();
+        let mut cells: BTreeMap<String, Vec<Cell>> =
+            failing.map(|(id, _)| (id.to_string(), vec![Cell::NotRun; platforms.len()])).collect();
         for (column, platform) in platforms.iter().enumerate() {
-            for case in platform.cases.iter().chain(&platform.build_errors) {
-                if let Some(row) = cells.get_mut(case.name.as_str()) {
-                    row[column] = row[column].max(Cell::of(&case.outcome));
+            for test in platform.steps_and_tests() {
+                if let Some(row) = cells.get_mut(&test.id.to_string()) {
+                    row[column] = row[column].max(Cell::of(test));
                 }
             }
         }
         let mut rows = Vec::from_iter(cells);
         rows.sort_by_key(|(_, row)| std::cmp::Reverse(row.iter().max().copied()));
         let names: Vec<String> =
-            platforms.iter().map(|platform| text::inline(&platform.name)).collect();
-        let render = |(name, row): (&str, Vec<Cell>)| {
+            platforms.iter().map(|platform| markdown::inline(&platform.name)).collect();
+        let render = |(name, row): (String, Vec<Cell>)| {
             let failing: Vec<&str> = row
                 .iter()
                 .zip(&names)
@@ -109,7 +108,7 @@ impl Tests {
                 (false, false) => failing.join(", "),
             };
             let row: Vec<&str> = row.into_iter().map(Cell::text).collect();
-            format!("| {} | {} | {place} |\n", text::inline(name), row.join(" | "))
+            format!("| {} | {} | {place} |\n", markdown::inline(&name), row.join(" | "))
         };
         let rows = rows.into_iter().map(render).collect();
         Self {

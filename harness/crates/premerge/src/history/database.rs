@@ -10,61 +10,48 @@ use std::time::{Duration, SystemTime};
 use results::formats::native::{digest, seconds_since_1970};
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 
-use super::{FlakyTest, MAX_ANCESTORS, Query, Record, Stored, evidence};
-use crate::advice::Advice;
-use crate::{Error, Result};
+use super::error::HistoryError;
+use super::evidence;
+use super::protocol::{FlakyTest, MAX_ANCESTORS, Query, Record, Stored};
+use super::test_set::TestSet;
+use crate::verdict::Advice;
+
+type Result<T> = std::result::Result<T, HistoryError>;
 
 const VERSION: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"rlit");
 /// How long to wait for other writers.
-const PATIENCE: Duration = Duration::from_secs(120);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// An open history file.
 pub struct Database {
     connection: Connection,
     path: PathBuf,
 }
 
-/// A set of tests, by id.
-#[derive(Default)]
-pub struct TestSet(pub Vec<u8>);
-
-impl TestSet {
-    pub fn contains(&self, id: i64) -> bool {
-        self.0.get(id as usize / 8).is_some_and(|byte| byte >> (id % 8) & 1 == 1)
-    }
-
-    fn insert(&mut self, id: i64) {
-        self.0.resize(self.0.len().max(id as usize / 8 + 1), 0);
-        self.0[id as usize / 8] |= 1 << (id % 8);
-    }
-
-    fn add_all(&mut self, other: &[u8]) {
-        self.0.resize(self.0.len().max(other.len()), 0);
-        self.0.iter_mut().zip(other).for_each(|(own, other)| *own |= other);
-    }
-}
-
-pub fn now() -> i64 {
+fn now() -> i64 {
     seconds_since_1970(SystemTime::now()) as i64
 }
 
 impl Database {
+    /// Refuses a file that is missing, or is not a history of this version.
     pub fn open(path: &Path) -> Result<Self> {
         if !path.exists() {
-            return Err(Error(format!("{}: there is no such history", path.display())));
+            return Err(HistoryError::Missing(path.to_owned()));
         }
         // For writing if possible, since a reader may have to undo what a killed writer began.
         Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?.checked()
     }
 
+    /// Like `open`, but makes a missing or empty file a history.
     pub fn create(path: &Path) -> Result<Self> {
         let mut database =
             Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         let is_empty = |connection: &Connection| {
             connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))
         };
-        if database.within(TransactionBehavior::Deferred, is_empty)? {
-            database.within(TransactionBehavior::Immediate, |connection| {
+        if database.transaction(TransactionBehavior::Deferred, is_empty)? {
+            database.transaction(TransactionBehavior::Immediate, |connection| {
                 // Another writer may have come first.
                 if is_empty(connection)? {
                     connection.execute_batch(include_str!("schema.sql"))?;
@@ -79,29 +66,27 @@ impl Database {
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
         let connection = Connection::open_with_flags(path, flags).and_then(|connection| {
-            connection.busy_timeout(PATIENCE)?;
+            connection.busy_timeout(BUSY_TIMEOUT)?;
             connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536")?;
             Ok(connection)
         });
-        Ok(Self {
-            connection: connection
-                .map_err(|error| Error(format!("{}: {error}", path.display())))?,
-            path: path.to_owned(),
-        })
+        match connection {
+            Ok(connection) => Ok(Self { connection, path: path.to_owned() }),
+            Err(cause) => Err(HistoryError::Sqlite { path: path.to_owned(), cause }),
+        }
     }
 
     fn checked(mut self) -> Result<Self> {
-        let cause = match self.within(TransactionBehavior::Deferred, identity)? {
-            (APPLICATION_ID, VERSION) => return Ok(self),
-            (APPLICATION_ID, version) => {
-                format!("the history has version {version}, and this rlit reads version {VERSION}")
+        match self.transaction(TransactionBehavior::Deferred, identity)? {
+            (APPLICATION_ID, VERSION) => Ok(self),
+            (APPLICATION_ID, found) => {
+                Err(HistoryError::Version { path: self.path, found, supported: VERSION })
             }
-            _ => "this is not a history of rlit's".to_owned(),
-        };
-        Err(Error(format!("{}: {cause}", self.path.display())))
+            _ => Err(HistoryError::NotAHistory(self.path)),
+        }
     }
 
-    fn within<T>(
+    fn transaction<T>(
         &mut self,
         behavior: TransactionBehavior,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
@@ -110,16 +95,14 @@ impl Database {
             let value = work(&transaction)?;
             transaction.commit().map(|()| value)
         });
-        outcome.map_err(|error| Error(format!("{}: {error}", self.path.display())))
+        outcome.map_err(|cause| HistoryError::Sqlite { path: self.path.clone(), cause })
     }
 
     /// Keeps the `keep` latest runs of the record's platform.
     pub fn record(&mut self, record: &Record, keep: u32) -> Result<Stored> {
-        let Some(commit) = record.ancestors.first() else {
-            return Err(Error("the run has no commit".to_owned()));
-        };
+        let commit = record.ancestors.first().ok_or(HistoryError::NoCommit)?;
         let digest = run_digest(record);
-        self.within(TransactionBehavior::Immediate, |connection| {
+        self.transaction(TransactionBehavior::Immediate, |connection| {
             let mut link = connection.prepare("INSERT OR IGNORE INTO commits VALUES (?, ?)")?;
             for pair in record.ancestors.windows(2).take(MAX_ANCESTORS) {
                 link.execute([&pair[0], &pair[1]])?;
@@ -136,12 +119,18 @@ impl Database {
         })
     }
 
+    /// Advice for each of the query's failures, in order.
     pub fn advise(&mut self, query: &Query) -> Result<Vec<Advice>> {
-        self.within(TransactionBehavior::Deferred, |connection| evidence::advise(connection, query))
+        self.transaction(TransactionBehavior::Deferred, |connection| {
+            evidence::advise(connection, query, now())
+        })
     }
 
+    /// On each platform, as seen from its latest run.
     pub fn flaky_tests(&mut self) -> Result<Vec<FlakyTest>> {
-        self.within(TransactionBehavior::Deferred, evidence::flaky_tests)
+        self.transaction(TransactionBehavior::Deferred, |connection| {
+            evidence::flaky_tests(connection, now())
+        })
     }
 }
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, Result};
 
-use super::database::{TestSet, now};
-use super::judgement::{self, Sighting};
-use super::{FlakyTest, MAX_ANCESTORS, Query};
-use crate::advice::{Advice, Policy, Symptom};
+use super::judgement::{self, CommitResults};
+use super::protocol::{FlakyTest, MAX_ANCESTORS, Policy, Query, Symptom};
+use super::test_set::TestSet;
+use crate::verdict::Advice;
 
 struct Run {
     id: i64,
@@ -24,17 +24,18 @@ struct Commit {
 }
 
 /// The recorded part of one line of first parents, the nearest commit first.
-struct Lineage {
+struct Ancestry {
     commits: Vec<Commit>,
     runs: Vec<Run>,
 }
 
-impl Lineage {
+impl Ancestry {
     fn load(
         connection: &Connection,
         platform: &str,
         given: &[String],
         policy: Policy,
+        now: i64,
     ) -> Result<Self> {
         let mut ancestors = given[..given.len().min(MAX_ANCESTORS)].to_vec();
         let mut parent = connection.prepare("SELECT first_parent FROM commits WHERE id = ?")?;
@@ -45,7 +46,7 @@ impl Lineage {
             ancestors.push(next);
         }
         let mut seen = HashSet::new();
-        let recent_from = now() - i64::from(policy.flaky_days) * 24 * 3600;
+        let recent_from = now - i64::from(policy.flaky_days) * 24 * 3600;
         let mut select = connection.prepare(
             "SELECT id, passed, passed_on_retry, recorded_at FROM runs WHERE platform = ? AND commit_id = ?",
         )?;
@@ -66,26 +67,25 @@ impl Lineage {
         Ok(Self { commits, runs })
     }
 
-    /// For each symptom, a sighting at each commit.
-    fn sightings(
+    /// For each symptom, its results at each commit.
+    fn results(
         &self,
         connection: &Connection,
         symptoms: &[Symptom],
-    ) -> Result<Vec<Vec<Sighting<'_>>>> {
+    ) -> Result<Vec<Vec<CommitResults<'_>>>> {
         let mut find = connection.prepare("SELECT id FROM tests WHERE name = ?")?;
         let (mut all, mut by_test) = (Vec::new(), HashMap::<i64, Vec<usize>>::new());
         for (at, symptom) in symptoms.iter().enumerate() {
-            let mut sightings: Vec<_> = self.commits.iter().map(Commit::sighting).collect();
+            let mut results: Vec<_> = self.commits.iter().map(Commit::no_results).collect();
             if let Some(test) = find.query_row([&symptom.name], |row| row.get(0)).optional()? {
                 by_test.entry(test).or_default().push(at);
                 for run in &self.runs {
                     let on_retry = usize::from(run.passed_on_retry.contains(test));
-                    sightings[run.commit].passes +=
-                        usize::from(run.passed.contains(test)) + on_retry;
-                    sightings[run.commit].passes_on_retry += on_retry;
+                    results[run.commit].passes += usize::from(run.passed.contains(test)) + on_retry;
+                    results[run.commit].passes_on_retry += on_retry;
                 }
             }
-            all.push(sightings);
+            all.push(results);
         }
         let mut select = connection
             .prepare("SELECT test, signature, source_digest FROM failures WHERE run = ?")?;
@@ -100,13 +100,10 @@ impl Lineage {
                     let is_same = is_same_source
                         && !signature.is_empty()
                         && symptoms[at].signature.as_deref() == Some(signature);
-                    let sighting = &mut all[at][run.commit];
-                    *if is_same {
-                        &mut sighting.same_failures
-                    } else {
-                        &mut sighting.other_failures
-                    } += 1;
-                    sighting.has_other_source |= !is_same_source;
+                    let at_commit = &mut all[at][run.commit];
+                    at_commit.same_failures += usize::from(is_same);
+                    at_commit.other_failures += usize::from(!is_same);
+                    at_commit.has_other_source |= !is_same_source;
                 }
             }
         }
@@ -115,12 +112,12 @@ impl Lineage {
 }
 
 impl Commit {
-    fn sighting(&self) -> Sighting<'_> {
-        Sighting {
+    fn no_results(&self) -> CommitResults<'_> {
+        CommitResults {
             commit: &self.id,
             distance: self.distance,
             is_recent: self.is_recent,
-            ..Sighting::default()
+            ..CommitResults::default()
         }
     }
 }
@@ -128,15 +125,17 @@ impl Commit {
 /// How many symptoms are looked up together, which bounds the memory that a query takes.
 const BATCH: usize = 4096;
 
-pub fn advise(connection: &Connection, query: &Query) -> Result<Vec<Advice>> {
-    let lineage = Lineage::load(connection, &query.platform, &query.ancestors, query.policy)?;
+/// `now` is in seconds since 1970.
+pub fn advise(connection: &Connection, query: &Query, now: i64) -> Result<Vec<Advice>> {
+    let ancestry =
+        Ancestry::load(connection, &query.platform, &query.ancestors, query.policy, now)?;
     let mut all = Vec::new();
     for symptoms in query.failures.chunks(BATCH) {
-        let sightings = lineage.sightings(connection, symptoms)?;
+        let results = ancestry.results(connection, symptoms)?;
         all.extend(
             symptoms
                 .iter()
-                .zip(sightings)
+                .zip(results)
                 .map(|(symptom, seen)| judgement::judge(symptom, &seen, query.policy)),
         );
     }
@@ -144,7 +143,7 @@ pub fn advise(connection: &Connection, query: &Query) -> Result<Vec<Advice>> {
 }
 
 /// On each platform, as seen from its latest run.
-pub fn flaky_tests(connection: &Connection) -> Result<Vec<FlakyTest>> {
+pub fn flaky_tests(connection: &Connection, now: i64) -> Result<Vec<FlakyTest>> {
     let mut latest =
         connection.prepare("SELECT platform, commit_id, max(id) FROM runs GROUP BY platform")?;
     let mut failed = connection.prepare(
@@ -154,7 +153,7 @@ pub fn flaky_tests(connection: &Connection) -> Result<Vec<FlakyTest>> {
     let mut flaky = Vec::new();
     for row in latest.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))? {
         let (platform, commit) = row?;
-        let lineage = Lineage::load(connection, &platform, &[commit], Policy::DEFAULT)?;
+        let ancestry = Ancestry::load(connection, &platform, &[commit], Policy::DEFAULT, now)?;
         let symptom = |row: &rusqlite::Row<'_>| {
             Ok(Symptom {
                 name: row.get(0)?,
@@ -167,7 +166,7 @@ pub fn flaky_tests(connection: &Connection) -> Result<Vec<FlakyTest>> {
             failed.query_map([&platform], symptom)?.collect::<Result<_>>()?;
         let mut listed = BTreeSet::new();
         for symptoms in symptoms.chunks(BATCH) {
-            for (symptom, seen) in symptoms.iter().zip(lineage.sightings(connection, symptoms)?) {
+            for (symptom, seen) in symptoms.iter().zip(ancestry.results(connection, symptoms)?) {
                 let reason = judgement::flakiness(&seen).filter(|_| listed.insert(&symptom.name));
                 flaky.extend(reason.map(|reason| FlakyTest {
                     test_name: symptom.name.clone(),

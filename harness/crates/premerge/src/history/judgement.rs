@@ -1,7 +1,9 @@
 //! The rules by which a failure is new, already failing or flaky. When in doubt, it is new.
 
-use crate::advice::{Advice, Policy, Symptom, Verdict};
-use crate::counted;
+use system::text::counted;
+
+use super::protocol::{Policy, Symptom};
+use crate::verdict::{Advice, Verdict};
 
 /// How many failures, each between two passes, make a test flaky. A change that lands and is
 /// reverted twice makes two.
@@ -9,7 +11,7 @@ const FLIPS: usize = 3;
 
 /// What one test did at one recorded commit, over all of its runs.
 #[derive(Debug, Default)]
-pub struct Sighting<'a> {
+pub struct CommitResults<'a> {
     pub commit: &'a str,
     /// From the base.
     pub distance: usize,
@@ -22,7 +24,7 @@ pub struct Sighting<'a> {
     pub has_other_source: bool,
 }
 
-impl Sighting<'_> {
+impl CommitResults<'_> {
     fn only_failed_alike(&self) -> bool {
         self.same_failures > 0 && self.passes == 0
     }
@@ -43,9 +45,9 @@ impl Sighting<'_> {
     }
 }
 
-/// `sightings` has every recorded ancestor of the base, the nearest first.
-pub fn judge(symptom: &Symptom, sightings: &[Sighting<'_>], policy: Policy) -> Advice {
-    let Some(nearest) = sightings.first() else {
+/// `commits` has every recorded ancestor of the base, the nearest first.
+pub fn judge(symptom: &Symptom, commits: &[CommitResults<'_>], policy: Policy) -> Advice {
+    let Some(nearest) = commits.first() else {
         return Advice::new_because("No ancestor of the base is recorded for this platform.");
     };
     let place = nearest.place();
@@ -60,8 +62,8 @@ pub fn judge(symptom: &Symptom, sightings: &[Sighting<'_>], policy: Policy) -> A
             "It also fails at {place}, but left no output to compare."
         ));
     }
-    let streak = sightings.iter().take_while(|sighting| sighting.only_failed_alike()).count();
-    match flakiness(sightings) {
+    let streak = commits.iter().take_while(|commit| commit.only_failed_alike()).count();
+    match flakiness(commits) {
         Some(evidence) if streak < 2 && symptom.was_retried => Advice::new_because(format!(
             "It failed on every retry, though it is flaky on main: {evidence}."
         )),
@@ -69,9 +71,9 @@ pub fn judge(symptom: &Symptom, sightings: &[Sighting<'_>], policy: Policy) -> A
             Advice { verdict: Verdict::Flaky, reason: format!("Flaky on main: {evidence}.") }
         }
         _ if streak > 0 => {
-            let first = sightings[streak - 1].id();
-            let since = match sightings.get(streak).filter(|before| before.has_run()) {
-                Some(before) if before.distance == sightings[streak - 1].distance + 1 => {
+            let first = commits[streak - 1].id();
+            let since = match commits.get(streak).filter(|before| before.has_run()) {
+                Some(before) if before.distance == commits[streak - 1].distance + 1 => {
                     format!("since {first}")
                 }
                 Some(before) => format!("since a commit in {}..{first}", before.id()),
@@ -94,25 +96,75 @@ pub fn judge(symptom: &Symptom, sightings: &[Sighting<'_>], policy: Policy) -> A
 }
 
 /// The evidence that this very failure comes and goes.
-pub fn flakiness(sightings: &[Sighting<'_>]) -> Option<String> {
-    let recent: Vec<&Sighting<'_>> =
-        sightings.iter().filter(|sighting| sighting.is_recent && sighting.has_run()).collect();
-    let both = recent.iter().find(|sighting| sighting.same_failures > 0 && sighting.passes > 0);
-    let is_flip = |three: &&[&Sighting<'_>]| {
+pub fn flakiness(commits: &[CommitResults<'_>]) -> Option<String> {
+    let recent: Vec<&CommitResults<'_>> =
+        commits.iter().filter(|commit| commit.is_recent && commit.has_run()).collect();
+    let both = recent.iter().find(|commit| commit.same_failures > 0 && commit.passes > 0);
+    let is_flip = |three: &&[&CommitResults<'_>]| {
         three[0].passes > 0 && three[1].same_failures > 0 && three[2].passes > 0
     };
     let flips = recent.windows(3).filter(is_flip).count();
     let proof = match both {
-        Some(sighting) => format!("both passed and failed at {}", sighting.id()),
+        Some(commit) => format!("both passed and failed at {}", commit.id()),
         None if flips >= FLIPS => format!("failed between two passes {flips} times"),
         None => return None,
     };
-    let failures: usize = recent.iter().map(|sighting| sighting.same_failures).sum();
+    let failures: usize = recent.iter().map(|commit| commit.same_failures).sum();
     let runs: usize =
-        recent.iter().map(|sighting| sighting.passes + sighting.other_failures).sum::<usize>()
-            + failures;
+        recent.iter().map(|commit| commit.passes + commit.other_failures).sum::<usize>() + failures;
     Some(format!(
         "it failed this way in {failures} of {runs} recent runs ({}%), and {proof}",
         ((100 * failures + runs / 2) / runs).max(1)
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A word for each commit up to the base, which is also its id, with a letter for each run: `p`
+    /// passed, `r` passed on a retry, `f` failed, `o` failed in another way, `n` did not run the test.
+    fn advice(history: &str) -> Advice {
+        let results = |(distance, runs): (usize, _)| {
+            let count = |letters: &[char]| str::matches(runs, letters).count();
+            CommitResults {
+                commit: runs,
+                distance,
+                is_recent: true,
+                passes: count(&['p', 'r']),
+                passes_on_retry: count(&['r']),
+                same_failures: count(&['f']),
+                other_failures: count(&['o']),
+                has_other_source: false,
+            }
+        };
+        let commits: Vec<_> = history.rsplit(' ').enumerate().map(results).collect();
+        let signature = Some("boom".to_owned());
+        let symptom = Symptom { name: "a".to_owned(), signature, digest: None, was_retried: false };
+        judge(&symptom, &commits, Policy::DEFAULT)
+    }
+
+    #[test]
+    fn each_history_has_its_verdict() {
+        for (history, verdict, reason) in [
+            ("p ff f", Verdict::AlreadyFailing, "same way at f (the base), and has since ff."),
+            ("ff f", Verdict::AlreadyFailing, "since ff or earlier"),
+            ("pf f f", Verdict::AlreadyFailing, "Fails the same way"),
+            ("f f p", Verdict::New, "It passed at p (the base)."),
+            ("f o", Verdict::New, "in another way"),
+            ("f n", Verdict::New, "No result is recorded"),
+            ("p r", Verdict::New, "on a retry"),
+            (
+                "p pf p",
+                Verdict::Flaky,
+                "1 of 4 recent runs (25%), and both passed and failed at pf",
+            ),
+            ("p po p", Verdict::New, "It passed"),
+            ("p f p f p", Verdict::New, "It passed"),
+            ("p f p f p f p", Verdict::Flaky, "failed between two passes 3 times"),
+        ] {
+            let advice = advice(history);
+            assert!(advice.verdict == verdict && advice.reason.contains(reason), "{advice:?}");
+        }
+    }
 }

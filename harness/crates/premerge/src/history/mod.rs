@@ -5,108 +5,77 @@ mod database;
 #[cfg(not(feature = "history"))]
 #[path = "no_database.rs"]
 mod database;
+mod error;
 #[cfg(feature = "history")]
 mod evidence;
 #[cfg(feature = "history")]
 mod judgement;
+mod protocol;
+#[cfg(feature = "history")]
+mod test_set;
 
 use std::path::PathBuf;
 
-pub use database::Database;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use system::text;
 
-use super::advice::{Advice, Policy, Symptom};
-use super::http::{Client, Token};
-use super::{Error, Result};
+pub use self::database::Database;
+pub use self::error::HistoryError;
+pub use self::protocol::{FlakyTest, MAX_ANCESTORS, Policy, Query, Record, Stored, Symptom};
+use crate::http::{Client, HttpError, Token};
+use crate::verdict::Advice;
 
-/// How far back advice looks.
-pub const MAX_ANCESTORS: usize = 1000;
+/// The environment variable with the token that a server's writers need.
 pub const TOKEN_VARIABLE: &str = "RLIT_HISTORY_TOKEN";
 
-/// One run on main.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Record {
-    pub platform: String,
-    /// The commit, its first parent, and so on.
-    pub ancestors: Vec<String>,
-    /// Tells apart runs of one commit that have the same results.
-    pub run: String,
-    pub passed: Vec<String>,
-    pub passed_on_retry: Vec<String>,
-    pub failures: Vec<Symptom>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Query {
-    pub platform: String,
-    /// The base, its first parent, and so on. Recorded parents continue the list.
-    pub ancestors: Vec<String>,
-    pub policy: Policy,
-    pub failures: Vec<Symptom>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Stored {
-    /// False if the run was there already.
-    pub stored: bool,
-}
-
-#[derive(Debug, Serialize)]
-pub struct FlakyTest {
-    pub test_name: String,
-    pub platform: String,
-    pub reason: String,
-}
-
+/// Where a history is. Making one touches nothing.
 pub enum History {
     File(PathBuf),
     Server(String),
 }
 
 impl History {
+    /// From a path or a URL.
     pub fn at(place: &str) -> Self {
-        match place.starts_with("http://") || place.starts_with("https://") {
-            true => Self::Server(place.trim_end_matches('/').to_owned()),
-            false => Self::File(text::to_path(place)),
+        if place.starts_with("http://") || place.starts_with("https://") {
+            Self::Server(place.trim_end_matches('/').to_owned())
+        } else {
+            Self::File(text::to_path(place))
         }
     }
 
-    /// A server has its own rule of how many runs to `keep`.
-    pub fn record(&self, record: &Record, keep: u32) -> Result<Stored> {
+    /// Makes a missing database. A server has its own rule of how many runs to `keep`.
+    pub fn record(&self, record: &Record, keep: u32) -> Result<Stored, HistoryError> {
         match self {
             Self::File(path) => Database::create(path)?.record(record, keep),
             Self::Server(url) => {
-                call(url, "/v1/record", record, Token::from_environment(&[TOKEN_VARIABLE]))
+                let token = Token::from_environment(&[TOKEN_VARIABLE]);
+                Ok(call(&format!("{url}/v1/record"), record, token)?)
             }
         }
     }
 
     /// Advice for each of the query's failures, in order.
-    pub fn advise(&self, query: &Query) -> Result<Vec<Advice>> {
+    pub fn advise(&self, query: &Query) -> Result<Vec<Advice>, HistoryError> {
         let advice: Vec<Advice> = match self {
             Self::File(path) => Database::open(path)?.advise(query)?,
-            Self::Server(url) => call(url, "/v1/advice", query, None)?,
+            Self::Server(url) => call(&format!("{url}/v1/advice"), query, None)?,
         };
-        match advice.len() == query.failures.len() {
-            true => Ok(advice),
-            false => Err(Error("the history's answer does not fit the question".to_owned())),
+        if advice.len() == query.failures.len() {
+            Ok(advice)
+        } else {
+            Err(HistoryError::WrongAnswer)
         }
     }
 }
 
 fn call<T: DeserializeOwned>(
-    server: &str,
-    route: &str,
+    url: &str,
     body: &impl Serialize,
     token: Option<Token>,
-) -> Result<T> {
-    let (client, url) = (Client::new(server, token)?, format!("{server}{route}"));
-    let body = serde_json::to_string(body).map_err(|error| Error(error.to_string()))?;
-    let answer = client.send("POST", &url, Some(&body))?;
-    serde_json::from_str(&answer.body)
-        .ok()
-        .filter(|_| answer.status == 200)
-        .ok_or_else(|| client.refusal("POST", &url, &answer))
+) -> Result<T, HttpError> {
+    let client = Client::new(url, token)?;
+    let body = serde_json::to_string(body).expect("the bodies have only strings as keys");
+    client.parse(&client.send("POST", url, Some(&body))?)
 }

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use super::{FlakyTest, Query, Record, Stored};
-use crate::advice::Advice;
-use crate::{Error, Result};
+use super::error::HistoryError;
+use super::protocol::{FlakyTest, Query, Record, Stored};
+use crate::verdict::Advice;
 
+type Result<T> = std::result::Result<T, HistoryError>;
+
+/// It can never be opened.
 pub enum Database {}
 
 impl Database {
     pub fn open(_: &Path) -> Result<Self> {
-        Err(Error(
-            "this rlit was built without the `history` feature, and can only use a server"
-                .to_owned(),
-        ))
+        Err(HistoryError::NoDatabase)
     }
 
     pub fn create(path: &Path) -> Result<Self> {

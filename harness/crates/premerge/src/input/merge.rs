@@ -1,76 +1,178 @@
-//! Makes one platform of its files, and says what is missing from them.
+//! Makes one platform of its files, counts each test once, and says what is missing.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use super::{Part, shards};
-use crate::counted;
-use crate::model::{Case, Outcome, Platform};
+use results::TestId;
+use results::formats::{InputFormat, Report, junit};
 
-pub fn merge(name: String, parts: Vec<Part>) -> Platform {
+use super::shards;
+use crate::platform::{Incomplete, Platform, TestSummary};
+
+/// A file that has been read.
+pub struct InputFile {
+    pub path: PathBuf,
+    pub report: Report<TestSummary>,
+}
+
+pub fn merge(name: String, mut files: Vec<InputFile>) -> Platform {
+    remove_copies(&mut files, InputFormat::LitJson, TestId::to_string);
+    remove_copies(&mut files, InputFormat::Junit, junit::full_name);
     let mut platform = Platform { name, ..Platform::default() };
-    platform.problems = shards::problems(parts.iter().filter_map(|part| part.shard));
-    let failed_runs =
-        parts.iter().filter(|part| part.cases.iter().any(|case| case.failure().is_some())).count();
-    let (mut cases, mut test_steps) = (Vec::new(), Vec::new());
-    let has_files = !parts.is_empty();
-    for mut part in parts {
-        if let Some(header) = part.header {
-            part.cases
-                .iter_mut()
-                .flat_map(|case| &mut case.slot)
-                .for_each(|slot| slot.run = platform.starts.len());
+    platform.problems = shards::problems(files.iter().filter_map(|file| file.report.shard));
+    let (has_files, mut failed_runs, mut lit_steps) = (!files.is_empty(), 0, Vec::new());
+    for InputFile { path, mut report } in files {
+        let problems = report.problems.into_iter();
+        platform.problems.extend(problems.map(|problem| Incomplete::File(path.clone(), problem)));
+        if let Some(header) = report.header {
+            report.tests.iter_mut().for_each(|test| test.run = platform.starts.len());
             platform.starts.push(header.started);
             if platform.commit.is_none() {
                 (platform.commit, platform.parents) = (header.commit, header.parents);
             } else if header.commit.is_some() && header.commit != platform.commit {
-                platform.has_several_commits = true;
-                part.problems.push("The result files are of different commits.".to_owned());
+                platform.problems.push(Incomplete::SeveralCommits);
             }
         }
-        cases.append(&mut part.cases);
-        test_steps.append(&mut part.test_steps);
-        platform.build_errors.append(&mut part.build_errors);
-        platform.problems.append(&mut part.problems);
+        if report.format == Some(InputFormat::NinjaLog) {
+            let runs_lit = |step: &mut TestSummary| step.failure.iter().any(|it| it.runs_lit);
+            lit_steps.extend(report.tests.extract_if(.., runs_lit));
+            platform.build_errors.append(&mut report.tests);
+        } else {
+            failed_runs += usize::from(report.tests.iter().any(|test| test.failure.is_some()));
+            platform.tests.append(&mut report.tests);
+        }
     }
     // `check-llvm` fails because its tests did, which is no second failure.
-    if test_steps.len() > failed_runs {
-        platform.build_errors.append(&mut test_steps);
+    if lit_steps.len() > failed_runs {
+        platform.build_errors.append(&mut lit_steps);
     }
-    platform.cases = without_repeats(cases);
+    remove_repeats(&mut platform.tests);
     platform.problems.dedup();
     let counts = platform.counts();
     if counts.passed + counts.failed == 0 {
-        platform.problems.push(match (has_files, counts.skipped) {
-            (false, _) => "No results arrived from this platform.".to_owned(),
-            (_, 0) if !platform.build_errors.is_empty() => {
-                "The build failed before running any tests.".to_owned()
-            }
-            (_, 0) => "No tests ran.".to_owned(),
-            (_, skipped) => format!("No tests ran: {} skipped.", counted(skipped, "test")),
+        platform.problems.push(match counts.skipped {
+            _ if !has_files => Incomplete::NoFiles,
+            0 if !platform.build_errors.is_empty() => Incomplete::BuildFailed,
+            0 => Incomplete::NoTests,
+            skipped => Incomplete::AllSkipped(skipped),
         });
     }
     platform
 }
 
-/// A test that is reported twice counts once, by its worse outcome. No way of failing is dropped.
-fn without_repeats(cases: Vec<Case>) -> Vec<Case> {
-    let rank = |case: &Case| match case.outcome {
-        Outcome::Skipped => 0,
-        Outcome::Passed => 1,
-        Outcome::PassedOnRetry => 2,
-        Outcome::Failed(_) => 3,
-    };
-    let mut worst = HashMap::<&str, usize>::with_capacity(cases.len());
+/// Removes from the files of `format` each result that a richer format holds too, with the same
+/// output. A test that has another result there takes its id from there, and stays.
+///
+/// `name_of` gives the name that `format` has for a test.
+fn remove_copies(files: &mut [InputFile], format: InputFormat, name_of: fn(&TestId) -> String) {
+    let (own, others): (Vec<_>, Vec<_>) =
+        files.iter_mut().map(|file| &mut file.report).partition(|it| it.format == Some(format));
+    let richer = others.iter().filter(|report| report.format < Some(format));
+    if own.is_empty() || richer.clone().next().is_none() {
+        return;
+    }
+    // None where two tests have one name.
+    let mut ids = HashMap::<String, Option<&TestId>>::new();
+    let mut results = HashSet::new();
+    for test in richer.flat_map(|report| &report.tests) {
+        let name = name_of(&test.id);
+        results.insert((name.clone(), test.severity(), test.output_hash));
+        ids.entry(name).or_insert(Some(&test.id)).take_if(|id| **id != test.id);
+    }
+    for report in own {
+        report.tests.retain_mut(|test| {
+            let name = name_of(&test.id);
+            if let Some(&Some(id)) = ids.get(&name) {
+                test.id = id.clone();
+            }
+            !results.contains(&(name, test.severity(), test.output_hash))
+        });
+    }
+}
+
+/// A test that is reported twice counts once, by its worse result. No way of failing is dropped.
+fn remove_repeats(tests: &mut Vec<TestSummary>) {
+    let mut worst = HashMap::<&TestId, usize>::with_capacity(tests.len());
     let mut failures = HashSet::new();
-    let mut is_kept = vec![false; cases.len()];
-    for (at, case) in cases.iter().enumerate() {
-        let kept = worst.entry(&case.name).or_insert(at);
-        if rank(case) > rank(&cases[*kept]) {
+    let mut is_kept = vec![false; tests.len()];
+    for (at, test) in tests.iter().enumerate() {
+        let kept = worst.entry(&test.id).or_insert(at);
+        if test.severity() > tests[*kept].severity() {
             *kept = at;
         }
-        is_kept[at] =
-            case.failure().is_some_and(|failure| failures.insert((&case.name, &failure.signature)));
+        if let Some(failure) = &test.failure {
+            is_kept[at] = failures.insert((&test.id, &failure.signature));
+        }
     }
     worst.into_values().for_each(|at| is_kept[at] = true);
-    cases.into_iter().zip(is_kept).filter_map(|(case, is_kept)| is_kept.then_some(case)).collect()
+    let mut is_kept = is_kept.into_iter();
+    tests.retain(|_| is_kept.next() == Some(true));
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Each test is a path and its output, which is empty for a pass.
+    fn lit_json(tests: &[(&str, &str)]) -> String {
+        let entry = |(path, output): &(&str, &str)| {
+            let code = if output.is_empty() { "PASS" } else { "FAIL" };
+            json!({ "name": format!("s :: {path}"), "code": code, "output": output })
+        };
+        json!({ "tests": Vec::from_iter(tests.iter().map(entry)) }).to_string()
+    }
+
+    fn junit(class: &str, output: &str) -> String {
+        let body = if output.is_empty() { "" } else { &format!("<failure>{output}</failure>") };
+        format!("<testsuite><testcase classname='{class}' name='t'>{body}</testcase></testsuite>")
+    }
+
+    fn merged(files: &[&str]) -> Platform {
+        let read = |text: &&str| InputFile {
+            path: PathBuf::new(),
+            report: results::formats::read(text.as_bytes()),
+        };
+        merge("P".to_owned(), files.iter().map(read).collect())
+    }
+
+    fn results(files: &[&str]) -> Vec<String> {
+        let shown = |test: &TestSummary| {
+            let output = test.failure.as_ref().map(|failure| failure.excerpt.shortened(99));
+            format!("{}={}", test.id, output.unwrap_or_default())
+        };
+        merged(files).tests.iter().map(shown).collect()
+    }
+
+    #[test]
+    fn one_run_in_two_formats_counts_once() {
+        let json = lit_json(&[("v1.2/t", "boom\n"), ("t", "")]);
+        let files = [&*junit("s.v1_2", "boom"), &json, &junit("s.s", "")];
+        assert_eq!(results(&files), ["s :: v1.2/t=boom\n", "s :: t="]);
+    }
+
+    #[test]
+    fn another_runs_failure_is_never_taken_for_a_copy() {
+        let other = junit("s.s", "bang");
+        assert_eq!(results(&[&lit_json(&[("t", "")]), &other]), ["s :: t=bang"]);
+        assert_eq!(results(&[&lit_json(&[("t", "boom")]), &other]), ["s :: t=boom", "s :: t=bang"]);
+        assert_eq!(results(&[&lit_json(&[("t", "boom")]), &junit("s.s", "")]), ["s :: t=boom"]);
+    }
+
+    #[test]
+    fn a_junit_name_of_two_tests_is_given_to_neither() {
+        let json = lit_json(&[("a.b/t", ""), ("a_b/t", "boom")]);
+        let files = [&*json, &junit("s.a_b", ""), &junit("s.a_b", "boom"), &junit("s.a_b", "bang")];
+        assert_eq!(results(&files), ["s :: a.b/t=", "s :: a_b/t=boom", "s.a_b/t=bang"]);
+    }
+
+    #[test]
+    fn a_failed_run_accounts_for_one_step_that_ran_lit() {
+        let (json, xml) = (lit_json(&[("t", "boom")]), junit("s.s", "boom"));
+        let (one, two) = ("FAILED: one\nbin/llvm-lit one\n", "FAILED: two\nbin/llvm-lit two\n");
+        assert_eq!(merged(&[&json, &xml, one]).build_errors.len(), 0);
+        assert_eq!(merged(&[&json, &xml, one, two]).build_errors.len(), 2);
+        assert_eq!(merged(&[&lit_json(&[("t", "")]), one]).build_errors.len(), 1);
+    }
 }

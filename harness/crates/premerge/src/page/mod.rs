@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::log;
-use super::model::{Case, Outcome, Platform};
+use crate::platform::{Platform, Severity};
 
 /// All logs together, so that the page still opens when everything fails.
 const LOG_BUDGET: usize = 32 << 20;
@@ -15,11 +14,12 @@ pub fn is_page(start: &[u8]) -> bool {
     start.len() >= 200 && include_str!("page.html").as_bytes().starts_with(&start[..200])
 }
 
+/// The whole page, which loads nothing from elsewhere.
 pub fn render(platforms: &[Platform], title: &str) -> String {
     let failures = platforms.iter().map(|platform| platform.failures().count()).sum::<usize>();
     let log_size = (LOG_BUDGET / failures.max(1)).max(300);
-    let mut rows: BTreeMap<&str, usize> =
-        platforms.iter().flat_map(cases).map(|case| (case.name.as_str(), 0)).collect();
+    let tests = platforms.iter().flat_map(Platform::steps_and_tests);
+    let mut rows: BTreeMap<String, usize> = tests.map(|test| (test.id.to_string(), 0)).collect();
     rows.values_mut().enumerate().for_each(|(at, row)| *row = at);
     let data = json!({
         "title": title,
@@ -35,35 +35,31 @@ pub fn render(platforms: &[Platform], title: &str) -> String {
         .replacen("/*data*/", &data, 1)
 }
 
-fn cases(platform: &Platform) -> impl Iterator<Item = &Case> {
-    platform.build_errors.iter().chain(&platform.cases)
-}
-
-fn describe(platform: &Platform, rows: &BTreeMap<&str, usize>, log_size: usize) -> Value {
+fn describe(platform: &Platform, rows: &BTreeMap<String, usize>, log_size: usize) -> Value {
     let milliseconds = |seconds: f64| (seconds * 1e4).round() / 10.0;
     let (mut states, mut times) = (vec![b'-'; rows.len()], vec![0.0; rows.len()]);
     let (mut failures, mut lanes) =
         (BTreeMap::<usize, Vec<Value>>::new(), BTreeMap::<_, Vec<Value>>::new());
-    for case in cases(platform) {
-        let row = rows[case.name.as_str()];
-        let state = match &case.outcome {
-            Outcome::Skipped => b's',
-            Outcome::Passed => b'p',
-            Outcome::PassedOnRetry => b'r',
-            Outcome::Failed(failure) if failure.is_new() => b'f',
-            Outcome::Failed(_) => b'k',
+    for test in platform.steps_and_tests() {
+        let row = rows[&test.id.to_string()];
+        let state = match test.severity() {
+            Severity::Skipped => b's',
+            Severity::Passed => b'p',
+            Severity::PassedOnRetry => b'r',
+            Severity::Failed if test.failure.iter().all(|failure| failure.is_new()) => b'f',
+            Severity::Failed => b'k',
         };
         // A test can fail in two ways, of which only one is known.
         states[row] = if states[row] == b'f' { b'f' } else { state };
-        times[row] = milliseconds(case.seconds);
-        if let Some(failure) = case.failure() {
-            let log = log::shorten(&failure.log, log_size);
+        times[row] = milliseconds(test.seconds);
+        if let Some(failure) = &test.failure {
+            let log = failure.excerpt.shortened(log_size);
             let details = json!({ "log": log, "cause": failure.cause, "reproduce": failure.reproduce, "advice": failure.advice });
             failures.entry(row).or_default().push(details);
         }
-        if let Some(slot) = case.slot {
+        if let Some(slot) = test.slot {
             lanes
-                .entry((slot.run, slot.worker))
+                .entry((test.run, slot.worker))
                 .or_default()
                 .extend([json!(row), json!(milliseconds(slot.start))]);
         }
@@ -71,7 +67,7 @@ fn describe(platform: &Platform, rows: &BTreeMap<&str, usize>, log_size: usize) 
     json!({
         "name": platform.name,
         "commit": platform.commit,
-        "problems": platform.problems,
+        "problems": platform.problems.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "notes": platform.notes,
         "states": String::from_utf8_lossy(&states),
         "times": times,

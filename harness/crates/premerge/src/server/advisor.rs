@@ -1,16 +1,18 @@
 //! Translates the bodies of LLVM's advisor's routes, `/upload` and `/explain`.
 
+use results::formats::ReportedTest;
+use results::{TestCode, TestId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::advice::{Advice, Policy, Symptom};
-use crate::history::{Query, Record};
-use crate::model::Failure;
-use crate::signature::Places;
+use crate::failure::Failure;
+use crate::history::{Policy, Query, Record, Symptom};
+use crate::verdict::Advice;
 
+/// The body of both routes.
 #[derive(Deserialize)]
 pub struct Run {
-    source_type: Option<String>,
+    source_type: Option<SourceType>,
     source_id: Option<Value>,
     base_commit_sha: String,
     platform: String,
@@ -24,6 +26,20 @@ pub struct Run {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum SourceType {
+    Postcommit,
+    PullRequest,
+    #[serde(other)]
+    Unknown,
+}
+
+/// An upload that is neither of main nor of a pull request.
+#[derive(Debug, thiserror::Error)]
+#[error("source_type is postcommit or pull_request")]
+pub struct BadSourceType;
+
+#[derive(Deserialize)]
 struct FailedTest {
     name: String,
     message: Option<String>,
@@ -31,34 +47,36 @@ struct FailedTest {
 
 impl Run {
     pub fn into_query(self) -> Query {
-        let (ancestors, failures) = (self.lineage(), self.symptoms());
+        let (ancestors, failures) = (self.ancestry(), self.symptoms());
         Query { platform: self.platform, ancestors, policy: Policy::DEFAULT, failures }
     }
 
     /// None for a pull request, whose failures say nothing of main.
-    pub fn into_record(self) -> Result<Option<Record>, &'static str> {
-        match self.source_type.as_deref() {
-            Some("pull_request") => Ok(None),
-            Some("postcommit") => Ok(Some(Record {
-                ancestors: self.lineage(),
+    pub fn into_record(self) -> Result<Option<Record>, BadSourceType> {
+        match self.source_type {
+            Some(SourceType::PullRequest) => Ok(None),
+            Some(SourceType::Postcommit) => Ok(Some(Record {
+                ancestors: self.ancestry(),
                 failures: self.symptoms(),
                 platform: self.platform,
                 run: self.source_id.unwrap_or_default().to_string(),
                 passed: self.passed,
                 passed_on_retry: Vec::new(),
             })),
-            _ => Err("source_type is postcommit or pull_request"),
+            _ => Err(BadSourceType),
         }
     }
 
-    fn lineage(&self) -> Vec<String> {
+    fn ancestry(&self) -> Vec<String> {
         std::iter::once(&self.base_commit_sha).chain(&self.ancestors).cloned().collect()
     }
 
     fn symptoms(&self) -> Vec<Symptom> {
         let symptom = |FailedTest { name, message }: &FailedTest| {
             let output = message.as_deref().unwrap_or_default().trim_end();
-            Symptom::of(name, &Failure::new(name, "FAIL", output, &Places::default()))
+            let test =
+                ReportedTest::new(TestId::parse(name), TestCode::Fail, 0.0).with_output(output);
+            Symptom::of(&test.id, &Failure::new(&test))
         };
         self.failures.iter().map(symptom).collect()
     }

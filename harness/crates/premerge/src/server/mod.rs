@@ -8,22 +8,33 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use oxhttp::model::{Body, HeaderValue, Request, Response, StatusCode, header};
+use results::formats::native::check_platform_name;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use system::text;
 
-use super::history::{Database, Record, TOKEN_VARIABLE};
-use super::http::Token;
-use super::model::check_platform_name;
-use super::{Error, Result};
+use crate::history::{Database, HistoryError, Record, TOKEN_VARIABLE};
+use crate::http::Token;
 
 const MAX_CONNECTIONS: usize = 64;
 const IDLE_LIMIT: Duration = Duration::from_secs(20);
 
+/// Why the server did not start, or stopped.
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    #[error("cannot listen on {address}: {}", text::cause(cause))]
+    Listen { address: SocketAddr, cause: std::io::Error },
+    #[error(transparent)]
+    History(#[from] HistoryError),
+}
+
+/// What to serve, and where.
 pub struct Options {
     pub database: PathBuf,
     pub address: SocketAddr,
+    /// In bytes.
     pub max_body: u64,
+    /// How many runs of each platform.
     pub keep: u32,
 }
 
@@ -34,17 +45,17 @@ struct Service {
 
 struct Refusal(StatusCode, String);
 
-impl From<Error> for Refusal {
-    fn from(Error(message): Error) -> Self {
-        Self(StatusCode::INTERNAL_SERVER_ERROR, message)
+impl From<HistoryError> for Refusal {
+    fn from(error: HistoryError) -> Self {
+        Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
     }
 }
 
 /// Tells `announce` where it listens and whether it takes writes, and serves until it is killed.
-pub fn serve(options: Options, announce: impl FnOnce(SocketAddr, bool)) -> Result<()> {
+pub fn serve(options: Options, announce: impl FnOnce(SocketAddr, bool)) -> Result<(), ServeError> {
     Database::create(&options.database)?;
     let wanted = options.address;
-    let cannot = |error| Error(format!("cannot listen on {wanted}: {}", text::cause(&error)));
+    let cannot = |cause| ServeError::Listen { address: wanted, cause };
     // The server cannot say which port it was given for port 0, so one is found first.
     let address = TcpListener::bind(wanted).and_then(|probe| probe.local_addr()).map_err(cannot)?;
     let service = Service { options, token: Token::from_environment(&[TOKEN_VARIABLE]) };
@@ -77,7 +88,7 @@ impl Service {
         response
     }
 
-    fn route(&self, request: &mut Request<Body>) -> std::result::Result<Value, Refusal> {
+    fn route(&self, request: &mut Request<Body>) -> Result<Value, Refusal> {
         let body = self.body(request)?;
         let database = || Database::open(&self.options.database);
         match (request.method().as_str(), request.uri().path()) {
@@ -106,7 +117,7 @@ impl Service {
         }
     }
 
-    fn body(&self, request: &mut Request<Body>) -> std::result::Result<Vec<u8>, Refusal> {
+    fn body(&self, request: &mut Request<Body>) -> Result<Vec<u8>, Refusal> {
         // Taken away, or the server would read all of it before it answers.
         let (body, limit) = (std::mem::take(request.body_mut()), self.options.max_body);
         let too_large = Refusal(
@@ -123,7 +134,7 @@ impl Service {
         if bytes.len() as u64 > limit { Err(too_large) } else { Ok(bytes) }
     }
 
-    fn authorize(&self, request: &Request<Body>) -> std::result::Result<(), Refusal> {
+    fn authorize(&self, request: &Request<Body>) -> Result<(), Refusal> {
         let given =
             request.headers().get(header::AUTHORIZATION).map_or(&[][..], HeaderValue::as_bytes);
         match &self.token {
@@ -139,7 +150,7 @@ impl Service {
         }
     }
 
-    fn record(&self, record: &Record) -> std::result::Result<Value, Refusal> {
+    fn record(&self, record: &Record) -> Result<Value, Refusal> {
         check_platform_name(&record.platform).map_err(bad_request)?;
         let is_id = |id: &String| {
             (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
@@ -151,7 +162,7 @@ impl Service {
     }
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> std::result::Result<T, Refusal> {
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
     serde_json::from_slice(body).map_err(bad_request)
 }
 

@@ -1,113 +1,97 @@
-//! Takes out of a failure's text what differs between two runs of one failure.
+//! What tells one failure from another: its signature, and the line that gives its cause.
 //!
-//! Whatever is taken out can hide a new failure, so each rule is narrow and all else counts.
+//! Signatures are stored in users' histories. A change to any rule here makes the failures that
+//! it touches new, once.
 
+mod normalize;
 mod numbers;
 mod paths;
+mod patterns;
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use results::Note;
+use results::formats::native::digest;
+use results::formats::{ReportedTest, TestRunner};
 
-use numbers::{without_addresses, without_times_and_ids};
-use paths::Folders;
-pub use paths::Places;
-use regex::Regex;
+use self::normalize::{normalize, normalize_line};
+use self::paths::Folders;
+use crate::excerpt::prefix;
 
-use super::log::{Step, regex};
+const MAX_COMMAND: usize = 16 << 10;
+/// How much of a step's output is searched for the cause.
+const MAX_SEARCHED: usize = 64 << 10;
+const MAX_CAUSE: usize = 200;
+/// The first line with a crash's mark is the cause, or else the first with an error's.
+const CRASH_MARKS: [&str; 5] =
+    ["Assertion `", "Assertion failed", "UNREACHABLE executed", "LLVM ERROR: ", "SUMMARY: "];
+const ERROR_MARKS: [&str; 4] = ["error: ", "Error: ", "command not found", "panicked at "];
 
-/// A larger step is compared byte for byte.
-const MAX_NORMALIZED: usize = 2 << 20;
+/// A failed test, with the folders that are no part of how it failed.
+pub struct FailingStep<'a> {
+    test: &'a ReportedTest,
+    folders: Folders,
+}
 
-pub fn normalize(step: &Step<'_>, places: &Places) -> String {
-    static MARKS: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:# \| )?[ \t]*[\^~][\^~ ]*$"));
-    static DUMP_MARKS: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:# \| )?[a-z-]+:[a-z0-9']+ "));
-    static COLUMN: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(:[0-9]+):[0-9]+(: (?:note|error|warning|remark): )"));
-    if step.text.len() > MAX_NORMALIZED {
-        return step.text.clone().into_owned();
+impl<'a> FailingStep<'a> {
+    pub fn of(test: &'a ReportedTest) -> Self {
+        Self { test, folders: Folders::new(&test.source, command_words(test)) }
     }
-    let (folders, mismatch) = (Folders::of(step, places), Mismatch::of(&step.text));
-    let mut lines: Vec<Cow<'_, str>> = Vec::new();
-    let (mut in_dump, mut has_changed) = (false, false);
-    for line in step.text.lines() {
-        match line.strip_prefix("# | ").unwrap_or(line) {
-            "<<<<<<" => in_dump = true,
-            ">>>>>>" => in_dump = false,
-            _ => {}
-        }
-        // How far FileCheck underlines its input depends on the length of the paths in it.
-        if in_dump && DUMP_MARKS.is_match(line) {
-            let words = line.split([' ', '~']).filter(|word| !word.is_empty());
-            lines.push(words.collect::<Vec<_>>().join(" ").into());
-        } else if has_changed && MARKS.is_match(line) {
-            // So does a column in a quoted line that had a path.
-            if let [.., heading, _] = &mut lines[..] {
-                *heading = COLUMN.replace(heading, "$1$2").into_owned().into();
+
+    /// None if the step printed nothing, or if rlit itself was at fault.
+    pub fn signature(&self) -> Option<String> {
+        let ReportedTest { result, source, .. } = self.test;
+        let mut text = result.output.failure_text();
+        for note in &result.notes {
+            match note {
+                Note::Trouble(_) => return None,
+                Note::RerunPassed => {}
+                _ => text += &format!("\n{note}\n"),
             }
-            has_changed = false;
+        }
+        let code = match source.runner {
+            TestRunner::Ninja { .. } => "FAILED",
+            _ => result.code.name(),
+        };
+        let text = normalize(&text, &self.folders);
+        (!text.trim().is_empty()).then(|| digest(format!("{code}\n{text}")))
+    }
+
+    /// The printed line that best says what went wrong, normalized as for the signature.
+    pub fn cause(&self) -> Option<String> {
+        let (mut lines, mut room) = (Vec::new(), MAX_SEARCHED);
+        for line in self.test.result.output.printed_lines() {
+            lines.push(prefix(line, room));
+            let Some(rest) = room.checked_sub(line.len() + 1) else { break };
+            room = rest;
+        }
+        let find = |marks: &[&'static str]| {
+            let mark_in = |line: &str| marks.iter().copied().find(|mark| line.contains(mark));
+            lines.iter().enumerate().find_map(|(at, line)| Some((at, mark_in(line)?)))
+        };
+        let (at, mark) = find(&CRASH_MARKS).or_else(|| find(&ERROR_MARKS))?;
+        let normal = |line: &&str| normalize_line(line, &self.folders).trim().to_owned();
+        let mut cause = normal(&lines[at]);
+        // What comes before these marks is a place, which differs from test to test.
+        if mark == "error: " || CRASH_MARKS.contains(&mark) {
+            cause.drain(..cause.find(mark).unwrap_or(0));
+        }
+        // These say what kind of failure it is, and leave the particulars to the next line.
+        if [":", " in input", " previous match"].iter().any(|end| cause.ends_with(end)) {
+            cause.extend(lines.get(at + 1).map(|next| format!(" {}", normal(next))));
+        }
+        Some(if cause.len() > MAX_CAUSE {
+            format!("{}…", prefix(&cause, MAX_CAUSE))
         } else {
-            let normal = normalize_line(line, &folders);
-            has_changed = normal != line;
-            lines.push(if in_dump { mismatch.without_other_numbers(normal) } else { normal });
-        }
-    }
-    lines.join("\n")
-}
-
-fn normalize_line<'a>(line: &'a str, folders: &Folders<'_>) -> Cow<'a, str> {
-    let mut line = if line.contains(['/', '\\']) { folders.take_out(line) } else { line.into() };
-    if line.contains("0x") {
-        line = without_addresses(line);
-    }
-    if line.bytes().any(|byte| byte.is_ascii_digit()) { without_times_and_ids(line) } else { line }
-}
-
-/// The lines of FileCheck's input that a failure is about.
-struct Mismatch {
-    cited: BTreeSet<usize>,
-    /// Any line from here on may be the one that a directive was meant to match.
-    searched_from: usize,
-}
-
-impl Mismatch {
-    fn of(step: &str) -> Self {
-        let mut mismatch = Self { cited: BTreeSet::new(), searched_from: usize::MAX };
-        for (place, note) in step.lines().filter_map(|line| line.split_once(": note: ")) {
-            let Some(line) = place.rsplit(':').nth(1).and_then(|line| line.parse().ok()) else {
-                continue;
-            };
-            mismatch.cited.insert(line);
-            if note == "scanning from here" {
-                mismatch.searched_from = mismatch.searched_from.min(line);
-            }
-        }
-        mismatch
-    }
-
-    /// For a line of the dump. One that is only context keeps its words, while its sizes and
-    /// offsets move with the length of the paths that the tool has written.
-    fn without_other_numbers<'a>(&self, line: Cow<'a, str>) -> Cow<'a, str> {
-        static NUMBER: LazyLock<Regex> =
-            LazyLock::new(|| regex(r"(?-u:\b)(?:0x[0-9a-fA-F]+|[0-9]+)(?-u:\b)"));
-        let label = line.trim_start_matches("# | ").split_once(": ").map(|(label, _)| label.trim());
-        match label.and_then(|label| label.parse().ok()) {
-            Some(at)
-                if at < self.searched_from
-                    && !self.cited.is_empty()
-                    && !self.cited.contains(&at) =>
-            {
-                replace(line, &NUMBER, "<number>")
-            }
-            _ => line,
-        }
+            cause
+        })
     }
 }
 
-fn replace<'a>(line: Cow<'a, str>, pattern: &Regex, with: impl regex::Replacer) -> Cow<'a, str> {
-    // Much quicker than a search that keeps track of groups.
-    if !pattern.is_match(&line) {
-        return line;
-    }
-    Cow::Owned(pattern.replace_all(&line, with).into_owned())
+/// The words of the RUN line that failed, cut wherever a path can start.
+pub fn command_words(test: &ReportedTest) -> impl Iterator<Item = &str> {
+    let run_line = test.result.output.failing_step().filter(|step| step.line.is_some());
+    let command = run_line.and_then(|step| step.command.as_deref()).unwrap_or_default();
+    prefix(command, MAX_COMMAND).split([' ', '\t', '"', '\'', '=', '<', '>', '|', ';'])
 }
+
+#[cfg(test)]
+mod tests;

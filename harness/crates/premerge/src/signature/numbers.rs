@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::replace;
-use crate::log::regex;
+use super::patterns::{regex, replace};
 
 pub fn without_addresses(line: Cow<'_, str>) -> Cow<'_, str> {
     static CRASH_REPORT: LazyLock<Regex> = LazyLock::new(|| {

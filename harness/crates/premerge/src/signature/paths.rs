@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use results::formats::TestSource;
 
-use super::replace;
-use crate::log::{Step, regex};
+use super::patterns::{regex, replace};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 /// Top folders that are the same on every machine of a platform.
@@ -15,15 +15,18 @@ const SYSTEM: [&str; 10] =
     ["usr", "lib", "lib32", "lib64", "bin", "sbin", "etc", "dev", "sys", "System"];
 const PERSONAL: [&str; 5] = ["tmp", "var", "private", "home", "Users"];
 
-/// The folders of a run, as far as its result file tells.
-#[derive(Debug, Default)]
-pub struct Places {
+/// The folders of a run, as far as its result file tells, and how one failure's paths are treated.
+pub struct Folders {
     /// Each with its stand-in, the longest first.
     roots: Vec<(String, &'static str)>,
+    /// The top folders below which only a file's name counts; None for all but the system's.
+    moving: Option<Vec<String>>,
 }
 
-impl Places {
-    pub fn new(source_root: &str, exec_root: &str, repository: &str) -> Self {
+impl Folders {
+    /// `words` are those of the failing command.
+    pub fn new<'a>(source: &TestSource, words: impl Iterator<Item = &'a str>) -> Self {
+        let TestSource { source_root, exec_root, repository, .. } = source;
         let mut roots = Vec::new();
         for (root, name) in
             [(source_root, "<source>"), (exec_root, "<exec>"), (repository, "<top>")]
@@ -37,7 +40,10 @@ impl Places {
         }
         roots.sort_by_key(|(root, _)| std::cmp::Reverse(root.len()));
         roots.dedup();
-        Self { roots }
+        let programs = words.filter(|word| word.contains("/bin/")).filter_map(top_folder);
+        let mut moving: Vec<String> = programs.chain(PERSONAL).map(str::to_owned).collect();
+        moving.extend(roots.iter().filter_map(|(root, _)| top_folder(root)).map(str::to_owned));
+        Self { moving: (!roots.is_empty()).then_some(moving), roots }
     }
 
     fn replace_roots<'a>(&self, line: &'a str) -> Cow<'a, str> {
@@ -59,36 +65,13 @@ impl Places {
         }
         line
     }
-}
 
-fn top_folder(path: &str) -> Option<&str> {
-    path.strip_prefix('/')?.split('/').next()
-}
-
-/// How one step's paths are treated.
-pub struct Folders<'a> {
-    places: &'a Places,
-    /// The top folders below which only a file's name counts; None for all but the system's.
-    moving: Option<Vec<&'a str>>,
-}
-
-impl<'step> Folders<'step> {
-    pub fn of(step: &'step Step<'_>, places: &'step Places) -> Self {
-        let programs = step.words().filter(|word| word.contains("/bin/"));
-        let own = places
-            .roots
-            .iter()
-            .map(|(root, _)| root.as_str())
-            .chain(programs)
-            .filter_map(top_folder);
-        Self { places, moving: (!places.roots.is_empty()).then(|| own.chain(PERSONAL).collect()) }
-    }
-
-    pub fn take_out<'a>(&self, line: &'a str) -> Cow<'a, str> {
+    /// Puts stand-ins in place of the folders in `line` that would differ on another machine.
+    pub fn normalize<'a>(&self, line: &'a str) -> Cow<'a, str> {
         // What clang's driver and mktemp add to the name of a temporary file.
         static RANDOM: LazyLock<Regex> =
             LazyLock::new(|| regex(r"-[0-9a-f]{6}(\.|$)|^\.?tmp\.?[A-Za-z0-9_]{6,10}(\.|$)"));
-        let line = self.places.replace_roots(line);
+        let line = self.replace_roots(line);
         let (mut replaced, mut done) = (String::new(), 0);
         for path in absolute_paths(&line) {
             let Some((folder, name)) =
@@ -98,7 +81,7 @@ impl<'step> Folders<'step> {
             };
             let is_moving = top_folder(folder).is_none_or(|top| {
                 !SYSTEM.contains(&top)
-                    && self.moving.as_ref().is_none_or(|moving| moving.contains(&top))
+                    && self.moving.as_ref().is_none_or(|moving| moving.iter().any(|own| own == top))
             });
             if is_moving && folder.contains(SEPARATORS) {
                 replaced.extend([
@@ -115,6 +98,10 @@ impl<'step> Folders<'step> {
             LazyLock::new(|| regex(r#"\[[0-9]+( x i8\] c"[^"]*<(?:source|exec|top|folder)>)"#));
         replace(line, &IR_STRING, "[<length>$1")
     }
+}
+
+fn top_folder(path: &str) -> Option<&str> {
+    path.strip_prefix('/')?.split('/').next()
 }
 
 /// Those that start a word or an option's value, with `/` or with a drive.

@@ -1,12 +1,14 @@
-//! rlit's own result file: a line of JSON for each event, written at once, so that a killed run
-//! still reports. `docs/premerge.md` specifies it.
+//! The lines of the results file. A reader ignores keys that it does not know.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+/// It changes only if older readers would misread the file.
 pub const VERSION: u32 = 1;
+/// What only this format has in its first line.
+pub(crate) const MARK: &str = "\"rlit_results\":";
 
 /// The first line.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -31,12 +33,13 @@ pub struct Header {
 /// Every later line.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Line {
+pub(super) enum Line {
     Plan(Plan),
     Test(Entry),
     End(End),
 }
 
+/// What a run is about to do.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
     pub tests: usize,
@@ -77,7 +80,7 @@ fn checksum(names: impl Iterator<Item = String>) -> u32 {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub(super) struct Entry {
     pub name: String,
     pub code: String,
     #[serde(default)]
@@ -91,7 +94,7 @@ pub struct Entry {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct FailureEntry {
+pub(super) struct FailureEntry {
     pub attempts: u32,
     pub file: String,
     /// Of the test's file, if that is its source.
@@ -100,11 +103,19 @@ pub struct FailureEntry {
     pub select: Vec<String>,
     pub source_root: String,
     pub exec_root: String,
+    /// lit's text, and then the notes.
     pub output: String,
+    /// The `Output` that the text was made from. It stays JSON, so that a shape from another
+    /// version of rlit does not make the line unreadable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<serde_json::Value>,
+    /// Likewise, the `Note`s.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notes: Option<serde_json::Value>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct End {
+pub(super) struct End {
     pub seconds: f64,
     /// The `test` lines before this one.
     pub results: usize,
@@ -120,6 +131,26 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// 0 for an earlier time.
 pub fn seconds_since_1970(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+}
+
+/// Whether `text` is the full id of a git commit.
+pub fn is_commit_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64)
+        && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// A name that cannot be a platform's.
+#[derive(Debug, thiserror::Error)]
+#[error("a platform's name is one line of 1 to 80 bytes")]
+pub struct BadPlatformName;
+
+/// Gives the name back if it fits in a heading and in a comment's marker.
+pub fn check_platform_name(name: &str) -> Result<String, BadPlatformName> {
+    if name.trim().is_empty() || name.len() > 80 || name.contains(char::is_control) {
+        return Err(BadPlatformName);
+    }
+    Ok(name.to_owned())
 }

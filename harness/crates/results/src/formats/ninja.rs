@@ -1,46 +1,49 @@
-//! Finds the `FAILED:` blocks in what ninja printed.
+//! Reads the `FAILED:` blocks in what ninja printed.
 
-use std::io::{self, BufRead, Write};
+use std::io::BufRead;
 
 use system::capture::Capture;
 
-use super::reproduce::command;
-use super::{Part, next_line};
-use crate::log;
-use crate::model::{Case, Failure, Outcome};
-use crate::signature::Places;
+use super::lines::{next_line, plain_text};
+use super::problem::Problem;
+use super::report::{Report, ReportedTest, TestRunner};
+use crate::code::TestCode;
+use crate::id::TestId;
 
 const MAX_BLOCK: usize = 1 << 20;
 
-pub fn read(reader: &mut dyn BufRead, part: &mut Part) -> io::Result<()> {
+pub(super) fn read<T: From<ReportedTest>>(
+    reader: &mut dyn BufRead,
+    report: &mut Report<T>,
+) -> Result<(), Problem> {
     let (mut bytes, mut block) = (Vec::new(), None::<Capture>);
     let (mut is_ninja, mut after_stop) = (false, false);
     while next_line(reader, &mut bytes)? {
         let line = String::from_utf8_lossy(&bytes);
-        let line = log::plain(&line);
-        let (starts_block, is_own) = (line.starts_with("FAILED: "), line.starts_with("ninja: "));
-        if starts_block || is_own || is_progress(&line) {
+        let line = plain_text(&line);
+        let starts_block = line.starts_with("FAILED: ");
+        if starts_block || line.starts_with("ninja: ") || is_progress(&line) {
             is_ninja = true;
-            block.take().inspect(|block| add(&block.text(), part));
+            report.tests.extend(block.take().map(|block| failed_step(&block.text()).into()));
         }
         if line.starts_with("ninja: error: ")
             || line.starts_with("ninja: fatal: ")
             || line.contains("stopped: interrupted")
         {
-            part.problems.push(line.trim_end().trim_end_matches('.').to_owned());
+            let message = line.trim_end().trim_end_matches('.');
+            report.problems.push(Problem::BuildStopped(message.to_owned()));
         }
-        // A nested build has just reported this failure.
+        // After a stop, the block repeats the failure that a nested build has just reported.
         if starts_block && !after_stop {
             block = Some(Capture::new(MAX_BLOCK));
         }
-        block.as_mut().map_or(Ok(()), |block| block.write_all(line.as_bytes()))?;
+        if let Some(block) = &mut block {
+            block.push(line.as_bytes());
+        }
         after_stop = line.starts_with("ninja: build stopped:");
     }
-    block.inspect(|block| add(&block.text(), part));
-    match is_ninja {
-        true => Ok(()),
-        false => Err(io::Error::other("not rlit's results, JUnit XML, lit's JSON or a ninja log")),
-    }
+    report.tests.extend(block.map(|block| failed_step(&block.text()).into()));
+    if is_ninja { Ok(()) } else { Err(Problem::UnknownFormat) }
 }
 
 /// Such as `[12/345] Building`.
@@ -53,7 +56,7 @@ fn is_progress(line: &str) -> bool {
         && counts.bytes().all(|byte| byte.is_ascii_digit() || b"/ %".contains(&byte))
 }
 
-fn add(block: &str, part: &mut Part) {
+fn failed_step(block: &str) -> ReportedTest {
     let mut lines = block.lines();
     let targets =
         lines.next().and_then(|line| line.strip_prefix("FAILED: ")).unwrap_or_default().trim();
@@ -67,10 +70,8 @@ fn add(block: &str, part: &mut Part) {
         ["llvm-lit", "lit", "rlit"]
             .contains(&program.trim_end_matches(".py").trim_end_matches(".exe"))
     };
-    let runs_tests = lines.next().is_some_and(|command| command.split(' ').any(is_lit));
-
-    let mut failure = Failure::new(target, "FAILED", block, &Places::default());
-    failure.reproduce = Some(command(["ninja", target]));
-    let case = Case::new(target.to_owned(), Outcome::Failed(Box::new(failure)), 0.0);
-    if runs_tests { &mut part.test_steps } else { &mut part.build_errors }.push(case);
+    let runs_lit = lines.next().is_some_and(|command| command.split(' ').any(is_lit));
+    let mut step = ReportedTest::new(TestId::parse(target), TestCode::Fail, 0.0).with_output(block);
+    step.source.runner = TestRunner::Ninja { runs_lit };
+    step
 }

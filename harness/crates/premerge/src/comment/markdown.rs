@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::log;
+use results::formats::plain_text;
+
+use crate::excerpt::prefix;
 
 /// Keeps GitHub from seeing a mention, a reference, an emoji or a link.
 const BREAK: &str = "&#8203;";
@@ -11,7 +13,7 @@ const MAX_BACKTICKS: usize = 32;
 const MAX_INLINE: usize = 1000;
 
 fn one_line(text: &str) -> String {
-    let line = log::plain(log::prefix(text, MAX_INLINE)).replace(['\n', '\t'], " ");
+    let line = plain_text(prefix(text, MAX_INLINE)).replace(['\n', '\t'], " ");
     if text.len() > MAX_INLINE { line + "…" } else { line }
 }
 
@@ -46,8 +48,8 @@ pub fn inline(text: &str) -> String {
 }
 
 /// Lines for a code block. The runner takes `::` at the start of a line, and `##[` anywhere, as a command.
-fn harmless(text: &str) -> String {
-    let mut text = log::plain(text).replace("##[", "##\\[");
+fn block_lines(text: &str) -> String {
+    let mut text = plain_text(text).replace("##[", "##\\[");
     let too_many = "`".repeat(MAX_BACKTICKS);
     if text.contains(&too_many) {
         text = text.replace(&too_many, &format!("{too_many} "));
@@ -57,8 +59,9 @@ fn harmless(text: &str) -> String {
     text.lines().flat_map(escape).collect()
 }
 
+/// A code block that nothing in `text` can close.
 pub fn fenced(language: &str, text: &str) -> String {
-    let lines = harmless(text);
+    let lines = block_lines(text);
     let longest = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{lines}{fence}\n")
@@ -73,9 +76,10 @@ pub fn name_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
 pub fn marker(name: &str) -> String {
     let mut marker = "<!--PREMERGE ADVISOR COMMENT: ".to_owned();
     for c in name.chars() {
-        match "<>%#".contains(c) || (c == '-' && marker.ends_with('-')) {
-            true => _ = write!(marker, "%{:02X}", u32::from(c)),
-            false => marker.push(c),
+        if "<>%#".contains(c) || (c == '-' && marker.ends_with('-')) {
+            _ = write!(marker, "%{:02X}", u32::from(c));
+        } else {
+            marker.push(c);
         }
     }
     marker + "-->"

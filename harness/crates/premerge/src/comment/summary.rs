@@ -1,0 +1,94 @@
+//! What a comment says about a platform as a whole.
+
+use std::fmt::Write;
+
+use system::text::counted;
+
+use super::markdown;
+use crate::excerpt::prefix;
+use crate::platform::Platform;
+use crate::verdict::Verdict;
+
+/// How many problems one comment lists.
+pub const MAX_PROBLEMS: usize = 10;
+
+/// The name, after an emoji.
+pub fn title(platform: &Platform) -> String {
+    let name = platform.name.to_lowercase();
+    let logos = [
+        ("gpu", "zap"),
+        ("cuda", "zap"),
+        ("windows", "window"),
+        ("mac", "apple"),
+        ("linux", "penguin"),
+    ];
+    let logo =
+        logos.iter().find(|(word, _)| name.contains(word)).map_or("computer", |(_, logo)| logo);
+    format!(":{logo}: {}", markdown::inline(&platform.name))
+}
+
+/// The counts and remarks at the top of a comment.
+pub fn summary(platform: &Platform) -> String {
+    let counts = platform.counts();
+    let mut summary = String::new();
+    for (count, what) in
+        [(counts.passed, "passed"), (counts.skipped, "skipped"), (counts.failed, "failed")]
+    {
+        summary.extend((count > 0).then(|| format!("* {} {what}\n", counted(count, "test"))));
+    }
+    if counts.passed_on_retry > 0 {
+        _ = writeln!(
+            summary,
+            "* {} passed only on a retry",
+            counted(counts.passed_on_retry, "test")
+        );
+    }
+    if !platform.build_errors.is_empty() {
+        _ = writeln!(summary, "* {} failed", counted(platform.build_errors.len(), "build step"));
+    }
+    summary
+        .extend(verdicts(platform).map(|verdicts| format!("\nCompared with main: {verdicts}.\n")));
+    summary += &remarks(platform, MAX_PROBLEMS);
+    if platform.is_green() {
+        summary += "\n:white_check_mark: The build succeeded and all tests passed.\n";
+    }
+    summary.trim_start().to_owned()
+}
+
+/// Such as "**1 new**, 2 already failing". None without advice.
+pub fn verdicts(platform: &Platform) -> Option<String> {
+    let all: Vec<Verdict> = platform
+        .failures()
+        .map(|(_, failure)| Some(failure.advice.as_ref()?.verdict))
+        .collect::<Option<_>>()?;
+    let count = |verdict| all.iter().filter(|&&other| other == verdict).count();
+    let mut parts = vec![format!("**{} new**", count(Verdict::New))];
+    for (verdict, label) in
+        [(Verdict::AlreadyFailing, "already failing"), (Verdict::Flaky, "flaky")]
+    {
+        parts.extend((count(verdict) > 0).then(|| format!("{} {label}", count(verdict))));
+    }
+    (!all.is_empty()).then(|| parts.join(", "))
+}
+
+/// A paragraph for each problem and each note.
+pub fn remarks(platform: &Platform, max_problems: usize) -> String {
+    let mut remarks = String::new();
+    for problem in platform.problems.iter().take(max_problems) {
+        _ = writeln!(
+            remarks,
+            "\n:warning: **Incomplete:** {}",
+            markdown::inline(prefix(&problem.to_string(), 400))
+        );
+    }
+    if let Some(more) = platform.problems.len().checked_sub(max_problems).filter(|&more| more > 0) {
+        _ = writeln!(remarks, "\n:warning: And {}.", counted(more, "more problem"));
+    }
+    remarks.extend(
+        platform
+            .notes
+            .iter()
+            .map(|note| format!("\n:information_source: {}\n", markdown::inline(note))),
+    );
+    remarks
+}

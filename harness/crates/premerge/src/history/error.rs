@@ -1,0 +1,30 @@
+//! Why a history could not be read or written.
+
+use std::path::PathBuf;
+
+use crate::http::HttpError;
+
+/// A fault of the database, or of the server that holds it.
+#[derive(Debug, thiserror::Error)]
+pub enum HistoryError {
+    #[error("{}: there is no such history", .0.display())]
+    Missing(PathBuf),
+    #[error("{}: this is not a history of rlit's", .0.display())]
+    NotAHistory(PathBuf),
+    #[error(
+        "{}: the history has version {found}, and this rlit reads version {supported}",
+        path.display()
+    )]
+    Version { path: PathBuf, found: i32, supported: i32 },
+    #[cfg(feature = "history")]
+    #[error("{}: {cause}", path.display())]
+    Sqlite { path: PathBuf, cause: rusqlite::Error },
+    #[error("this rlit was built without the `history` feature, and can only use a server")]
+    NoDatabase,
+    #[error("the run has no commit")]
+    NoCommit,
+    #[error("the history's answer does not fit the question")]
+    WrongAnswer,
+    #[error(transparent)]
+    Http(#[from] HttpError),
+}

@@ -1,0 +1,148 @@
+//! One platform's results, merged from any number of files.
+
+use std::path::PathBuf;
+
+use results::formats::{self, ReportedTest, Slot};
+use results::{TestCode, TestId};
+use system::text::counted;
+
+use crate::failure::Failure;
+
+/// All that is known of one platform.
+#[derive(Debug, Default)]
+pub struct Platform {
+    pub name: String,
+    /// Each test once, unless it failed in several ways.
+    pub tests: Vec<TestSummary>,
+    /// Build steps that failed.
+    pub build_errors: Vec<TestSummary>,
+    /// A platform with any is never green.
+    pub problems: Vec<Incomplete>,
+    /// What the reader should know about the advice.
+    pub notes: Vec<&'static str>,
+    /// The commit that was tested, and its parents.
+    pub commit: Option<String>,
+    pub parents: Vec<String>,
+    /// When each run started, in seconds since 1970.
+    pub starts: Vec<f64>,
+}
+
+/// A test's result, with a [`Failure`] in place of its output.
+#[derive(Debug)]
+pub struct TestSummary {
+    /// The history knows the test by the name that this displays as.
+    pub id: TestId,
+    pub code: TestCode,
+    pub seconds: f64,
+    pub slot: Option<Slot>,
+    /// For a test with a slot, an index into [`Platform::starts`].
+    pub run: usize,
+    /// As in [`ReportedTest`].
+    pub output_hash: u64,
+    /// There is one exactly if `code` is a failure.
+    pub failure: Option<Box<Failure>>,
+}
+
+/// Why a platform's results cannot be trusted to be whole.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Incomplete {
+    #[error("{}: {}.", .0.display(), .1)]
+    File(PathBuf, formats::Problem),
+    #[error("No results arrived from this platform.")]
+    NoFiles,
+    #[error("The build failed before running any tests.")]
+    BuildFailed,
+    #[error("No tests ran.")]
+    NoTests,
+    #[error("No tests ran: {} skipped.", counted(*.0, "test"))]
+    AllSkipped(usize),
+    #[error("The result files are of different commits.")]
+    SeveralCommits,
+    #[error("No test failed, but another part of the build did (exit code {0}).")]
+    ExitCode(i32),
+    #[error("Shard {number} of {count} is missing.")]
+    MissingShard { number: usize, count: usize },
+    /// `numbers` is a list for people to read.
+    #[error("Shards {numbers} of {count} are missing.")]
+    MissingShards { numbers: String, count: usize },
+    #[error(
+        "The {0} shards did not run each test once. Give them all the same --shard-times, or --order=lexical."
+    )]
+    ShardsDisagree(usize),
+}
+
+/// The classes of result code that reports count, from the least to the most worrying.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Skipped,
+    Passed,
+    PassedOnRetry,
+    Failed,
+}
+
+/// How many of a platform's tests have each outcome.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub struct Counts {
+    /// Includes `passed_on_retry`.
+    pub passed: usize,
+    pub passed_on_retry: usize,
+    pub skipped: usize,
+    pub failed: usize,
+}
+
+impl From<ReportedTest> for TestSummary {
+    fn from(test: ReportedTest) -> Self {
+        let failure = test.result.code.is_failure().then(|| Box::new(Failure::new(&test)));
+        let ReportedTest { id, result, seconds, slot, output_hash, .. } = test;
+        Self { id, code: result.code, seconds, slot, run: 0, output_hash, failure }
+    }
+}
+
+impl TestSummary {
+    pub fn severity(&self) -> Severity {
+        match &self.code {
+            code if code.is_failure() => Severity::Failed,
+            TestCode::Excluded | TestCode::Skipped | TestCode::Unsupported => Severity::Skipped,
+            TestCode::FlakyPass => Severity::PassedOnRetry,
+            _ => Severity::Passed,
+        }
+    }
+}
+
+impl Platform {
+    pub fn counts(&self) -> Counts {
+        let count = |severity| self.tests.iter().filter(|test| test.severity() == severity).count();
+        Counts {
+            passed: count(Severity::Passed) + count(Severity::PassedOnRetry),
+            passed_on_retry: count(Severity::PassedOnRetry),
+            skipped: count(Severity::Skipped),
+            failed: count(Severity::Failed),
+        }
+    }
+
+    /// Build errors, then tests.
+    pub fn steps_and_tests(&self) -> impl Iterator<Item = &TestSummary> {
+        self.build_errors.iter().chain(&self.tests)
+    }
+
+    /// Build errors, then tests.
+    pub fn failures(&self) -> impl Iterator<Item = (&TestId, &Failure)> {
+        self.steps_and_tests().filter_map(|test| Some((&test.id, test.failure.as_deref()?)))
+    }
+
+    /// In the order of `failures`.
+    pub fn failures_mut(&mut self) -> impl Iterator<Item = &mut Failure> {
+        let all = self.build_errors.iter_mut().chain(&mut self.tests);
+        all.filter_map(|test| test.failure.as_deref_mut())
+    }
+
+    /// Whether the results are whole, and nothing failed.
+    pub fn is_green(&self) -> bool {
+        self.problems.is_empty() && self.failures().next().is_none()
+    }
+
+    /// Whether the results are whole, and the history explains every failure.
+    pub fn has_nothing_new(&self) -> bool {
+        self.problems.is_empty() && !self.failures().any(|(_, failure)| failure.is_new())
+    }
+}

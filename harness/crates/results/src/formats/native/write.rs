@@ -1,0 +1,92 @@
+//! Writes the results file.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use system::text;
+
+use super::schema::{End, Entry, FailureEntry, Header, Line, Plan, seconds_since_1970};
+use crate::code::TestCode;
+use crate::formats::run::RunStatus;
+use crate::id::TestId;
+use crate::output::Output;
+use crate::result::TestResult;
+
+/// Call `plan` once, `add` for each test, and then `end`. Each writes one whole line.
+pub struct Writer<W> {
+    out: W,
+    started: f64,
+    results: usize,
+}
+
+/// Where a failing test is, which its result does not say.
+#[derive(Debug, Default)]
+pub struct TestFiles {
+    pub file: String,
+    /// Of `file`, if that is the test's source.
+    pub digest: Option<String>,
+    /// The arguments that make rlit run this test alone.
+    pub select: Vec<String>,
+    pub source_root: String,
+    pub exec_root: String,
+}
+
+impl<W: Write> Writer<W> {
+    /// Writes the header.
+    pub fn new(out: W, header: &Header) -> io::Result<Self> {
+        let mut writer = Self { out, started: header.started, results: 0 };
+        writer.append(header)?;
+        Ok(writer)
+    }
+
+    pub fn plan(&mut self, plan: Plan) -> io::Result<()> {
+        self.append(&Line::Plan(plan))
+    }
+
+    /// `files` is called only for a failure.
+    pub fn add(
+        &mut self,
+        id: &TestId,
+        result: &TestResult,
+        files: impl FnOnce() -> TestFiles,
+    ) -> io::Result<()> {
+        let rounded = |seconds: f64| (seconds * 1e4).round() / 1e4;
+        let span = result.span.filter(|_| result.code != TestCode::Unsupported);
+        let entry = Entry {
+            name: id.to_string(),
+            code: result.code.name().to_owned(),
+            seconds: rounded(result.seconds()),
+            at: span.map(|it| (rounded(seconds_since_1970(it.start) - self.started), it.worker)),
+            failure: result.code.is_failure().then(|| Box::new(failure_entry(result, files()))),
+        };
+        self.results += 1;
+        self.append(&Line::Test(entry))
+    }
+
+    pub fn end(&mut self, seconds: f64, status: RunStatus) -> io::Result<()> {
+        let RunStatus { unfinished, errors, .. } = status;
+        self.append(&Line::End(End { seconds, results: self.results, unfinished, errors }))
+    }
+
+    fn append(&mut self, line: &impl Serialize) -> io::Result<()> {
+        let line = text::printable(serde_json::to_string(line)? + "\n");
+        self.out.write_all(line.as_bytes())
+    }
+}
+
+fn failure_entry(result: &TestResult, files: TestFiles) -> FailureEntry {
+    let TestFiles { file, digest, select, source_root, exec_root } = files;
+    let has_notes = !result.notes.is_empty();
+    let has_steps = has_notes || !matches!(result.output, Output::Text(_));
+    FailureEntry {
+        attempts: result.attempts,
+        file,
+        digest,
+        select,
+        source_root,
+        exec_root,
+        output: result.text(),
+        steps: has_steps.then(|| serde_json::json!(result.output)),
+        notes: has_notes.then(|| serde_json::json!(result.notes)),
+    }
+}
