@@ -6,7 +6,7 @@ use crate::dump;
 use crate::files::{self, Files};
 use crate::invocation::{Invocation, Status};
 use crate::limits::Cancel;
-use crate::matching::{self, EvaluationError, Finding, Stopped, Variables};
+use crate::matching::{self, EvaluationError, Finding, StopReason, Variables};
 use crate::options::{self, DumpInput, Options, Request};
 use crate::printer::{Printer, bytes};
 use crate::source::Source;
@@ -17,7 +17,7 @@ const BROKEN_TEST: Status = Status::Invalid { exit_code: 2 };
 
 /// Receives every match up to the first failure, in place of a dump.
 pub(crate) type Observer<'a> =
-    &'a mut dyn FnMut(matching::Program<'_>, &Options, &Source, &[Finding<'_>]);
+    &'a mut dyn FnMut(matching::ParsedChecks<'_>, &Options, &Source, &[Finding<'_>]);
 
 /// What a caller in this crate can change about a call, beyond its command line.
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub(crate) fn execute(invocation: Invocation<'_>, overrides: Overrides<'_>) -> S
     }
     let colour = command_line.options.colour;
     let mut printer = Printer::new(stderr, colour.unwrap_or(invocation.stderr_is_terminal));
-    printer.write(&command_line.complaints);
+    printer.write(&command_line.errors);
     let mut stdout = Printer::new(stdout, colour == Some(true));
     match command_line.request {
         Request::Check => {
@@ -54,7 +54,7 @@ pub(crate) fn execute(invocation: Invocation<'_>, overrides: Overrides<'_>) -> S
             return checker.check(&mut files, overrides).unwrap_or_else(|status| status);
         }
         Request::Help => stdout.write(options::HELP),
-        Request::DumpHelp => dump::explain(&mut stdout),
+        Request::DumpHelp => dump::print_help(&mut stdout),
         Request::Version => stdout.line(options::VERSION),
         Request::BadFlag { .. } => return BAD_FLAG,
         Request::BadValue => return BROKEN_TEST,
@@ -104,14 +104,17 @@ impl Checker<'_, '_> {
         }
 
         let input = self.read_input(files)?;
-        variables.make_room(&symbols);
-        let program =
-            matching::Program { directives: &directives, implicit: &implicit, symbols: &symbols };
+        variables.grow_to_fit(&symbols);
+        let program = matching::ParsedChecks {
+            directives: &directives,
+            implicit: &implicit,
+            symbols: &symbols,
+        };
         let (matched, findings) =
             matching::verify(program, variables, &input, options, self.printer, self.cancel)
                 .map_err(|stopped| match stopped {
-                    Stopped::AtLimit => Status::LimitExceeded,
-                    Stopped::Cancelled => Status::Cancelled,
+                    StopReason::AtLimit => Status::LimitExceeded,
+                    StopReason::Cancelled => Status::Cancelled,
                 })?;
         if let Some(observe) = overrides.observer {
             observe(program, options, &input, &findings);
@@ -131,7 +134,7 @@ impl Checker<'_, '_> {
         content.map_err(|error| {
             let (name, cause) = (files::label(name), files::describe(&error));
             self.printer.line(bytes!("Could not open ", role, " file '", name, "': ", cause));
-            if files::is_fault_of_name(&error) { BROKEN_TEST } else { Status::ReadFailed }
+            if files::is_caused_by_name(&error) { BROKEN_TEST } else { Status::ReadFailed }
         })
     }
 
@@ -160,12 +163,12 @@ impl Checker<'_, '_> {
         let mut all_defined = true;
         for span in &defines.spans {
             let define = defines.parse(span.clone(), symbols);
-            variables.make_room(symbols);
+            variables.grow_to_fit(symbols);
             match define {
                 Ok(define) => {
                     let Err(errors) = variables.define(&define) else { continue };
                     if let Define::Number(id, _) = define {
-                        symbols.withdraw(id);
+                        symbols.remove_failed_number(id);
                     }
                     for error in errors {
                         if let EvaluationError::Limit(limit) = error {

@@ -35,7 +35,7 @@ impl<'a> Files<'a> {
 }
 
 /// Whether reading that name would fail again on a machine with resources to spare.
-pub(crate) fn is_fault_of_name(error: &io::Error) -> bool {
+pub(crate) fn is_caused_by_name(error: &io::Error) -> bool {
     use ErrorKind::*;
     matches!(
         error.kind(),

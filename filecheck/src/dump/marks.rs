@@ -10,8 +10,8 @@ use crate::source::Source;
 use crate::syntax::{Directive, Kind, Origin};
 
 /// The first, middle and last character of a mark.
-type Stroke = [u8; 3];
-const BLANK: Stroke = *b"   ";
+type MarkCharacters = [u8; 3];
+const BLANK: MarkCharacters = *b"   ";
 
 #[derive(Clone)]
 pub(super) struct Mark<'a> {
@@ -19,7 +19,7 @@ pub(super) struct Mark<'a> {
     /// Counted from 1. Column 0 is the margin, where a range that starts with its line opens.
     pub(super) first_column: usize,
     pub(super) last_column: usize,
-    pub(super) stroke: Stroke,
+    pub(super) stroke: MarkCharacters,
     pub(super) label: Rc<str>,
     pub(super) note: &'a [u8],
     pub(super) style: &'static str,
@@ -37,10 +37,10 @@ enum Place {
 }
 
 /// Something to show, before it has a label and is cut into lines.
-struct Item<'a> {
+struct Annotation<'a> {
     finding: &'a Finding<'a>,
     place: Place,
-    stroke: Stroke,
+    stroke: MarkCharacters,
     note: &'a [u8],
     /// Overrides the red or green of the finding.
     style: Option<&'static str>,
@@ -51,7 +51,7 @@ struct Item<'a> {
 pub(super) fn lay_out<'a>(input: &Source, findings: &'a [Finding<'a>]) -> Vec<Mark<'a>> {
     let mut items = Vec::new();
     findings.iter().for_each(|finding| add_items(input, finding, &mut items));
-    let key = |item: &Item<'a>| std::ptr::from_ref(item.finding.directive);
+    let key = |item: &Annotation<'a>| std::ptr::from_ref(item.finding.directive);
     // For each directive, how many items it has and how many have been labelled.
     let mut counts: HashMap<_, (usize, usize)> = HashMap::new();
     items.iter().for_each(|item| counts.entry(key(item)).or_default().0 += 1);
@@ -85,8 +85,8 @@ fn line_and_column(input: &Source, offset: usize) -> (usize, usize) {
     (input.line_number(offset), offset - line_start + 1)
 }
 
-fn add_items<'a>(input: &Source, finding: &'a Finding<'a>, items: &mut Vec<Item<'a>>) {
-    let item = |place, stroke, note: &'a [u8]| Item {
+fn add_items<'a>(input: &Source, finding: &'a Finding<'a>, items: &mut Vec<Annotation<'a>>) {
+    let item = |place, stroke, note: &'a [u8]| Annotation {
         finding,
         place,
         stroke,
@@ -122,10 +122,10 @@ fn add_items<'a>(input: &Source, finding: &'a Finding<'a>, items: &mut Vec<Item<
     let underline = if finding.is_error() { *b"!~~" } else { *b"^~~" };
     let found = Place::Text(finding.found.clone().unwrap_or_default());
     items.extend(match finding.verdict {
-        Verdict::Found => Some(Item { is_good_match: true, ..item(found, underline, b"") }),
+        Verdict::Found => Some(Annotation { is_good_match: true, ..item(found, underline, b"") }),
         Verdict::FoundButExcluded => Some(item(found, underline, b"error: no match expected")),
         Verdict::FoundOnWrongLine => Some(item(found, underline, b"error: match on wrong line")),
-        Verdict::FoundButDiscarded => Some(Item {
+        Verdict::FoundButDiscarded => Some(Annotation {
             style: Some(style::CYAN),
             ..item(found, *b"!~~", b"discard: overlaps earlier match")
         }),
@@ -145,7 +145,7 @@ fn add_items<'a>(input: &Source, finding: &'a Finding<'a>, items: &mut Vec<Item<
             .map(|capture| item(Place::Text(capture.span.clone()), underline, &capture.note)),
     );
     if let Some(offset) = finding.near_miss {
-        items.push(Item {
+        items.push(Annotation {
             style: Some(style::MAGENTA),
             ..item(at(offset), *b"?  ", b"possible intended match")
         });
@@ -153,7 +153,7 @@ fn add_items<'a>(input: &Source, finding: &'a Finding<'a>, items: &mut Vec<Item<
     items.extend(range_end);
 }
 
-fn add_marks<'a>(input: &Source, item: Item<'a>, label: Rc<str>, marks: &mut Vec<Mark<'a>>) {
+fn add_marks<'a>(input: &Source, item: Annotation<'a>, label: Rc<str>, marks: &mut Vec<Mark<'a>>) {
     let (line, first_column, last_column) = match item.place {
         Place::Columns { line, first, last } => (line, first, last),
         Place::Text(Range { start, .. }) => {
@@ -161,7 +161,7 @@ fn add_marks<'a>(input: &Source, item: Item<'a>, label: Rc<str>, marks: &mut Vec
             (line, column, column)
         }
     };
-    let Item { stroke, note, is_good_match, .. } = item;
+    let Annotation { stroke, note, is_good_match, .. } = item;
     let is_error = item.finding.is_error();
     let style = item.style.unwrap_or(if is_error { style::RED } else { style::GREEN });
     let mut mark = Mark {

@@ -54,7 +54,7 @@ const LEGEND: [(&str, &str); 8] = [
 ];
 
 /// Answers `--dump-input=help`.
-pub(crate) fn explain(printer: &mut Printer<'_>) {
+pub(crate) fn print_help(printer: &mut Printer<'_>) {
     printer.line(INTRODUCTION);
     for (mark, meaning) in LEGEND {
         printer.write("  ");

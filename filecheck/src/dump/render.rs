@@ -29,7 +29,7 @@ pub(super) fn lines(
     let width = widest_label.max(line_count.to_string().len()) + LABEL_GAP;
     let width = width.max(options.dump_label_width.min(MAX_LABEL_WIDTH));
     let mut page =
-        Page { text, marks, line: 1, width, highlights: options.verbose(), printer, cancel };
+        DumpWriter { text, marks, line: 1, width, highlights: options.verbose(), printer, cancel };
     for shown in selected_lines(marks, options, last_line + 1) {
         page.elide_until(shown.start)?;
         page.print_until(shown.end)?;
@@ -51,7 +51,7 @@ fn selected_lines(marks: &[Mark<'_>], options: &Options, end: usize) -> Vec<Rang
     marks.iter().filter(is_selected).map(|mark| around(mark.line)).collect()
 }
 
-struct Page<'a, 'w> {
+struct DumpWriter<'a, 'w> {
     /// The input and the marks from `line` on.
     text: &'a [u8],
     marks: &'a [Mark<'a>],
@@ -63,7 +63,7 @@ struct Page<'a, 'w> {
     cancel: Cancel<'a>,
 }
 
-impl<'a> Page<'a, '_> {
+impl<'a> DumpWriter<'a, '_> {
     fn take_line(&mut self) -> &'a [u8] {
         let line;
         let length =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::pieces::{Class, Content, Piece, splits_a_word, token_end};
+use super::pieces::{ByteClass, Content, Piece, splits_a_word, token_end};
 use crate::limits::Cancel;
 use crate::regex::Scratch;
 
@@ -11,11 +11,11 @@ const MAX_LINE: usize = 4096;
 const MAX_CELLS: usize = 1 << 20;
 
 /// For each word or mark that only the line has.
-const ADDITION: u32 = 2;
+const ADDED_TOKEN_COST: u32 = 2;
 /// For each byte that only the pattern has. To keep what a check says matters more than to add little.
-const LOSS: u32 = 16;
+const LOST_BYTE_COST: u32 = 16;
 /// A block is the last thing to give up.
-const BLOCK_LOSS: u32 = 24 * LOSS;
+const LOST_BLOCK_COST: u32 = 24 * LOST_BYTE_COST;
 
 pub(super) struct Alignment {
     /// For each piece, the part of the line that it matches.
@@ -33,7 +33,7 @@ pub(super) struct Aligner<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Step {
+enum AlignStep {
     Start,
     Match,
     /// The piece is dropped, or another word takes its place.
@@ -44,18 +44,18 @@ enum Step {
 #[derive(Clone, Copy)]
 struct Cell {
     cost: u32,
-    step: Step,
+    step: AlignStep,
     /// The offset in the line before the step.
     from: usize,
 }
 
-const UNREACHED: Cell = Cell { cost: u32::MAX, step: Step::Start, from: 0 };
+const UNREACHED: Cell = Cell { cost: u32::MAX, step: AlignStep::Start, from: 0 };
 
 /// The cheapest way to each offset of the line, with some number of pieces used.
 struct Row(Vec<Cell>);
 
 impl Row {
-    fn offer(&mut self, to: usize, cost: u32, step: Step, from: usize) {
+    fn offer(&mut self, to: usize, cost: u32, step: AlignStep, from: usize) {
         if cost < self.0[to].cost {
             self.0[to] = Cell { cost, step, from };
         }
@@ -69,8 +69,8 @@ impl Row {
         for at in (0..line.len()).filter(|&at| !splits_a_word(line, at)) {
             self.offer(
                 token_end(line, at),
-                self.0[at].cost.saturating_add(ADDITION),
-                Step::Add,
+                self.0[at].cost.saturating_add(ADDED_TOKEN_COST),
+                AlignStep::Add,
                 at,
             );
         }
@@ -85,7 +85,7 @@ impl Aligner<'_> {
         }
         let mut row = Row(vec![UNREACHED; line.len() + 1]);
         for start in whole.as_ref().map_or(0..=line.len(), |whole| whole.start..=whole.start) {
-            row.offer(start, 0, Step::Start, start);
+            row.offer(start, 0, AlignStep::Start, start);
         }
         let (mut rows, mut scratch) = (Vec::new(), Scratch::default());
         for index in 0..self.pieces.len() {
@@ -106,11 +106,11 @@ impl Aligner<'_> {
         loop {
             let Cell { step, from, .. } = rows[used].0[at];
             match step {
-                Step::Start => return Some(Alignment { places, span: at..end, cost }),
-                Step::Add => {}
-                Step::Match | Step::Lose => {
+                AlignStep::Start => return Some(Alignment { places, span: at..end, cost }),
+                AlignStep::Add => {}
+                AlignStep::Match | AlignStep::Lose => {
                     used -= 1;
-                    places[used] = (step == Step::Match).then_some(from..at);
+                    places[used] = (step == AlignStep::Match).then_some(from..at);
                 }
             }
             at = from;
@@ -120,28 +120,29 @@ impl Aligner<'_> {
     fn next_row(&self, row: &Row, index: usize, line: &[u8], scratch: &mut Scratch) -> Option<Row> {
         let piece = &self.pieces[index];
         let loss = match piece.content {
-            Content::Text(Class::Blank) => ADDITION,
-            Content::Text(_) => LOSS * piece.weight() as u32,
-            _ => BLOCK_LOSS,
+            Content::Text(ByteClass::Blank) => ADDED_TOKEN_COST,
+            Content::Text(_) => LOST_BYTE_COST * piece.weight() as u32,
+            _ => LOST_BLOCK_COST,
         };
         let is_replaceable =
-            piece.is_block() || matches!(piece.content, Content::Text(Class::Word));
+            piece.is_block() || matches!(piece.content, Content::Text(ByteClass::Word));
         let mut next = Row(vec![UNREACHED; line.len() + 1]);
         if let Content::Regex(_, Some(regex)) = &piece.content {
             let cost_at =
                 |start: usize| Some(row.0[start].cost).filter(|&cost| cost < UNREACHED.cost);
             for found in regex.cheapest_matches(line, cost_at, scratch, self.cancel).ok()? {
-                next.offer(found.end, row.0[found.start].cost, Step::Match, found.start);
+                next.offer(found.end, row.0[found.start].cost, AlignStep::Match, found.start);
             }
         }
         for (at, cost) in row.reached() {
             if let Some(end) = self.end_of_text(index, line, at) {
-                next.offer(end, cost, Step::Match, at);
+                next.offer(end, cost, AlignStep::Match, at);
             }
-            next.offer(at, cost + loss, Step::Lose, at);
-            let starts_word = line.get(at).is_some_and(|&byte| Class::of(byte) == Class::Word);
+            next.offer(at, cost + loss, AlignStep::Lose, at);
+            let starts_word =
+                line.get(at).is_some_and(|&byte| ByteClass::of(byte) == ByteClass::Word);
             if is_replaceable && starts_word && !splits_a_word(line, at) {
-                next.offer(token_end(line, at), cost + loss - 1, Step::Lose, at);
+                next.offer(token_end(line, at), cost + loss - 1, AlignStep::Lose, at);
             }
         }
         Some(next)

@@ -26,13 +26,13 @@ pub(super) struct Candidate {
     pub(super) lost: usize,
 }
 
-pub(super) struct Search<'a> {
+pub(super) struct CandidateSearch<'a> {
     pub(super) trace: &'a Trace<'a>,
     pub(super) failure: &'a Finding<'a>,
     pub(super) pieces: &'a [Piece<'a>],
 }
 
-impl Search<'_> {
+impl CandidateSearch<'_> {
     pub(super) fn weight(&self) -> usize {
         self.pieces.iter().map(Piece::weight).sum()
     }
@@ -66,20 +66,21 @@ impl Search<'_> {
                 found
             }
             _ => {
-                let mut hopeful: Vec<_> = lines
+                let mut promising: Vec<_> = lines
                     .filter(|line| !self.is_taken(line))
-                    .filter_map(|line| Some((self.least_loss(&line, may_lose)?, line)))
+                    .filter_map(|line| Some((self.min_lost_weight(&line, may_lose)?, line)))
                     .collect();
-                hopeful.sort_by_key(|(lost, _)| *lost);
-                hopeful
+                promising.sort_by_key(|(lost, _)| *lost);
+                promising
                     .into_iter()
                     .take(MAX_ALIGNED)
                     .filter_map(|(_, line)| self.candidate(line, false))
                     .collect()
             }
         };
-        found
-            .retain(|candidate| candidate.lost <= may_lose && !candidate.is_far_off(self.weight()));
+        found.retain(|candidate| {
+            candidate.lost <= may_lose && !candidate.is_scattered(self.weight())
+        });
         found.sort_by_key(|candidate| (candidate.alignment.cost, candidate.line.start));
         found
     }
@@ -111,7 +112,7 @@ impl Search<'_> {
     }
 
     /// The weight of the pieces that are nowhere in the line, unless that is over `limit`.
-    fn least_loss(&self, line: &Range<usize>, limit: usize) -> Option<usize> {
+    fn min_lost_weight(&self, line: &Range<usize>, limit: usize) -> Option<usize> {
         let line = self.text(line);
         let is_in_line = |text: &[u8]| {
             if self.trace.options.ignore_case {
@@ -130,7 +131,7 @@ impl Search<'_> {
 
 impl Candidate {
     /// The pattern's few pieces lie scattered over a long line, as they would over any.
-    fn is_far_off(&self, weight: usize) -> bool {
+    fn is_scattered(&self, weight: usize) -> bool {
         let matched: usize = self.alignment.places.iter().flatten().map(Range::len).sum();
         self.alignment.span.len() - matched > 16 + 3 * (weight - self.lost)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::candidates::{Candidate, MAX_NEW_LINES, Search};
+use super::candidates::{Candidate, CandidateSearch, MAX_NEW_LINES};
 use super::pieces::{self, Piece};
 use super::trace::{Case, Trace};
 use crate::matching::Verdict;
@@ -53,7 +53,7 @@ pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
         let failure = trace.failure().filter(|failure| failure.verdict != Verdict::Unusable)?;
         let directive = failure.directive;
         let pieces = pieces::of(failure.directive, &failure.values, trace.options.ignore_case);
-        let (problem, lines) = diagnose(&Search { trace, failure, pieces: &pieces });
+        let (problem, lines) = diagnose(&CandidateSearch { trace, failure, pieces: &pieces });
         let mut values = Vec::new();
         for (placeholder, value) in directive.pattern.placeholders().iter().zip(&failure.values) {
             let named = value
@@ -69,8 +69,8 @@ pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
     })?
 }
 
-fn diagnose(search: &Search<'_>) -> (String, Vec<InputLine>) {
-    let Search { trace, failure, .. } = *search;
+fn diagnose(search: &CandidateSearch<'_>) -> (String, Vec<InputLine>) {
+    let CandidateSearch { trace, failure, .. } = *search;
     let (kind, start) = (failure.directive.kind, failure.searched.start);
     let excerpt = Excerpt(trace);
     if let (Verdict::FoundButExcluded, Some(found)) = (failure.verdict, &failure.found) {
@@ -173,7 +173,7 @@ impl Excerpt<'_> {
         before.into_iter().map(context).chain(rows).chain(after).collect()
     }
 
-    fn difference(&self, search: &Search<'_>, candidate: &Candidate) -> Vec<InputLine> {
+    fn difference(&self, search: &CandidateSearch<'_>, candidate: &Candidate) -> Vec<InputLine> {
         let Candidate { line: part, passed, alignment, .. } = candidate;
         let (line, input) = (self.line_at(part.start), &self.0.input.text);
         let expected = alignment.expected_text(search.pieces, search.text(part), 0..part.len());
@@ -192,7 +192,7 @@ impl Excerpt<'_> {
     }
 
     /// No line is like the pattern, so it is shown where the search began.
-    fn absence(&self, search: &Search<'_>, previous: &Range<usize>) -> Vec<InputLine> {
+    fn absence(&self, search: &CandidateSearch<'_>, previous: &Range<usize>) -> Vec<InputLine> {
         let expected =
             InputLine { number: None, text: filled(search.pieces), role: Role::Expected };
         let mut rows = vec![self.row(previous, Role::Context), expected];

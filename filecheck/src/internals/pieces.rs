@@ -10,13 +10,13 @@ use crate::syntax::{self, Directive, Part};
 const ANY_NUMBER: &[u8] = b"-?(0x)?[0-9A-Fa-f]+";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+pub(super) enum ByteClass {
     Word,
     Blank,
     Mark,
 }
 
-impl Class {
+impl ByteClass {
     pub(super) fn of(byte: u8) -> Self {
         match byte {
             _ if byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii() => Self::Word,
@@ -28,20 +28,22 @@ impl Class {
 
 /// Where the word, run of blanks or single mark at `start` ends.
 pub(super) fn token_end(text: &[u8], start: usize) -> usize {
-    match Class::of(text[start]) {
-        Class::Mark => start + 1,
-        class => start + text[start..].iter().take_while(|&&byte| Class::of(byte) == class).count(),
+    match ByteClass::of(text[start]) {
+        ByteClass::Mark => start + 1,
+        class => {
+            start + text[start..].iter().take_while(|&&byte| ByteClass::of(byte) == class).count()
+        }
     }
 }
 
 pub(super) fn splits_a_word(text: &[u8], offset: usize) -> bool {
     offset > 0
         && offset < text.len()
-        && text[offset - 1..=offset].iter().all(|&b| Class::of(b) == Class::Word)
+        && text[offset - 1..=offset].iter().all(|&b| ByteClass::of(b) == ByteClass::Word)
 }
 
 pub(super) enum Content<'a> {
-    Text(Class),
+    Text(ByteClass),
     /// A variable or expression, with its present value.
     Value(&'a [u8]),
     Regex(&'a [u8], Option<Box<Regex>>),
@@ -64,7 +66,7 @@ impl<'a> Piece<'a> {
     }
 
     pub(super) fn is_word(&self) -> bool {
-        matches!(self.content, Content::Text(Class::Word) | Content::Value([_, ..]))
+        matches!(self.content, Content::Text(ByteClass::Word) | Content::Value([_, ..]))
     }
 
     /// The text that it matches, unless it is a regex.
@@ -79,7 +81,7 @@ impl<'a> Piece<'a> {
     /// How much of what the check says is in this piece.
     pub(super) fn weight(&self) -> usize {
         match self.content {
-            Content::Text(Class::Blank) => 0,
+            Content::Text(ByteClass::Blank) => 0,
             _ => self.fixed_text().map_or(0, <[u8]>::len),
         }
     }
@@ -126,7 +128,7 @@ pub(super) fn of<'a>(
                 let mut start = span.start;
                 while start < span.end {
                     let token = start..token_end(&text[..span.end], start);
-                    let content = Content::Text(Class::of(text[start]));
+                    let content = Content::Text(ByteClass::of(text[start]));
                     start = token.end;
                     pieces.push(Piece { written: &text[token.clone()], span: token, content });
                 }

@@ -11,7 +11,7 @@ use crate::execute::{Overrides, execute};
 use crate::files;
 use crate::invocation::Invocation;
 use crate::limits::Cancel;
-use crate::matching::{Finding, Program, Verdict};
+use crate::matching::{Finding, ParsedChecks, Verdict};
 use crate::options::{self, Options};
 use crate::regex::Scratch;
 use crate::source::Source;
@@ -50,19 +50,21 @@ impl Case<'_> {
             decline_unfamiliar: false,
         };
         let (mut look, mut seen) = (Some(look), None);
-        let mut observe =
-            |program: Program<'_>, options: &Options, input: &Source, findings: &[Finding<'_>]| {
-                seen = look.take().map(|look| {
-                    look(&Trace { program, options, input, findings, cancel: Cancel(self.cancel) })
-                });
-            };
+        let mut observe = |program: ParsedChecks<'_>,
+                           options: &Options,
+                           input: &Source,
+                           findings: &[Finding<'_>]| {
+            seen = look.take().map(|look| {
+                look(&Trace { program, options, input, findings, cancel: Cancel(self.cancel) })
+            });
+        };
         execute(invocation, Overrides { checks: Some(checks), observer: Some(&mut observe) });
         seen
     }
 }
 
 pub(super) struct Trace<'a> {
-    program: Program<'a>,
+    program: ParsedChecks<'a>,
     pub(super) options: &'a Options,
     pub(super) input: &'a Source,
     findings: &'a [Finding<'a>],
@@ -80,7 +82,7 @@ impl<'a> Trace<'a> {
     }
 
     /// The line of the first directive that fails, or of the first label that does.
-    pub(super) fn reach(&self, only_labels: bool) -> usize {
+    pub(super) fn first_failing_line(&self, only_labels: bool) -> usize {
         let line = |finding: &Finding<'_>| match finding.directive.origin {
             Origin::Line(line) => Some(line),
             Origin::Implicit(_) => None,
@@ -109,7 +111,7 @@ impl<'a> Trace<'a> {
     }
 
     /// The `NOT` directives that apply just before or after `directive`.
-    pub(super) fn nots_beside(
+    pub(super) fn adjacent_nots(
         &self,
         directive: &Directive<'_>,
     ) -> impl Iterator<Item = &'a Directive<'a>> + use<'a> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-struct Taken {
+struct MatchedRange {
     range: Range<usize>,
     /// The last search from the end of `range`: the number of its pattern, and what it found. Without this,
     /// n equal directives would search n * n / 2 times.
@@ -11,12 +11,12 @@ struct Taken {
 
 /// In order and disjoint.
 #[derive(Default)]
-pub(super) struct Group(Vec<Taken>);
+pub(super) struct Group(Vec<MatchedRange>);
 
 impl Group {
     /// The index of the first range, from index `from` on, that ends after `found` starts.
     fn place(&self, found: &Range<usize>, from: usize) -> usize {
-        let is_before = |taken: &Taken| taken.range.end <= found.start;
+        let is_before = |taken: &MatchedRange| taken.range.end <= found.start;
         match self.0.get(from) {
             Some(taken) if is_before(taken) => from + self.0[from..].partition_point(is_before),
             _ => from,
@@ -34,7 +34,7 @@ impl Group {
     }
 
     pub(super) fn insert(&mut self, range: Range<usize>, from: usize) {
-        self.0.insert(self.place(&range, from), Taken { range, next_match: None });
+        self.0.insert(self.place(&range, from), MatchedRange { range, next_match: None });
     }
 
     /// For groups whose matches may overlap, and of which only the extent matters.

@@ -9,8 +9,8 @@ mod variables;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use report::{Attempt, Reporter};
 pub(crate) use report::{Capture, Finding, Verdict};
+use report::{PatternSearch, Reporter};
 use search::{SearchResult, Searcher};
 pub(crate) use variables::{EvaluationError, Variables};
 
@@ -21,7 +21,7 @@ use crate::source::Source;
 use crate::syntax::{Directive, Kind, Symbols};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Program<'a> {
+pub(crate) struct ParsedChecks<'a> {
     pub(crate) directives: &'a [Directive<'a>],
     /// The `NOT` directives that come before each ordered one.
     pub(crate) implicit: &'a [Directive<'a>],
@@ -29,23 +29,23 @@ pub(crate) struct Program<'a> {
 }
 
 /// Why there is no verdict. A limit has been reported.
-pub(crate) enum Stopped {
+pub(crate) enum StopReason {
     AtLimit,
     Cancelled,
 }
 
 /// `Ok(None)` is a failure that has been reported.
-type Checked<T> = Result<Option<T>, Stopped>;
+type MatchResult<T> = Result<Option<T>, StopReason>;
 
 /// Prints diagnostics as it goes. Returns whether the input matches, and what a dump of it would show.
 pub(crate) fn verify<'a>(
-    program: Program<'a>,
+    program: ParsedChecks<'a>,
     variables: Variables<'a>,
     input: &'a Source,
     options: &'a Options,
     printer: &mut Printer<'_>,
     cancel: Cancel<'a>,
-) -> Result<(bool, Vec<Finding<'a>>), Stopped> {
+) -> Result<(bool, Vec<Finding<'a>>), StopReason> {
     let searcher =
         Searcher::new(&input.text, program.symbols, variables, options.ignore_case, cancel);
     let reporter = Reporter::new(input, program.symbols, options, printer);
@@ -55,7 +55,7 @@ pub(crate) fn verify<'a>(
 }
 
 struct Verifier<'a, 'p, 'w> {
-    program: Program<'a>,
+    program: ParsedChecks<'a>,
     input: &'a [u8],
     options: &'a Options,
     searcher: Searcher<'a>,
@@ -64,7 +64,7 @@ struct Verifier<'a, 'p, 'w> {
 
 impl<'a> Verifier<'a, '_, '_> {
     /// Each label is found first and confines the directives before it, so every block can report a failure.
-    fn blocks(&mut self) -> Result<bool, Stopped> {
+    fn blocks(&mut self) -> Result<bool, StopReason> {
         let mut matched = true;
         let mut start = 0;
         let blocks =
@@ -86,7 +86,7 @@ impl<'a> Verifier<'a, '_, '_> {
         Ok(matched)
     }
 
-    fn block(&mut self, block: &'a [Directive<'a>], mut range: Range<usize>) -> Checked<()> {
+    fn block(&mut self, block: &'a [Directive<'a>], mut range: Range<usize>) -> MatchResult<()> {
         let mut nots = Vec::new();
         for step in block.split_inclusive(|directive| directive.kind.is_ordered()) {
             let (ordered, unordered) = step.split_last().expect("a split has no empty parts");
@@ -114,20 +114,20 @@ impl<'a> Verifier<'a, '_, '_> {
         Ok(Some(()))
     }
 
-    fn search(&mut self, attempt: &Attempt<'a>) -> Result<SearchResult, Stopped> {
+    fn search(&mut self, attempt: &PatternSearch<'a>) -> Result<SearchResult, StopReason> {
         self.searcher.search(attempt.directive, attempt.range.clone()).map_err(|interrupt| {
             match interrupt {
-                Interrupt::Cancelled => Stopped::Cancelled,
+                Interrupt::Cancelled => StopReason::Cancelled,
                 Interrupt::Limit(limit) => {
                     self.reporter.limit(attempt, limit);
-                    Stopped::AtLimit
+                    StopReason::AtLimit
                 }
             }
         })
     }
 
     /// Finds a pattern that has to be there, and reports only its absence.
-    fn find(&mut self, attempt: &Attempt<'a>) -> Checked<Range<usize>> {
+    fn find(&mut self, attempt: &PatternSearch<'a>) -> MatchResult<Range<usize>> {
         match self.search(attempt)? {
             SearchResult::Found(found) => return Ok(Some(found)),
             SearchResult::Absent => self.reporter.absent(attempt, &self.searcher),
@@ -143,8 +143,8 @@ impl<'a> Verifier<'a, '_, '_> {
         &mut self,
         directive: &'a Directive<'a>,
         range: Range<usize>,
-    ) -> Checked<Range<usize>> {
-        let mut attempt = Attempt { directive, range, number: 1 };
+    ) -> MatchResult<Range<usize>> {
+        let mut attempt = PatternSearch { directive, range, number: 1 };
         let mut first = None;
         for number in 1..=directive.count {
             attempt.number = number;
@@ -173,16 +173,20 @@ impl<'a> Verifier<'a, '_, '_> {
         let breaks =
             next_line.map_or(0, |line| 1 + usize::from(after_line_break(skipped, line).is_some()));
         if breaks != wanted {
-            self.reporter.wrong_line(&Attempt { directive, range, number: 1 }, found, next_line);
+            self.reporter.wrong_line(
+                &PatternSearch { directive, range, number: 1 },
+                found,
+                next_line,
+            );
         }
         (breaks == wanted).then_some(())
     }
 
     /// Reports each of `nots` that matches within `range`.
-    fn exclude(&mut self, nots: &[&'a Directive<'a>], range: Range<usize>) -> Checked<()> {
+    fn exclude(&mut self, nots: &[&'a Directive<'a>], range: Range<usize>) -> MatchResult<()> {
         let mut holds = true;
         for &directive in nots {
-            let attempt = Attempt { directive, range: range.clone(), number: 1 };
+            let attempt = PatternSearch { directive, range: range.clone(), number: 1 };
             let searched = self.search(&attempt)?;
             holds &= matches!(searched, SearchResult::Absent);
             match searched {
@@ -201,7 +205,7 @@ impl<'a> Verifier<'a, '_, '_> {
         &mut self,
         group: &'a [Directive<'a>],
         range: Range<usize>,
-    ) -> Checked<Range<usize>> {
+    ) -> MatchResult<Range<usize>> {
         let mut taken = dag::Group::default();
         let mut pattern_numbers = HashMap::new();
         for (index, directive) in group.iter().enumerate() {
@@ -210,7 +214,7 @@ impl<'a> Verifier<'a, '_, '_> {
             let pattern = is_shared.then(|| {
                 *pattern_numbers.entry((directive.text(), directive.literal)).or_insert(index)
             });
-            let mut attempt = Attempt { directive, range: range.clone(), number: 1 };
+            let mut attempt = PatternSearch { directive, range: range.clone(), number: 1 };
             let mut passed = 0;
             let found = loop {
                 let Some(found) = self.find(&attempt)? else { return Ok(None) };

@@ -12,7 +12,7 @@ use crate::source::Source;
 use crate::syntax::{Directive, Kind, Substitution, Symbols, Variable};
 
 /// One search for a directive's pattern.
-pub(super) struct Attempt<'a> {
+pub(super) struct PatternSearch<'a> {
     pub(super) directive: &'a Directive<'a>,
     pub(super) range: Range<usize>,
     /// Which of a `COUNT`'s matches it looks for, from 1.
@@ -51,7 +51,7 @@ pub(crate) struct Capture<'a> {
 }
 
 impl<'a> Finding<'a> {
-    fn new(attempt: &Attempt<'a>, verdict: Verdict, found: Option<Range<usize>>) -> Self {
+    fn new(attempt: &PatternSearch<'a>, verdict: Verdict, found: Option<Range<usize>>) -> Self {
         let (directive, searched) = (attempt.directive, attempt.range.clone());
         let (notes, values, captures) = Default::default();
         Self { directive, verdict, searched, found, notes, values, captures, near_miss: None }
@@ -96,7 +96,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     #[inline]
     pub(super) fn found(
         &mut self,
-        attempt: &Attempt<'a>,
+        attempt: &PatternSearch<'a>,
         found: Range<usize>,
         searcher: &Searcher<'a>,
     ) {
@@ -112,7 +112,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     #[inline]
     pub(super) fn discarded(
         &mut self,
-        attempt: &Attempt<'a>,
+        attempt: &PatternSearch<'a>,
         found: Range<usize>,
         earlier: Range<usize>,
         searcher: &Searcher<'a>,
@@ -130,7 +130,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
         }
     }
 
-    pub(super) fn absent(&mut self, attempt: &Attempt<'a>, searcher: &Searcher<'a>) {
+    pub(super) fn absent(&mut self, attempt: &PatternSearch<'a>, searcher: &Searcher<'a>) {
         let verdict = match attempt.directive.kind {
             Kind::Not if !self.options.very_verbose => return,
             Kind::Not => Verdict::AbsentAsRequired,
@@ -141,7 +141,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
 
     pub(super) fn unusable(
         &mut self,
-        attempt: &Attempt<'a>,
+        attempt: &PatternSearch<'a>,
         errors: &[(usize, EvaluationError)],
         searcher: &Searcher<'a>,
     ) {
@@ -161,7 +161,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
     /// `next_line` is the start of the line after the previous match, if the match is on that or a later one.
     pub(super) fn wrong_line(
         &mut self,
-        attempt: &Attempt<'a>,
+        attempt: &PatternSearch<'a>,
         found: Range<usize>,
         next_line: Option<usize>,
     ) {
@@ -185,7 +185,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
         }
     }
 
-    pub(super) fn limit(&mut self, attempt: &Attempt<'a>, limit: Limit) {
+    pub(super) fn limit(&mut self, attempt: &PatternSearch<'a>, limit: Limit) {
         self.printer.error(
             attempt.directive.source,
             attempt.directive.pattern.span.start,
@@ -194,7 +194,12 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
         self.printer.note(self.input, attempt.range.start, "scanning from here");
     }
 
-    fn report(&mut self, attempt: &Attempt<'a>, mut finding: Finding<'a>, searcher: &Searcher<'a>) {
+    fn report(
+        &mut self,
+        attempt: &PatternSearch<'a>,
+        mut finding: Finding<'a>,
+        searcher: &Searcher<'a>,
+    ) {
         let directive = attempt.directive;
         let first_substitution = finding.notes.len();
         finding.values = values(directive, searcher);
@@ -234,7 +239,7 @@ impl<'a, 'p, 'w> Reporter<'a, 'p, 'w> {
         }
     }
 
-    fn print_headline(&mut self, attempt: &Attempt<'a>, finding: &Finding<'a>) {
+    fn print_headline(&mut self, attempt: &PatternSearch<'a>, finding: &Finding<'a>) {
         let directive = attempt.directive;
         let role = if directive.kind == Kind::Not { "excluded" } else { "expected" };
         let result = if finding.found.is_some() { "found" } else { "not found" };

@@ -6,7 +6,9 @@ use crate::limits::{self, Limit};
 use crate::number::Format;
 use crate::printer::bytes;
 use crate::source::{Source, Span};
-use crate::syntax::{Define, Expression, NumberId, Operator, Step, StringId, Symbols, Variable};
+use crate::syntax::{
+    Define, Expression, Instruction, NumberId, Operator, StringId, Symbols, Variable,
+};
 
 /// Why a substitution has no value.
 pub(crate) enum EvaluationError {
@@ -38,7 +40,7 @@ pub(crate) struct Variables<'a> {
 
 impl<'a> Variables<'a> {
     /// Must be called after `symbols` has grown.
-    pub(crate) fn make_room(&mut self, symbols: &Symbols<'_>) {
+    pub(crate) fn grow_to_fit(&mut self, symbols: &Symbols<'_>) {
         self.strings.resize(symbols.strings.len(), None);
         self.numbers.resize(symbols.numbers.len(), None);
     }
@@ -96,15 +98,17 @@ impl<'a> Variables<'a> {
         let mut stack: Vec<Option<BigInt>> = Vec::new();
         for step in expression {
             let value = match step {
-                Step::Literal(value) => Ok(Some(value.clone())),
-                Step::Variable(id, name) => self.numbers[id.0]
+                Instruction::Literal(value) => Ok(Some(value.clone())),
+                Instruction::Variable(id, name) => self.numbers[id.0]
                     .clone()
                     .map(Some)
                     .ok_or(EvaluationError::Undefined(name.clone())),
-                Step::Apply(operator) => match (stack.pop().flatten(), stack.pop().flatten()) {
-                    (Some(right), Some(left)) => apply(*operator, left, right).map(Some),
-                    _ => Ok(None),
-                },
+                Instruction::Apply(operator) => {
+                    match (stack.pop().flatten(), stack.pop().flatten()) {
+                        (Some(right), Some(left)) => apply(*operator, left, right).map(Some),
+                        _ => Ok(None),
+                    }
+                }
             };
             stack.push(value.unwrap_or_else(|error| {
                 errors.push(error);

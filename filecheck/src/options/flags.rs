@@ -6,14 +6,14 @@ use crate::number;
 use crate::printer::bytes;
 
 /// A refusal is the text that follows "for the --flag option: ".
-type Applied = Result<(), Vec<u8>>;
+type FlagResult = Result<(), Vec<u8>>;
 
 #[derive(Clone, Copy)]
 enum Action {
     /// On, unless `=false` or the like follows.
     Switch(fn(&mut Options, bool)),
     /// Takes a value after `=` or as the next word.
-    Value(fn(&mut Options, &[u8]) -> Applied),
+    Value(fn(&mut Options, &[u8]) -> FlagResult),
     /// Takes the rest of its word.
     Define,
     /// Ends the parsing.
@@ -22,8 +22,8 @@ enum Action {
 use Action::{Ask, Define, Switch, Value};
 
 /// Flags that every LLVM tool has, and that change nothing that FileCheck does.
-const IDLE_SWITCH: Action = Switch(|_, _| {});
-const IDLE_VALUE: Action = Value(|_, _| Ok(()));
+const IGNORED_SWITCH: Action = Switch(|_, _| {});
+const IGNORED_VALUE: Action = Value(|_, _| Ok(()));
 
 /// Of two flags equally near to a misspelt one, the earlier is suggested, as LLVM 22 does.
 const FLAGS: &[(&str, Action)] = &[
@@ -44,36 +44,36 @@ const FLAGS: &[(&str, Action)] = &[
         "comment-prefixes",
         Value(|options, value| add(&mut options.comment_prefixes, value.split(is_comma))),
     ),
-    ("print-options", IDLE_SWITCH),
-    ("debug-counter", IDLE_VALUE),
-    ("disable-symbolication", IDLE_SWITCH),
+    ("print-options", IGNORED_SWITCH),
+    ("debug-counter", IGNORED_VALUE),
+    ("disable-symbolication", IGNORED_SWITCH),
     ("implicit-check-not", Value(|options, value| add(&mut options.implicit_nots, [value]))),
     ("match-full-lines", Switch(|options, on| options.match_full_lines = on)),
     ("dump-input", Value(|options, value| raise(&mut options.dump_input, choose(value, DUMPS)?))),
-    ("info-output-file", IDLE_VALUE),
-    ("sort-timers", IDLE_SWITCH),
-    ("rng-seed", IDLE_VALUE),
-    ("track-memory", IDLE_SWITCH),
+    ("info-output-file", IGNORED_VALUE),
+    ("sort-timers", IGNORED_SWITCH),
+    ("rng-seed", IGNORED_VALUE),
+    ("track-memory", IGNORED_SWITCH),
     ("allow-deprecated-dag-overlap", Switch(|options, on| options.allow_dag_overlap = on)),
     ("enable-var-scope", Switch(|options, on| options.scope_variables = on)),
-    ("stats", IDLE_SWITCH),
+    ("stats", IGNORED_SWITCH),
     ("ignore-case", Switch(|options, on| options.ignore_case = on)),
     ("v", Switch(|options, on| options.verbose = on)),
-    ("debug-counter-break-on-last", IDLE_SWITCH),
+    ("debug-counter-break-on-last", IGNORED_SWITCH),
     ("vv", Switch(|options, on| options.very_verbose = on)),
     ("help", Ask(Request::Help)),
-    ("print-debug-counter-queries", IDLE_SWITCH),
-    ("print-debug-counter", IDLE_SWITCH),
+    ("print-debug-counter-queries", IGNORED_SWITCH),
+    ("print-debug-counter", IGNORED_SWITCH),
     ("strict-whitespace", Switch(|options, on| options.strict_whitespace = on)),
     ("help-hidden", Ask(Request::Help)),
-    ("stats-json", IDLE_SWITCH),
+    ("stats-json", IGNORED_SWITCH),
     ("help-list", Ask(Request::Help)),
     ("color", Switch(|options, on| options.colour = Some(on))),
-    ("print-all-options", IDLE_SWITCH),
+    ("print-all-options", IGNORED_SWITCH),
     ("D", Define),
     ("check-prefix", Value(|options, value| add(&mut options.check_prefixes, [value]))),
     ("allow-unused-prefixes", Switch(|options, on| options.allow_unused_prefixes = on)),
-    ("crash-diagnostics-dir", IDLE_VALUE),
+    ("crash-diagnostics-dir", IGNORED_VALUE),
     ("allow-empty", Switch(|options, on| options.allow_empty = on)),
     (
         "dump-input-label-width",
@@ -99,16 +99,16 @@ fn is_comma(byte: &u8) -> bool {
     *byte == b','
 }
 
-fn set<T>(option: &mut T, value: T) -> Applied {
+fn set<T>(option: &mut T, value: T) -> FlagResult {
     *option = value;
     Ok(())
 }
 
-fn raise<T: Ord + Copy>(option: &mut Option<T>, value: T) -> Applied {
+fn raise<T: Ord + Copy>(option: &mut Option<T>, value: T) -> FlagResult {
     set(option, Some(value).max(*option))
 }
 
-fn add<'a>(list: &mut Vec<Vec<u8>>, values: impl IntoIterator<Item = &'a [u8]>) -> Applied {
+fn add<'a>(list: &mut Vec<Vec<u8>>, values: impl IntoIterator<Item = &'a [u8]>) -> FlagResult {
     list.extend(values.into_iter().map(<[u8]>::to_vec));
     Ok(())
 }
@@ -167,11 +167,8 @@ fn nearest(word: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn parse(program: &[u8], words: &[Vec<u8>]) -> CommandLine {
-    let command_line = CommandLine {
-        request: Request::Check,
-        options: Options::default(),
-        complaints: Vec::new(),
-    };
+    let command_line =
+        CommandLine { request: Request::Check, options: Options::default(), errors: Vec::new() };
     let mut parser = Parser { program, words: words.iter(), command_line };
     let mut positional: Vec<&Vec<u8>> = Vec::new();
     while let Some(word) = parser.words.next() {
@@ -189,7 +186,7 @@ pub(super) fn parse(program: &[u8], words: &[Vec<u8>]) -> CommandLine {
     match positional[..] {
         [] => {}
         [check_file] => parser.command_line.options.check_file.clone_from(check_file),
-        _ => parser.complain(bytes!(
+        _ => parser.add_error(bytes!(
             "Too many positional arguments specified!\nCan specify at most 1 positional arguments: See: ",
             program,
             " --help"
@@ -223,14 +220,14 @@ impl<'a> Parser<'a> {
                 return;
             }
         }
-        self.complain(bytes!(
+        self.add_error(bytes!(
             "Unknown command line argument '",
             word,
             "'.  Try: '",
             self.program,
             " --help'"
         ));
-        self.complain(bytes!("Did you mean '", with_dashes(&nearest(flag)), "'?"));
+        self.add_error(bytes!("Did you mean '", with_dashes(&nearest(flag)), "'?"));
         self.command_line.request = Request::BadFlag { is_unknown: true };
     }
 
@@ -251,18 +248,13 @@ impl<'a> Parser<'a> {
             }
         };
         if let Err(problem) = applied {
-            self.complain(bytes!("for the ", with_dashes(name.as_bytes()), " option: ", problem));
+            self.add_error(bytes!("for the ", with_dashes(name.as_bytes()), " option: ", problem));
         }
     }
 
-    fn complain(&mut self, message: Vec<u8>) {
+    fn add_error(&mut self, message: Vec<u8>) {
         let file_name = self.program.rsplit(|&byte| std::path::is_separator(byte.into())).next();
-        self.command_line.complaints.extend(bytes!(
-            file_name.unwrap_or_default(),
-            ": ",
-            message,
-            "\n"
-        ));
+        self.command_line.errors.extend(bytes!(file_name.unwrap_or_default(), ": ", message, "\n"));
         if self.command_line.request == Request::Check {
             self.command_line.request = Request::BadFlag { is_unknown: false };
         }

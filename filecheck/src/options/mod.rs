@@ -23,13 +23,12 @@ pub(crate) fn parse(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) 
     let program = args.next().unwrap_or_else(|| b"FileCheck".to_vec());
     let mut words = env_options.map_or_else(Vec::new, |text| words::split(text.as_encoded_bytes()));
     words.extend(args);
-    let refuse =
-        |request, complaints| CommandLine { request, options: Options::default(), complaints };
+    let refuse = |request, errors| CommandLine { request, options: Options::default(), errors };
     let mut command_line = match words::expand_response_files(words, cwd) {
         Ok(words) => flags::parse(&program, &words),
         // LLVM goes on as if it had no arguments.
         Err(ExpansionError::Unreadable(why)) => {
-            return refuse(Request::BadValue, bytes!(why, "\n", Options::default().complaints()));
+            return refuse(Request::BadValue, bytes!(why, "\n", Options::default().errors()));
         }
         Err(ExpansionError::ReadFailed(why)) => {
             return refuse(Request::ReadFailed, bytes!(why, "\n"));
@@ -44,8 +43,8 @@ pub(crate) fn parse(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) 
     if command_line.request == Request::Check {
         if command_line.options.dump_input() == DumpInput::Help {
             command_line.request = Request::DumpHelp;
-        } else if let complaints @ [_, ..] = &command_line.options.complaints()[..] {
-            return refuse(Request::BadValue, complaints.to_vec());
+        } else if let errors @ [_, ..] = &command_line.options.errors()[..] {
+            return refuse(Request::BadValue, errors.to_vec());
         }
     }
     command_line

@@ -89,7 +89,7 @@ impl Options {
     }
 
     /// The messages about values that parse but make no sense.
-    pub(super) fn complaints(&self) -> Vec<u8> {
+    pub(super) fn errors(&self) -> Vec<u8> {
         if self.check_file.is_empty() {
             return bytes!("<check-file> not specified\n");
         }
@@ -103,13 +103,13 @@ impl Options {
         });
         let about_defines: Vec<u8> = about_defines.flatten().collect();
         if about_defines.is_empty() {
-            self.prefix_complaint().unwrap_or_default()
+            self.prefix_error().unwrap_or_default()
         } else {
             about_defines
         }
     }
 
-    fn prefix_complaint(&self) -> Option<Vec<u8>> {
+    fn prefix_error(&self) -> Option<Vec<u8>> {
         let mut taken = BTreeSet::new();
         if self.check_prefixes.is_empty() {
             taken.extend(self.check_prefixes());
@@ -163,7 +163,7 @@ pub(crate) struct CommandLine {
     pub(crate) request: Request,
     pub(crate) options: Options,
     /// Whole lines for standard error.
-    pub(crate) complaints: Vec<u8>,
+    pub(crate) errors: Vec<u8>,
 }
 
 impl CommandLine {

@@ -102,7 +102,7 @@ impl Expansion<'_> {
                 Err(error) => {
                     let why =
                         bytes!("cannot not open file '", name, "': ", files::describe(&error));
-                    return Err(if files::is_fault_of_name(&error) {
+                    return Err(if files::is_caused_by_name(&error) {
                         ExpansionError::Unreadable(why)
                     } else {
                         ExpansionError::ReadFailed(why)

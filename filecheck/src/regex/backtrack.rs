@@ -188,7 +188,7 @@ impl<'a> Backtracker<'a> {
                     Inst::Save(slot) => {
                         self.stack.push(Undo::Restore { slot, value: self.slots[slot as usize] });
                         self.set_slot(slot, position);
-                        if position + self.bytes_owed(pc, slot) > furthest {
+                        if position + self.min_back_reference_bytes(pc, slot) > furthest {
                             break;
                         }
                         pc + 1
@@ -218,7 +218,7 @@ impl<'a> Backtracker<'a> {
     }
 
     /// How many bytes the back-references after `pc` are sure to take, once `slot` has been saved there.
-    fn bytes_owed(&mut self, pc: Pc, slot: u32) -> usize {
+    fn min_back_reference_bytes(&mut self, pc: Pc, slot: u32) -> usize {
         if slot.is_multiple_of(2) {
             return 0;
         }

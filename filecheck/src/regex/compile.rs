@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::allowance::Allowance;
 use super::anchor::Anchor;
 use super::bracket::ByteSet;
+use super::budget::AnchorBudget;
 use super::error::RegexError;
 use super::parse::{Ast, Atom, Term};
 use crate::limits::{self, Limit};
@@ -34,7 +34,7 @@ pub(super) struct Program {
     /// Where the groups outside the choices start and end, in order, with the slot for each place.
     pub(super) group_edges: Vec<(Pc, u32)>,
     pub(super) slot_count: usize,
-    pub(super) allowance: Allowance,
+    pub(super) budget: AnchorBudget,
 }
 
 impl Program {
@@ -75,7 +75,7 @@ fn compile(ast: &Ast, text_length: usize, backtracking: bool) -> Result<Program,
         choices: Vec::new(),
         group_edges: Vec::new(),
         slot_count: 2 * ast.groups.len(),
-        allowance: Allowance::of(ast),
+        budget: AnchorBudget::of(ast),
     };
     let atoms_left = text_length + limits::REGEX_GROWTH;
     let mut compiler = Compiler { ast, program, backtracking, in_choice: false, atoms_left };
@@ -83,7 +83,7 @@ fn compile(ast: &Ast, text_length: usize, backtracking: bool) -> Result<Program,
     Ok(compiler.program)
 }
 
-type Emitted = Result<(), RegexError>;
+type EmitResult = Result<(), RegexError>;
 
 struct Compiler<'a> {
     ast: &'a Ast,
@@ -105,7 +105,7 @@ impl Compiler<'_> {
         self.program.insts[at as usize] = Inst::Fork(at + 1, self.program.len());
     }
 
-    fn choice(&mut self, emit: impl FnOnce(&mut Self) -> Emitted) -> Emitted {
+    fn choice(&mut self, emit: impl FnOnce(&mut Self) -> EmitResult) -> EmitResult {
         let start = self.program.len();
         let nested = std::mem::replace(&mut self.in_choice, true);
         emit(self)?;
@@ -116,7 +116,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn optional(&mut self, emit: impl FnOnce(&mut Self) -> Emitted) -> Emitted {
+    fn optional(&mut self, emit: impl FnOnce(&mut Self) -> EmitResult) -> EmitResult {
         self.choice(|this| {
             let fork = this.reserve();
             emit(this)?;
@@ -125,7 +125,7 @@ impl Compiler<'_> {
         })
     }
 
-    fn branches(&mut self, group: u32) -> Emitted {
+    fn branches(&mut self, group: u32) -> EmitResult {
         let ast = self.ast;
         match ast.groups[group as usize].as_slice() {
             [] => Ok(()),
@@ -147,7 +147,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn sequence(&mut self, terms: &[Term]) -> Emitted {
+    fn sequence(&mut self, terms: &[Term]) -> EmitResult {
         terms.iter().try_for_each(|&term| match (term.min, term.max) {
             (1, Some(1)) => self.atom(term.atom),
             (0, _) => self.optional(|this| this.repeat(Term { min: 1, ..term })),
@@ -156,7 +156,7 @@ impl Compiler<'_> {
     }
 
     /// The order of the copies decides where groups end: LLVM reads `x{2,4}` as `xx?x?x`.
-    fn repeat(&mut self, Term { atom, min, max }: Term) -> Emitted {
+    fn repeat(&mut self, Term { atom, min, max }: Term) -> EmitResult {
         (1..min).try_for_each(|_| self.atom(atom))?;
         let Some(max) = max else {
             return self.choice(|this| {
@@ -170,7 +170,7 @@ impl Compiler<'_> {
         self.atom(atom)
     }
 
-    fn atom(&mut self, atom: Atom) -> Emitted {
+    fn atom(&mut self, atom: Atom) -> EmitResult {
         self.atoms_left =
             self.atoms_left.checked_sub(1).ok_or(RegexError::Limit(Limit::RegexSize))?;
         let inst = match atom {

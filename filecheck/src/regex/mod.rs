@@ -5,11 +5,11 @@
 //! search that has gone far without a match starts to cache its steps (`dfa`). Groups are placed after the
 //! match is known (`submatch`), and `backtrack` confirms the matches of patterns with back-references.
 
-mod allowance;
 mod anchor;
 mod backtrack;
 mod bits;
 mod bracket;
+mod budget;
 mod compile;
 mod dfa;
 mod error;
@@ -32,7 +32,7 @@ use prefilter::Prefilter;
 use crate::limits::{Cancel, Interrupt};
 
 /// How many bytes the NFA steps through in vain before a DFA is likely to repay its construction.
-const NFA_PATIENCE: usize = 512;
+const NFA_BYTES_BEFORE_DFA: usize = 512;
 
 /// Within a false candidate this long, a new NFA search from each byte would be quadratic work that no budget
 /// counts, so the backtracker tries those starts alone.
@@ -125,7 +125,7 @@ impl Regex {
         cancel: Cancel<'_>,
     ) -> Result<Option<Range<usize>>, Interrupt> {
         let mut nfa = Nfa::new(&self.program, haystack, scratch, cancel);
-        let mut starts = Starts::new(self, haystack);
+        let mut starts = MatchFinder::new(self, haystack);
         let Some(exact) = &self.exact else {
             let found = starts.next_match(&mut nfa, 0)?;
             if let (Some(found), Some(slots)) = (&found, slots) {
@@ -157,15 +157,19 @@ impl Regex {
 }
 
 /// Finds matches of the NFA's program, by the cheapest means for the distance covered so far.
-struct Starts<'a> {
+struct MatchFinder<'a> {
     candidates: prefilter::Candidates<'a>,
     patience: usize,
     dfa: Option<Dfa>,
 }
 
-impl<'a> Starts<'a> {
+impl<'a> MatchFinder<'a> {
     fn new(regex: &'a Regex, haystack: &'a [u8]) -> Self {
-        Self { candidates: regex.prefilter.candidates(haystack), patience: NFA_PATIENCE, dfa: None }
+        Self {
+            candidates: regex.prefilter.candidates(haystack),
+            patience: NFA_BYTES_BEFORE_DFA,
+            dfa: None,
+        }
     }
 
     fn next_match(

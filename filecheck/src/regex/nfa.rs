@@ -3,8 +3,8 @@
 use std::mem;
 use std::ops::Range;
 
-use super::allowance::Spent;
 use super::anchor::Gap;
+use super::budget::BudgetUsed;
 use super::compile::{Inst, Pc, Program};
 use crate::limits::{Cancel, Interrupt};
 
@@ -20,15 +20,15 @@ pub(super) struct Thread {
 pub(crate) struct Scratch {
     current: Vec<Thread>,
     next: Vec<Thread>,
-    pending: Vec<(Pc, Spent)>,
+    pending: Vec<(Pc, BudgetUsed)>,
     /// For each instruction, the [`rank`] of the best arrival so far.
     reached: Vec<u64>,
     step: u64,
 }
 
 /// Orders arrivals at an instruction: a later step is better, and in one step, having spent less.
-fn rank(step: u64, spent: Spent) -> u64 {
-    step << Spent::BITS | u64::from(!spent)
+fn rank(step: u64, spent: BudgetUsed) -> u64 {
+    step << BudgetUsed::BITS | u64::from(!spent)
 }
 
 pub(super) const BYTES_PER_CANCEL_CHECK: usize = 1 << 16;
@@ -238,7 +238,7 @@ impl<'a> Nfa<'a> {
                         continue;
                     }
                     Some(&Inst::Anchor(anchor)) => {
-                        if let Some(now_spent) = self.program.allowance.pass(anchor, gap, spent) {
+                        if let Some(now_spent) = self.program.budget.pass(anchor, gap, spent) {
                             (pc, spent) = (pc + 1, now_spent);
                             continue;
                         }

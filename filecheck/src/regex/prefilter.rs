@@ -8,13 +8,13 @@ use super::compile::{Inst, Program};
 
 /// How far before the literal a match can begin.
 #[derive(Clone, Copy)]
-enum Lead {
+enum PrefixLength {
     Exactly(usize),
     WithinLine,
     Anywhere,
 }
 
-pub(super) struct Prefilter(Option<(Finder<'static>, Lead)>);
+pub(super) struct Prefilter(Option<(Finder<'static>, PrefixLength)>);
 
 impl Prefilter {
     pub(super) fn new(program: &Program) -> Self {
@@ -44,14 +44,14 @@ impl Prefilter {
     }
 }
 
-fn lead(program: &Program, literal: usize) -> Lead {
+fn lead(program: &Program, literal: usize) -> PrefixLength {
     let before = &program.insts[..literal];
     if program.choices.first().is_none_or(|choice| choice.start as usize > literal) {
-        Lead::Exactly(before.iter().filter(|inst| !matches!(inst, Inst::Anchor(_))).count())
+        PrefixLength::Exactly(before.iter().filter(|inst| !matches!(inst, Inst::Anchor(_))).count())
     } else if before.iter().any(|&inst| program.accepts(inst, b'\n')) {
-        Lead::Anywhere
+        PrefixLength::Anywhere
     } else {
-        Lead::WithinLine
+        PrefixLength::WithinLine
     }
 }
 
@@ -70,16 +70,16 @@ impl Candidates<'_> {
         }
         self.last = match &self.prefilter.0 {
             None => from..usize::MAX,
-            Some((finder, Lead::Exactly(width))) => {
+            Some((finder, PrefixLength::Exactly(width))) => {
                 let start = from + finder.find(rest.get(*width..)?)?;
                 start..start + 1
             }
-            Some((finder, Lead::WithinLine)) => {
+            Some((finder, PrefixLength::WithinLine)) => {
                 let hit = finder.find(rest)?;
                 from + memchr::memrchr(b'\n', &rest[..hit]).map_or(0, |newline| newline + 1)
                     ..from + hit + 1
             }
-            Some((finder, Lead::Anywhere)) => from..from + finder.find(rest)? + 1,
+            Some((finder, PrefixLength::Anywhere)) => from..from + finder.find(rest)? + 1,
         };
         Some(self.last.clone())
     }

@@ -161,7 +161,7 @@ proptest! {
         tail in "[abcxy \n]{0,30}",
     ) {
         let pattern = format!("[ab]({body})[xy]");
-        let text = filler.repeat(2 * NFA_PATIENCE / filler.len()) + "\n#\n" + &tail;
+        let text = filler.repeat(2 * NFA_BYTES_BEFORE_DFA / filler.len()) + "\n#\n" + &tail;
         let offset = text.len() - tail.len();
         let expected = find(&pattern, tail.as_bytes()).0.map(|found| found.start + offset..found.end + offset);
         prop_assert_eq!(find(&pattern, text.as_bytes()).0, expected);

@@ -64,7 +64,7 @@ impl Defines {
         }
         let id = symbols
             .define_string(name.rest())
-            .map_err(|why| SyntaxError::spaced(name.start, why))?;
+            .map_err(|error| SyntaxError::spaced(name.start, error.message()))?;
         Ok(Define::String(id, rest.rest()))
     }
 }

@@ -116,7 +116,7 @@ pub(crate) fn parse_directives<'a>(
             PatternParser { text, prefix, kind, literal, line: Some(line), options, symbols };
         let (pattern, error) = parser.parse(head.pattern);
         error.map_or(Ok(()), Err)?;
-        if kind == Kind::Label && pattern.is_barred_from_labels() {
+        if kind == Kind::Label && pattern.is_invalid_in_label() {
             let message = bytes!("found '", prefix, "-LABEL:' with variable definition or use");
             return Err(SyntaxError::plain(head.prefix.start, message));
         }

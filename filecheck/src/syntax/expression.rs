@@ -21,14 +21,14 @@ pub(crate) enum Operator {
 }
 
 #[derive(Debug)]
-pub(crate) enum Step {
+pub(crate) enum Instruction {
     Literal(BigInt),
     Variable(NumberId, Span),
     Apply(Operator),
 }
 
 /// In postfix order, so that a long sum needs no recursion.
-pub(crate) type Expression = Vec<Step>;
+pub(crate) type Expression = Vec<Instruction>;
 
 pub(super) struct NumericBlock {
     pub(super) format: Format,
@@ -39,7 +39,7 @@ pub(super) struct NumericBlock {
 
 /// The format that a subexpression takes from its variables.
 #[derive(Clone, Copy)]
-enum Inherited {
+enum ImplicitFormat {
     None,
     Format(Format),
     Conflict,
@@ -48,7 +48,7 @@ enum Inherited {
 struct Operand {
     /// What a message about conflicting formats quotes.
     quote: Span,
-    format: Inherited,
+    format: ImplicitFormat,
 }
 
 type Parsed<T> = Result<T, SyntaxError>;
@@ -78,7 +78,7 @@ impl<'a, 'p> BlockParser<'a, 'p> {
         let has_constraint = rest.eat("==");
         rest.skip_blanks();
         rest.trim_end();
-        let mut inherited = Inherited::None;
+        let mut inherited = ImplicitFormat::None;
         if !rest.is_empty() {
             let start = rest.start;
             let mut sum = self.operand(&mut rest, !has_constraint)?;
@@ -90,9 +90,9 @@ impl<'a, 'p> BlockParser<'a, 'p> {
             return fail(rest, "empty numeric expression should not have a constraint");
         }
         let format = match (explicit, inherited) {
-            (Some(format), _) | (None, Inherited::Format(format)) => format,
-            (None, Inherited::None) => Format { precision, ..Format::default() },
-            (None, Inherited::Conflict) => {
+            (Some(format), _) | (None, ImplicitFormat::Format(format)) => format,
+            (None, ImplicitFormat::None) => Format { precision, ..Format::default() },
+            (None, ImplicitFormat::Conflict) => {
                 return Err(SyntaxError { messages: self.conflicts, class: ErrorClass::Spaced });
             }
         };
@@ -117,7 +117,7 @@ impl<'a, 'p> BlockParser<'a, 'p> {
             let Some(offset) = take_literal(&mut rest, |_| (10, 0)) else {
                 return fail(rest, "invalid operand format");
             };
-            self.steps.extend([Step::Literal(offset), Step::Apply(operator)]);
+            self.steps.extend([Instruction::Literal(offset), Instruction::Apply(operator)]);
         }
         if !rest.is_empty() {
             return fail(
@@ -167,8 +167,8 @@ impl<'a, 'p> BlockParser<'a, 'p> {
         }
         match take_literal(rest, number::radix_prefix) {
             Some(value) => {
-                self.steps.push(Step::Literal(value));
-                Ok(Operand { quote: start..rest.start, format: Inherited::None })
+                self.steps.push(Instruction::Literal(value));
+                Ok(Operand { quote: start..rest.start, format: ImplicitFormat::None })
             }
             None if may_be_constraint => {
                 fail(*rest, "invalid matching constraint or operand format")
@@ -190,8 +190,8 @@ impl<'a, 'p> BlockParser<'a, 'p> {
                 bytes!("numeric variable '", text, "' defined earlier in the same CHECK directive"),
             );
         }
-        self.steps.push(Step::Variable(id, name.span()));
-        Ok(Operand { quote: name.span(), format: Inherited::Format(symbol.format) })
+        self.steps.push(Instruction::Variable(id, name.span()));
+        Ok(Operand { quote: name.span(), format: ImplicitFormat::Format(symbol.format) })
     }
 
     /// Steps over an opening parenthesis, and has `inner` parse the rest.
@@ -291,10 +291,12 @@ impl<'a, 'p> BlockParser<'a, 'p> {
         right: Operand,
         whole: Cursor<'a>,
     ) -> Operand {
-        self.steps.push(Step::Apply(operator));
+        self.steps.push(Instruction::Apply(operator));
         let format = match (left.format, right.format) {
-            (Inherited::Conflict, _) | (_, Inherited::Conflict) => Inherited::Conflict,
-            (Inherited::Format(first), Inherited::Format(second)) if first != second => {
+            (ImplicitFormat::Conflict, _) | (_, ImplicitFormat::Conflict) => {
+                ImplicitFormat::Conflict
+            }
+            (ImplicitFormat::Format(first), ImplicitFormat::Format(second)) if first != second => {
                 let describe = |quote, format: Format| {
                     bytes!("'", whole.text_of(quote), "' (", format.name(), ")")
                 };
@@ -303,9 +305,9 @@ impl<'a, 'p> BlockParser<'a, 'p> {
                 let message =
                     bytes!("implicit format conflict between ", left, " and ", right, advice);
                 self.conflicts.push((whole.start, message));
-                Inherited::Conflict
+                ImplicitFormat::Conflict
             }
-            (Inherited::None, format) | (format, _) => format,
+            (ImplicitFormat::None, format) | (format, _) => format,
         };
         Operand { quote: whole.span(), format }
     }

@@ -17,7 +17,7 @@ pub(crate) use directive::{
     unused_prefix_error,
 };
 pub(crate) use error::{ErrorClass, SyntaxError};
-pub(crate) use expression::{Expression, Operator, Step};
+pub(crate) use expression::{Expression, Instruction, Operator};
 pub(crate) use pattern::{Body, Part, Pattern, Substitution, Template, parts};
 pub(crate) use scan::{DirectiveHead, Kind, scan};
 pub(crate) use symbols::{NumberId, StringId, Symbols, Variable};

@@ -69,7 +69,7 @@ impl Pattern {
 
     /// Labels are matched ahead of the other directives, so they cannot use or define variables. LLVM
     /// overlooks numeric definitions.
-    pub(super) fn is_barred_from_labels(&self) -> bool {
+    pub(super) fn is_invalid_in_label(&self) -> bool {
         self.template().is_some_and(|Template { placeholders, captures, .. }| {
             !placeholders.is_empty()
                 || captures.iter().any(|(variable, _)| matches!(variable, Variable::String(_)))
@@ -103,12 +103,14 @@ impl PatternParser<'_, '_> {
         let template =
             Template { regex: Vec::with_capacity(span.len() + 8), ..Template::default() };
         let mut builder = Builder { template, groups: 0, line: self.line, symbols: self.symbols };
-        let complain =
+        let add_error =
             |problem| Err(SyntaxError::plain(span.start, bytes!(problem, self.prefix, ":'")));
         let result = match (self.kind == Kind::Empty, rest.is_empty()) {
             (true, true) => builder.regex(b"(\n$)", span.start),
-            (true, false) => complain("found non-empty check string for empty check with prefix '"),
-            (false, true) => complain("found empty check string with prefix '"),
+            (true, false) => {
+                add_error("found non-empty check string for empty check with prefix '")
+            }
+            (false, true) => add_error("found empty check string with prefix '"),
             (false, false) if !whole_line => builder.pieces(rest),
             (false, false) => {
                 builder.whole_line(rest, if self.options.strict_whitespace { "" } else { " *" })
@@ -165,7 +167,7 @@ pub(crate) fn parts(text: &[u8], pattern: &Pattern, is_literal: bool) -> Vec<(Sp
     std::iter::from_fn(next).collect()
 }
 
-type Built = Result<(), SyntaxError>;
+type BuildResult = Result<(), SyntaxError>;
 
 struct Builder<'a, 'p> {
     template: Template,
@@ -175,14 +177,14 @@ struct Builder<'a, 'p> {
 }
 
 impl<'a> Builder<'a, '_> {
-    fn whole_line(&mut self, rest: Cursor<'a>, margin: &str) -> Built {
+    fn whole_line(&mut self, rest: Cursor<'a>, margin: &str) -> BuildResult {
         self.template.regex.extend(bytes!("^", margin));
         self.pieces(rest)?;
         self.template.regex.extend(bytes!(margin, "$"));
         Ok(())
     }
 
-    fn pieces(&mut self, mut rest: Cursor<'a>) -> Built {
+    fn pieces(&mut self, mut rest: Cursor<'a>) -> BuildResult {
         // LLVM puts a regex in a group if a bar comes anywhere later, which shows in the numbers of groups.
         let last_bar = memchr::memrchr(b'|', rest.rest()).map(|offset| rest.start + offset);
         while !rest.is_empty() {
@@ -198,7 +200,7 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
-    fn regex(&mut self, regex: &[u8], offset: usize) -> Built {
+    fn regex(&mut self, regex: &[u8], offset: usize) -> BuildResult {
         self.groups += regex::count_groups(regex).map_err(|error| match error {
             RegexError::Syntax(problem) => {
                 SyntaxError::plain(offset, format!("invalid regex: {problem}"))
@@ -212,7 +214,7 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
-    fn group(&mut self, content: impl FnOnce(&mut Self) -> Built) -> Built {
+    fn group(&mut self, content: impl FnOnce(&mut Self) -> BuildResult) -> BuildResult {
         self.groups += 1;
         self.template.regex.push(b'(');
         content(self)?;
@@ -220,7 +222,11 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
-    fn capture(&mut self, variable: Variable, content: impl FnOnce(&mut Self) -> Built) -> Built {
+    fn capture(
+        &mut self,
+        variable: Variable,
+        content: impl FnOnce(&mut Self) -> BuildResult,
+    ) -> BuildResult {
         self.template.captures.retain(|(earlier, _)| *earlier != variable);
         self.template.captures.push((variable, self.groups + 1));
         self.group(content)
@@ -234,7 +240,7 @@ impl<'a> Builder<'a, '_> {
         });
     }
 
-    fn variable_block(&mut self, mut block: Cursor<'a>) -> Built {
+    fn variable_block(&mut self, mut block: Cursor<'a>) -> BuildResult {
         if block.eat("#") {
             let parsed = BlockParser::new(self.symbols, self.line).block(block)?;
             return self.numeric_block(parsed, block.span());
@@ -257,7 +263,7 @@ impl<'a> Builder<'a, '_> {
             let id = self
                 .symbols
                 .define_string(name.rest())
-                .map_err(|why| SyntaxError::plain(name.start, why))?;
+                .map_err(|error| SyntaxError::plain(name.start, error.message()))?;
             return self.capture(Variable::String(id), |this| {
                 if rest.is_empty() { Ok(()) } else { this.regex(rest.rest(), rest.start) }
             });
@@ -284,7 +290,7 @@ impl<'a> Builder<'a, '_> {
         &mut self,
         NumericBlock { format, defines, expression }: NumericBlock,
         span: Span,
-    ) -> Built {
+    ) -> BuildResult {
         let content = |this: &mut Self| {
             if expression.is_empty() {
                 return this.regex(format.regex().as_bytes(), span.start);

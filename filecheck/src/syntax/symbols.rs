@@ -64,14 +64,9 @@ impl<'a> Symbols<'a> {
         })
     }
 
-    /// Defines a string variable, or says why not.
-    pub(super) fn define_string(&mut self, name: &'a [u8]) -> Result<StringId, Vec<u8>> {
+    pub(super) fn define_string(&mut self, name: &'a [u8]) -> Result<StringId, NameIsNumeric<'a>> {
         if self.number_ids.contains_key(name) {
-            return Err(crate::printer::bytes!(
-                "numeric variable with name '",
-                name,
-                "' already exists"
-            ));
+            return Err(NameIsNumeric(name));
         }
         let id = self.string(name);
         self.strings[id.0].defined = true;
@@ -79,7 +74,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// Frees the name of a numeric variable whose only definition failed.
-    pub(crate) fn withdraw(&mut self, id: NumberId) {
+    pub(crate) fn remove_failed_number(&mut self, id: NumberId) {
         if self.numbers[id.0].mentions == 1 {
             self.number_ids.remove(self.numbers[id.0].name);
         }
@@ -102,5 +97,14 @@ impl<'a> Symbols<'a> {
         });
         self.numbers[id.0].mentions += 1;
         id
+    }
+}
+
+/// A string variable cannot have this name, since a numeric variable has it.
+pub(super) struct NameIsNumeric<'a>(&'a [u8]);
+
+impl NameIsNumeric<'_> {
+    pub(super) fn message(&self) -> Vec<u8> {
+        crate::printer::bytes!("numeric variable with name '", self.0, "' already exists")
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::refusal::Reason;
+use super::refusal::RefusalReason;
 use crate::options::Options;
 use crate::printer::bytes;
 use crate::source::is_blank;
@@ -13,7 +13,7 @@ const COMMENT_MARKS: &[u8] = b" \t/#;!*-%@|\\'\"$";
 const COMMENT_ENDS: [&[u8]; 2] = [b"*/", b"-->"];
 
 /// A directive's place in the saved file. All ranges are offsets into `checks`.
-pub(super) struct Site<'a> {
+pub(super) struct DirectiveSite<'a> {
     checks: &'a [u8],
     pub(super) line: usize,
     line_start: usize,
@@ -27,7 +27,7 @@ pub(super) struct Site<'a> {
     keeps_pattern_blanks: bool,
 }
 
-impl<'a> Site<'a> {
+impl<'a> DirectiveSite<'a> {
     pub(super) fn of(
         directive: &Directive<'_>,
         checks: &'a [u8],
@@ -97,7 +97,7 @@ impl<'a> Site<'a> {
         &self,
         new_patterns: &[Vec<u8>],
         pattern: Option<&[u8]>,
-    ) -> Result<Vec<u8>, Reason> {
+    ) -> Result<Vec<u8>, RefusalReason> {
         let lead = &self.checks[self.line_start..self.prefix.start];
         // After code, a copy of what leads up to the directive would be more code.
         let follows_code = !lead.iter().all(|byte| COMMENT_MARKS.contains(byte));
@@ -107,11 +107,11 @@ impl<'a> Site<'a> {
                 .any(|end| self.checks[self.pattern.clone()].ends_with(end) && !text.ends_with(end))
         };
         if (follows_code && !new_patterns.is_empty()) || pattern.is_some_and(opens_comment) {
-            return Err(Reason::Unwritable);
+            return Err(RefusalReason::Unwritable);
         } else if !new_patterns.is_empty()
             && memchr::memmem::find(&self.checks[self.pattern.start..], b"@LINE").is_some()
         {
-            return Err(Reason::MovesLineNumbers);
+            return Err(RefusalReason::MovesLineNumbers);
         }
         let is_crlf = self.checks[..self.line_start].ends_with(b"\r\n");
         let gap = match &self.checks[self.suffix.end..self.pattern.start] {

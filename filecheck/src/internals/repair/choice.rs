@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::check_file::Site;
-use super::refusal::Reason;
+use super::check_file::DirectiveSite;
+use super::refusal::RefusalReason;
 use super::rewrite::Rewriter;
 use super::{forbidden, identity};
-use crate::internals::candidates::{Candidate, Search, without_margins};
+use crate::internals::candidates::{Candidate, CandidateSearch, without_margins};
 use crate::internals::pieces::Piece;
 use crate::internals::trace::Case;
 use crate::syntax::{Kind, Origin};
@@ -22,36 +22,38 @@ pub(super) struct Edit {
     pub(super) added_lines: usize,
 }
 
-pub(super) struct Choice<'a> {
+pub(super) struct EditChooser<'a> {
     pub(super) case: &'a Case<'a>,
-    pub(super) search: &'a Search<'a>,
-    pub(super) site: &'a Site<'a>,
+    pub(super) search: &'a CandidateSearch<'a>,
+    pub(super) site: &'a DirectiveSite<'a>,
 }
 
 struct Trial<'a> {
     candidate: &'a Candidate,
-    edit: Result<Edit, Reason>,
+    edit: Result<Edit, RefusalReason>,
     /// The line, before the edit, of the first directive that still fails.
     reach: usize,
 }
 
-impl Choice<'_> {
+impl EditChooser<'_> {
     fn kind(&self) -> Kind {
         self.search.failure.directive.kind
     }
 
-    fn reach(&self, checks: &[u8], added_lines: usize) -> usize {
-        match self.case.trace(checks, |trace| trace.reach(self.kind() == Kind::Label)) {
+    fn first_failing_line(&self, checks: &[u8], added_lines: usize) -> usize {
+        match self.case.trace(checks, |trace| trace.first_failing_line(self.kind() == Kind::Label))
+        {
             Some(usize::MAX) => usize::MAX,
             reach => reach.unwrap_or(0).saturating_sub(added_lines),
         }
     }
 
-    pub(super) fn make(&self) -> Result<Edit, Reason> {
+    pub(super) fn make(&self) -> Result<Edit, RefusalReason> {
         // If the later checks get further without this one, an edit would only aim it at a line of theirs.
-        let if_deleted = self.reach(&self.site.deleted(), 0).max(self.site.line + 1);
+        let if_deleted = self.first_failing_line(&self.site.deleted(), 0).max(self.site.line + 1);
         let is_elsewhere = self.search.failure.found.is_some();
-        let if_unplaced = if is_elsewhere { self.reach(&self.site.unplaced(), 0) } else { 0 };
+        let if_unplaced =
+            if is_elsewhere { self.first_failing_line(&self.site.unplaced(), 0) } else { 0 };
         let needed = if_deleted.max(if_unplaced);
         let is_placed = matches!(self.kind(), Kind::Next | Kind::Same | Kind::Empty)
             || self.only_line_in(self.search.failure.searched.clone()).is_some();
@@ -62,16 +64,17 @@ impl Choice<'_> {
         });
         let chosen = match self.best(self.trials(&candidates, is_placed, needed)) {
             Some(Ok((winner, _)))
-                if !is_placed && forbidden::lies_between(self.search, winner, &candidates) =>
+                if !is_placed
+                    && forbidden::has_forbidden_text_between(self.search, winner, &candidates) =>
             {
-                Err(Reason::Excluded)
+                Err(RefusalReason::Excluded)
             }
             Some(chosen) => chosen.map(|(_, edit)| edit),
-            None if is_elsewhere => Err(Reason::Moved),
-            None => Err(Reason::Gone),
+            None if is_elsewhere => Err(RefusalReason::Moved),
+            None => Err(RefusalReason::Gone),
         };
         match chosen {
-            Err(Reason::Gone) => self.replacement(needed).ok_or(Reason::Gone),
+            Err(RefusalReason::Gone) => self.replacement(needed).ok_or(RefusalReason::Gone),
             other => other,
         }
     }
@@ -91,13 +94,13 @@ impl Choice<'_> {
             {
                 continue;
             }
-            let is_meant = is_placed || identity::is_recognised(self.search, candidate);
-            let edit = if is_meant { self.edit(candidate) } else { Err(Reason::Gone) };
+            let is_meant = is_placed || identity::is_same_statement(self.search, candidate);
+            let edit = if is_meant { self.edit(candidate) } else { Err(RefusalReason::Gone) };
             let reach = match &edit {
                 Ok(edit) if tried.contains(&edit.checks) => continue,
                 Ok(edit) => {
                     tried.push(edit.checks.clone());
-                    self.reach(&edit.checks, edit.added_lines)
+                    self.first_failing_line(&edit.checks, edit.added_lines)
                 }
                 Err(_) => needed,
             };
@@ -110,14 +113,14 @@ impl Choice<'_> {
     fn best<'c>(
         &self,
         mut trials: Vec<Trial<'c>>,
-    ) -> Option<Result<(&'c Candidate, Edit), Reason>> {
+    ) -> Option<Result<(&'c Candidate, Edit), RefusalReason>> {
         let furthest = trials.iter().map(|trial| trial.reach).max()?;
         trials.retain(|trial| trial.reach == furthest);
         let Trial { candidate, edit, .. } = trials.remove(0);
         let has_rival = trials.iter().any(|other| other.candidate.lost <= candidate.lost);
-        Some(edit.and_then(
-            |edit| if has_rival { Err(Reason::Ambiguous) } else { Ok((candidate, edit)) },
-        ))
+        Some(edit.and_then(|edit| {
+            if has_rival { Err(RefusalReason::Ambiguous) } else { Ok((candidate, edit)) }
+        }))
     }
 
     fn only_line_in(&self, range: Range<usize>) -> Option<Range<usize>> {
@@ -131,12 +134,12 @@ impl Choice<'_> {
 
     /// A lone line between two that match is the one that was meant, although little of the pattern is left.
     fn replacement(&self, needed: usize) -> Option<Edit> {
-        let Search { trace, failure, .. } = *self.search;
+        let CandidateSearch { trace, failure, .. } = *self.search;
         let line = match self.kind() {
             Kind::Next => trace.lines(failure.searched.clone()).nth(1)?,
-            Kind::Plain => {
-                self.enclosed_line().filter(|line| identity::starts_alike(self.search, line))?
-            }
+            Kind::Plain => self
+                .enclosed_line()
+                .filter(|line| identity::starts_with_similar_word(self.search, line))?,
             _ => return None,
         };
         let edit = self.edit(&self.search.candidate(line.clone(), true)?).ok()?;
@@ -150,7 +153,7 @@ impl Choice<'_> {
                     None => line.end + 1 >= after.input.text.len(),
                 }
             })?;
-        (is_enclosed && self.reach(&edit.checks, 0) >= needed).then_some(edit)
+        (is_enclosed && self.first_failing_line(&edit.checks, 0) >= needed).then_some(edit)
     }
 
     /// The only whole line between the previous match and what the next directive matches.
@@ -169,18 +172,18 @@ impl Choice<'_> {
         self.only_line_in(searched.start + start..searched.start + memchr::memrchr(b'\n', text)?)
     }
 
-    fn edit(&self, candidate: &Candidate) -> Result<Edit, Reason> {
+    fn edit(&self, candidate: &Candidate) -> Result<Edit, RefusalReason> {
         if candidate.alignment.lost(self.search.pieces).any(Piece::is_block) {
-            return Err(Reason::ChangesBlock);
-        } else if identity::changes_subject(self.search, candidate)
+            return Err(RefusalReason::ChangesBlock);
+        } else if identity::changes_symbol_name(self.search, candidate)
             || (candidate.alignment.cost == 0 && candidate.passed.is_empty())
         {
-            return Err(Reason::Gone);
+            return Err(RefusalReason::Gone);
         }
         let rewriter = Rewriter::new(self.search, self.site);
         let pattern =
             (candidate.alignment.cost > 0).then(|| rewriter.pattern(candidate)).transpose()?;
-        forbidden::stays_in_force(self.search, candidate)?;
+        forbidden::check_nots_still_apply(self.search, candidate)?;
         let new_patterns =
             candidate.passed.iter().map(|line| rewriter.whole_line(self.search.text(line)));
         let checks =

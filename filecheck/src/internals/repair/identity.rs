@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::internals::candidates::{Candidate, Search};
-use crate::internals::pieces::Class;
+use crate::internals::candidates::{Candidate, CandidateSearch};
+use crate::internals::pieces::ByteClass;
 use crate::syntax::Kind;
 
 /// How much of a pattern has to stay, and how much if its first word is on no other line.
@@ -16,7 +16,7 @@ const SHORTEST_NAME: usize = 4;
 
 /// The first word says what kind of line is meant: a check for a `call` must not become one for the `declare` of
 /// the same function.
-pub(super) fn is_recognised(search: &Search<'_>, candidate: &Candidate) -> bool {
+pub(super) fn is_same_statement(search: &CandidateSearch<'_>, candidate: &Candidate) -> bool {
     let mut places = search.pieces.iter().zip(&candidate.alignment.places);
     let Some((_, Some(place))) = places.find(|(piece, _)| piece.is_word()) else { return false };
     let word = &search.text(&candidate.line)[place.clone()];
@@ -27,14 +27,14 @@ pub(super) fn is_recognised(search: &Search<'_>, candidate: &Candidate) -> bool 
 }
 
 /// As `addq %rsi, %rax` does for `addl %esi, %eax`.
-pub(super) fn starts_alike(search: &Search<'_>, line: &Range<usize>) -> bool {
+pub(super) fn starts_with_similar_word(search: &CandidateSearch<'_>, line: &Range<usize>) -> bool {
     let own =
         search.pieces.iter().find(|piece| piece.is_word()).and_then(|piece| piece.fixed_text());
-    own.zip(words(search.text(line)).next()).is_some_and(|(own, other)| is_akin(own, other))
+    own.zip(words(search.text(line)).next()).is_some_and(|(own, other)| is_similar_word(own, other))
 }
 
 /// A check that finds its own line must go on naming the same function or symbol, and a label the very same.
-pub(super) fn changes_subject(search: &Search<'_>, candidate: &Candidate) -> bool {
+pub(super) fn changes_symbol_name(search: &CandidateSearch<'_>, candidate: &Candidate) -> bool {
     let (kind, pieces) = (search.failure.directive.kind, search.pieces);
     let written = |index: Option<usize>| Some(pieces.get(index?)?.written);
     let is_name = |index: usize| {
@@ -49,18 +49,19 @@ pub(super) fn changes_subject(search: &Search<'_>, candidate: &Candidate) -> boo
     match kind {
         Kind::Label => lost_names.next().is_some(),
         Kind::Plain | Kind::Dag => lost_names.any(|index| {
-            !words(search.text(&candidate.line)).any(|word| is_akin(pieces[index].written, word))
+            !words(search.text(&candidate.line))
+                .any(|word| is_similar_word(pieces[index].written, word))
         }),
         _ => false,
     }
 }
 
 fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(|&byte| Class::of(byte) != Class::Word).filter(|word| !word.is_empty())
+    line.split(|&byte| ByteClass::of(byte) != ByteClass::Word).filter(|word| !word.is_empty())
 }
 
 /// More than half of `word` is at the start and the end of `other` too.
-fn is_akin(word: &[u8], other: &[u8]) -> bool {
+fn is_similar_word(word: &[u8], other: &[u8]) -> bool {
     let head = word.iter().zip(other).take_while(|(a, b)| a == b).count();
     let tail = word.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
     2 * (head + tail) > word.len()

@@ -11,12 +11,12 @@ mod rewrite;
 #[cfg(test)]
 mod tests;
 
-use check_file::Site;
-use choice::{Choice, Edit};
+use check_file::DirectiveSite;
+use choice::{Edit, EditChooser};
 pub use refusal::Refusal;
-use refusal::{MAX_EDITS, Reason};
+use refusal::{MAX_EDITS, RefusalReason};
 
-use super::candidates::Search;
+use super::candidates::CandidateSearch;
 use super::pieces;
 use super::trace::{Case, Trace};
 use crate::matching::Verdict;
@@ -33,7 +33,7 @@ pub fn repair(case: &Case<'_>, checks: &[u8]) -> Result<Vec<u8>, Refusal> {
             Some((origin, edit_first_failure(case, &checks, trace)))
         });
         match step {
-            None => return Err(Refusal { line: None, reason: Reason::Broken }),
+            None => return Err(Refusal { line: None, reason: RefusalReason::Broken }),
             Some(None) => return Ok(checks),
             Some(Some((Origin::Line(line), Ok(edit)))) => {
                 additions.push((line, edit.added_lines));
@@ -49,23 +49,28 @@ pub fn repair(case: &Case<'_>, checks: &[u8]) -> Result<Vec<u8>, Refusal> {
                 });
             }
             Some(Some((Origin::Implicit(_), _))) => {
-                return Err(Refusal { line: None, reason: Reason::Excluded });
+                return Err(Refusal { line: None, reason: RefusalReason::Excluded });
             }
         }
     }
-    Err(Refusal { line: None, reason: Reason::TooMany })
+    Err(Refusal { line: None, reason: RefusalReason::TooMany })
 }
 
-fn edit_first_failure(case: &Case<'_>, checks: &[u8], trace: &Trace<'_>) -> Result<Edit, Reason> {
-    let failure = trace.failure().ok_or(Reason::Broken)?;
+fn edit_first_failure(
+    case: &Case<'_>,
+    checks: &[u8],
+    trace: &Trace<'_>,
+) -> Result<Edit, RefusalReason> {
+    let failure = trace.failure().ok_or(RefusalReason::Broken)?;
     match failure.verdict {
-        Verdict::Unusable => return Err(Reason::Broken),
-        Verdict::FoundButExcluded => return Err(Reason::Excluded),
-        _ if trace.counted(failure) > 0 => return Err(Reason::TooFew),
+        Verdict::Unusable => return Err(RefusalReason::Broken),
+        Verdict::FoundButExcluded => return Err(RefusalReason::Excluded),
+        _ if trace.counted(failure) > 0 => return Err(RefusalReason::TooFew),
         _ => {}
     }
     let pieces = pieces::of(failure.directive, &failure.values, trace.options.ignore_case);
-    let search = Search { trace, failure, pieces: &pieces };
-    let site = Site::of(failure.directive, checks, trace.options).ok_or(Reason::Unwritable)?;
-    Choice { case, search: &search, site: &site }.make()
+    let search = CandidateSearch { trace, failure, pieces: &pieces };
+    let site = DirectiveSite::of(failure.directive, checks, trace.options)
+        .ok_or(RefusalReason::Unwritable)?;
+    EditChooser { case, search: &search, site: &site }.make()
 }

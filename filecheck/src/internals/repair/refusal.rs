@@ -10,11 +10,11 @@ pub(super) const MAX_EDITS: usize = 1000;
 pub struct Refusal {
     /// In the check file as it was given.
     pub line: Option<usize>,
-    pub(super) reason: Reason,
+    pub(super) reason: RefusalReason,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reason {
+pub(super) enum RefusalReason {
     Broken,
     Excluded,
     TooFew,
@@ -32,22 +32,22 @@ pub(super) enum Reason {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.reason {
-            Reason::Broken => "the checks have an error of their own",
-            Reason::Excluded => "the output has text that a check forbids",
-            Reason::TooFew => "the output has fewer matches than the check counts",
-            Reason::Gone => "no line of the output is clearly the one that the check means",
-            Reason::Moved => "the check's text is elsewhere in the output",
-            Reason::Ambiguous => "several lines of the output fit the check equally well",
-            Reason::ChangesBlock => "a regex or a variable would have to change",
-            Reason::Loosens => "the edited check would accept the old output too",
-            Reason::StrandsNot => {
+            RefusalReason::Broken => "the checks have an error of their own",
+            RefusalReason::Excluded => "the output has text that a check forbids",
+            RefusalReason::TooFew => "the output has fewer matches than the check counts",
+            RefusalReason::Gone => "no line of the output is clearly the one that the check means",
+            RefusalReason::Moved => "the check's text is elsewhere in the output",
+            RefusalReason::Ambiguous => "several lines of the output fit the check equally well",
+            RefusalReason::ChangesBlock => "a regex or a variable would have to change",
+            RefusalReason::Loosens => "the edited check would accept the old output too",
+            RefusalReason::StrandsNot => {
                 "a NOT check beside it names the old text, and could no longer fail"
             }
-            Reason::MovesLineNumbers => {
+            RefusalReason::MovesLineNumbers => {
                 "new lines are needed, which would move a later check's @LINE"
             }
-            Reason::Unwritable => "the new output cannot be written as a check here",
-            Reason::TooMany => return write!(f, "more than {MAX_EDITS} checks fail"),
+            RefusalReason::Unwritable => "the new output cannot be written as a check here",
+            RefusalReason::TooMany => return write!(f, "more than {MAX_EDITS} checks fail"),
         })
     }
 }

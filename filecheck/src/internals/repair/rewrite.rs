@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::check_file::Site;
-use super::refusal::Reason;
-use crate::internals::candidates::{Candidate, Search, without_margins};
-use crate::internals::pieces::{self, Class, Piece};
+use super::check_file::DirectiveSite;
+use super::refusal::RefusalReason;
+use crate::internals::candidates::{Candidate, CandidateSearch, without_margins};
+use crate::internals::pieces::{self, ByteClass, Piece};
 use crate::matching::Capture;
 use crate::printer::bytes;
 use crate::regex;
@@ -23,14 +23,14 @@ enum Segment<'a> {
 }
 
 pub(super) struct Rewriter<'a> {
-    search: &'a Search<'a>,
-    site: &'a Site<'a>,
+    search: &'a CandidateSearch<'a>,
+    site: &'a DirectiveSite<'a>,
     /// The variable that holds each name, of those defined since the last label.
     variables: HashMap<&'a [u8], &'a [u8]>,
 }
 
 impl<'a> Rewriter<'a> {
-    pub(super) fn new(search: &'a Search<'a>, site: &'a Site<'a>) -> Self {
+    pub(super) fn new(search: &'a CandidateSearch<'a>, site: &'a DirectiveSite<'a>) -> Self {
         let mut variables = HashMap::new();
         for found in search.trace.matches() {
             if found.directive.kind == Kind::Label {
@@ -52,7 +52,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The pattern of a new `NEXT` directive.
-    pub(super) fn whole_line(&self, line: &[u8]) -> Result<Vec<u8>, Reason> {
+    pub(super) fn whole_line(&self, line: &[u8]) -> Result<Vec<u8>, RefusalReason> {
         let keeps_blanks = self.search.trace.options.keeps_pattern_blanks();
         match if keeps_blanks { line } else { &line[without_margins(line)] } {
             [] if !line.is_empty() => Ok(bytes!("{{^ +$}}")),
@@ -62,10 +62,10 @@ impl<'a> Rewriter<'a> {
 
     /// The shortest pattern for the candidate that rejects what the old one expected. To drop text from an end
     /// of a pattern would only loosen it, so there it takes in what now stands beside it.
-    pub(super) fn pattern(&self, candidate: &Candidate) -> Result<Vec<u8>, Reason> {
+    pub(super) fn pattern(&self, candidate: &Candidate) -> Result<Vec<u8>, RefusalReason> {
         let (line, span) = (self.search.text(&candidate.line), &candidate.alignment.span);
         if self.loses_text_among_wildcards(candidate) {
-            return Err(Reason::Loosens);
+            return Err(RefusalReason::Loosens);
         }
         let content = without_margins(line);
         let is_literal = self.search.failure.directive.literal;
@@ -91,7 +91,7 @@ impl<'a> Rewriter<'a> {
                 return self.write(&segments, is_literal);
             }
         }
-        Err(Reason::Loosens)
+        Err(RefusalReason::Loosens)
     }
 
     /// Nothing says where such text stood, so any word of the line could be passed off as its successor.
@@ -145,7 +145,7 @@ impl<'a> Rewriter<'a> {
         self.search.trace.finds(&pattern, text)
     }
 
-    fn write(&self, segments: &[Segment<'_>], is_literal: bool) -> Result<Vec<u8>, Reason> {
+    fn write(&self, segments: &[Segment<'_>], is_literal: bool) -> Result<Vec<u8>, RefusalReason> {
         let mut writer = Writer { pattern: Vec::new(), is_literal, ends_in_text: false };
         for segment in segments {
             match *segment {
@@ -154,20 +154,26 @@ impl<'a> Rewriter<'a> {
                 }
                 Segment::Kept(piece) => writer.text(self.site.saved(&piece.span)),
                 Segment::Anchor(anchor) => writer.block(&bytes!("{{", anchor, "}}")),
-                Segment::New(text) if !is_plain_text(text) => return Err(Reason::Unwritable),
+                Segment::New(text) if !is_plain_text(text) => {
+                    return Err(RefusalReason::Unwritable);
+                }
                 Segment::New(text) if is_literal => writer.text(text),
                 Segment::New(text) => self.write_with_variables(text, &mut writer),
             }
         }
         // In C, a comment that ends in a backslash swallows the next line.
-        if writer.pattern.ends_with(b"\\") { Err(Reason::Unwritable) } else { Ok(writer.pattern) }
+        if writer.pattern.ends_with(b"\\") {
+            Err(RefusalReason::Unwritable)
+        } else {
+            Ok(writer.pattern)
+        }
     }
 
     fn write_with_variables(&self, mut text: &[u8], writer: &mut Writer) {
         while let [_, rest @ ..] = text {
             let name = 1 + rest
                 .iter()
-                .take_while(|&&byte| Class::of(byte) == Class::Word || byte == b'.')
+                .take_while(|&&byte| ByteClass::of(byte) == ByteClass::Word || byte == b'.')
                 .count();
             match self.variables.get(&text[..name]) {
                 Some(variable) => writer.block(&bytes!("[[", variable, "]]")),
@@ -221,13 +227,13 @@ fn is_plain_text(text: &[u8]) -> bool {
 
 /// The start of the last word before `offset`, or of the line.
 fn word_before(line: &[u8], offset: usize) -> usize {
-    let is_word = |byte: &u8| Class::of(*byte) == Class::Word;
+    let is_word = |byte: &u8| ByteClass::of(*byte) == ByteClass::Word;
     let word_end = line[..offset].iter().rposition(is_word).unwrap_or(0);
     line[..word_end].iter().rposition(|byte| !is_word(byte)).map_or(0, |before| before + 1)
 }
 
 /// The end of the first mark or word from `offset` on.
 fn word_after(line: &[u8], offset: usize) -> usize {
-    let start = (offset..line.len()).find(|&at| Class::of(line[at]) != Class::Blank);
+    let start = (offset..line.len()).find(|&at| ByteClass::of(line[at]) != ByteClass::Blank);
     start.map_or(offset, |start| pieces::token_end(line, start))
 }
