@@ -31,7 +31,7 @@ impl Compiler {
     ) -> Result<Self, ToolkitError> {
         let program = match name {
             "nvcc" => toolkit.program("nvcc")?,
-            _ => paths::which_in(name, environment)
+            _ => paths::find_program(name, environment)
                 .ok_or_else(|| ToolkitError::NoCompiler(name.to_owned()))?,
         };
         let is_clang = text::from_os(program.file_name().unwrap_or_default()).contains("clang");

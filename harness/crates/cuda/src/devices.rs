@@ -1,12 +1,11 @@
 //! The CUDA devices that the user's environment lets rlit use.
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use cudarc::driver::sys::{self, CUdevice_attribute};
 use serde::{Deserialize, Serialize};
-use system::text;
+use system::{os, text};
 
 use crate::subprocess::{self, SubprocessError};
 use crate::toolkit::Version;
@@ -80,7 +79,7 @@ pub fn driver() -> Result<&'static Driver, &'static DriverError> {
     static ANSWER: LazyLock<Result<Driver, DriverError>> = LazyLock::new(|| {
         let printed = std::env::current_exe()
             .map_err(SubprocessError::Start)
-            .and_then(|rlit| subprocess::output(Command::new(rlit).args(["gpu", ASK_DRIVER])))
+            .and_then(|rlit| subprocess::output(os::std_command(rlit).args(["gpu", ASK_DRIVER])))
             .map_err(|error| DriverError::ProcessFailed(error.to_string()))?;
         // The driver may have printed something too.
         let answer = serde_json::from_str(printed.lines().next_back().unwrap_or_default());

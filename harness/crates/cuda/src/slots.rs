@@ -38,3 +38,36 @@ impl Slots {
         self.users.values_mut().for_each(|users| users.retain(|&(user, _)| user != test));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn demand(count: usize, sharers: usize) -> Demand {
+        Demand { count, sharers, eligible: vec![0, 1] }
+    }
+
+    /// Gives `test` its devices, if there is room.
+    fn admit(slots: &mut Slots, test: usize, demand: &Demand) -> Option<Vec<usize>> {
+        slots.choose(demand).inspect(|devices| slots.occupy(test, demand, devices))
+    }
+
+    #[test]
+    fn the_least_busy_device_is_taken_until_all_are_full() {
+        let mut slots = Slots::default();
+        let taken: Vec<_> = (0..5).map(|test| admit(&mut slots, test, &demand(1, 2))).collect();
+        assert_eq!(taken, [Some(vec![0]), Some(vec![1]), Some(vec![0]), Some(vec![1]), None]);
+        slots.vacate(1);
+        assert_eq!(slots.choose(&demand(2, 2)), None);
+        assert_eq!(slots.choose(&demand(1, 2)), Some(vec![1]));
+    }
+
+    #[test]
+    fn a_test_that_runs_alone_neither_joins_nor_is_joined() {
+        let mut slots = Slots::default();
+        assert_eq!(admit(&mut slots, 0, &demand(1, 1)), Some(vec![0]));
+        assert_eq!(admit(&mut slots, 1, &demand(1, 4)), Some(vec![1]));
+        assert_eq!(admit(&mut slots, 2, &demand(1, 4)), Some(vec![1]));
+        assert_eq!(slots.choose(&demand(1, 1)), None);
+    }
+}

@@ -5,14 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::support::Project;
 
 /// Notes when a test comes to its devices and leaves them. Between the two it waits for the log to
-/// have `$2` arrivals, so tests overlap whenever the scheduler lets them.
+/// have `$2` arrivals, so tests overlap whenever the scheduler lets them. Each arrival wakes the
+/// others through their FIFOs.
 const VISIT: &str = r#"#!/bin/sh
-log=$(dirname "$0")/log
-echo "+ $1 $CUDA_VISIBLE_DEVICES" >> "$log"
-until [ "$(grep -c + "$log")" -ge "$2" ]; do sleep 0.02; done
-sleep 0.1
-echo "- $1 $CUDA_VISIBLE_DEVICES" >> "$log"
+cd "$(dirname "$0")"
+mkfifo "$1.fifo" && exec 3<> "$1.fifo"
+echo "+ $1 $CUDA_VISIBLE_DEVICES" >> log
+for fifo in *.fifo; do echo 1<> "$fifo"; done
+until [ "$(grep -c + log)" -ge "$2" ]; do read line <&3; done
+echo "- $1 $CUDA_VISIBLE_DEVICES" >> log
 "#;
+/// Needs no device, and is started last. A test that waits for it is still on its device when the
+/// scheduler has considered all the others.
+const LAST: (&str, &str, usize) = ("z", "true", 0);
 
 fn suite(config: &str, tests: &[(&str, &str, usize)]) -> Project {
     let project =
@@ -29,7 +34,7 @@ fn crowds(project: &Project) -> Vec<(String, BTreeSet<String>)> {
         let [sign, test, devices] = line.split(' ').collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };
-        for device in devices.split(',') {
+        for device in devices.split_terminator(',') {
             let crowd = present.entry(device.to_owned()).or_default();
             if sign == "+" {
                 crowd.insert(test.to_owned());
@@ -45,16 +50,17 @@ fn crowds(project: &Project) -> Vec<(String, BTreeSet<String>)> {
 #[test]
 fn two_devices_are_filled_and_never_overfilled() {
     let names: Vec<String> = (10..22).map(|number| format!("a{number}")).collect();
-    let mut tests: Vec<_> = names.iter().map(|name| (name.as_str(), "gpu", 4)).collect();
+    let mut tests: Vec<_> = names.iter().map(|name| (name.as_str(), "gpu", 5)).collect();
     tests.extend([
         ("b-alone", "gpu-alone", 0),
         ("b-both", "gpus-2", 0),
         ("c", "gpu", 0),
         ("d", "gpu", 0),
+        LAST,
     ]);
     let project = suite("cuda: {tests_per_device: 2}", &tests);
     let mut run = project.on("90,90,90,90", "-j12 --order lexical s");
-    project.finish(run.env("CUDA_VISIBLE_DEVICES", "3,1")).exits(0).says("Passed: 16");
+    project.finish(run.env("CUDA_VISIBLE_DEVICES", "3,1")).exits(0).says("Passed: 17");
     let crowds = crowds(&project);
     let mut fullest = BTreeMap::<&str, usize>::new();
     for (device, crowd) in &crowds {
@@ -74,7 +80,7 @@ fn two_devices_are_filled_and_never_overfilled() {
 fn a_test_that_is_alone_keeps_others_off_its_device() {
     let project = suite(
         "cuda: {}",
-        &[("a", "gpu-alone", 0), ("b", "gpu", 3), ("c", "gpu", 3), ("d", "gpu-alone", 0)],
+        &[("a", "gpu-alone", 2), ("b", "gpu", 4), ("c", "gpu", 4), ("d", "gpu-alone", 0), LAST],
     );
     project.run_on("90", "-j4 --order lexical s").exits(0);
     let sizes: Vec<usize> = crowds(&project).iter().map(|(_, crowd)| crowd.len()).collect();

@@ -1,10 +1,9 @@
 //! Turns a call stack into the place in the program that made the CUDA call.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::process::Command;
 
 use system::cuda_trace::{Frame, parse_frames};
-use system::{paths, text};
+use system::{os, paths, text};
 
 use crate::finding::ProcessFindings;
 use crate::subprocess;
@@ -79,7 +78,7 @@ fn look_up<'a>(file: &'a str, addresses: &[u64], places: &mut HashMap<Frame<&'a 
     let path = paths::absolute(&text::to_path(file));
     let tool = ["addr2line", "llvm-addr2line"].into_iter().find_map(paths::which_on_own_path);
     let Some(tool) = tool.filter(|_| path.is_file()) else { return };
-    let mut command = Command::new(tool);
+    let mut command = os::std_command(tool);
     command
         .args(["-a", "-f", "-i", "-C", "-e"])
         .arg(path)

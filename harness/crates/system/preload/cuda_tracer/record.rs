@@ -68,8 +68,10 @@ impl Thread {
         self.has_reached_driver.set(true);
     }
 
+    /// Records a failed call, and the addresses that it was given.
+    ///
     /// # Safety
-    /// `call` is the return from `name`.
+    /// `call.parameters` points to the parameters of the function `name`.
     unsafe fn write_failure(&self, name: &[u8], call: &ApiCall, status: u64, is_outermost: bool) {
         // SAFETY: `calls` knows which parameters each function has.
         let parameter = |index| unsafe { *call.parameters.add(index) } as u64;
@@ -87,7 +89,8 @@ impl Thread {
 /// The function's plain name, what it releases, and its status once it has returned.
 ///
 /// # Safety
-/// `call` is as CUPTI gave it.
+/// `call` is the data of a CUPTI callback that has not returned: its name lives for ever, and its
+/// parameters and result are those of that function.
 unsafe fn read(call: &ApiCall) -> (&'static [u8], Option<(Memory, u64)>, Option<u64>) {
     // SAFETY: the name is a global constant, a release has a first parameter, and there is a result
     // once the call has returned.
@@ -106,8 +109,10 @@ unsafe fn read(call: &ApiCall) -> (&'static [u8], Option<(Memory, u64)>, Option<
     }
 }
 
+/// Records the entry to a driver function, or the return from it.
+///
 /// # Safety
-/// `call` is as CUPTI gave it.
+/// As for `read`, and the callback is of the driver's domain.
 pub unsafe fn driver_call(call: &ApiCall) {
     // SAFETY: promised by the caller.
     let (thread, (name, release, status)) = (thread(), unsafe { read(call) });
@@ -147,8 +152,10 @@ pub unsafe fn driver_call(call: &ApiCall) {
     thread.driver.set(None);
 }
 
+/// Records the entry to a runtime function, or the return from it.
+///
 /// # Safety
-/// `call` is as CUPTI gave it.
+/// As for `read`, and the callback is of the runtime's domain.
 pub unsafe fn runtime_call(call: &ApiCall) {
     // SAFETY: the name is a global constant.
     if calls::is_generated_call(unsafe { libc::bytes(call.name) }) {
