@@ -13,4 +13,5 @@ pub use repair::{Refusal, repair};
 pub use trace::Case;
 
 pub use crate::invocation::Status;
+pub use crate::options::with_response_files;
 pub use crate::program::{run_for_status, run_in_this_process};

@@ -18,6 +18,11 @@ pub(crate) const HELP: &str = include_str!("help.txt");
 pub(crate) const VERSION: &str =
     concat!("rlit FileCheck ", env!("CARGO_PKG_VERSION"), ", after LLVM 22");
 
+/// Replaces each `@file` as all of LLVM's programs do. None if a file exists and cannot be used.
+pub fn with_response_files(words: Vec<Vec<u8>>, cwd: &Path) -> Option<Vec<Vec<u8>>> {
+    words::expand_response_files(words, cwd).ok()
+}
+
 pub(crate) fn parse(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) -> CommandLine {
     let mut args = args.iter().map(|arg| arg.as_encoded_bytes().to_vec());
     let program = args.next().unwrap_or_else(|| b"FileCheck".to_vec());

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
+/// What a transcript keeps of one stream. Writing to it never fails.
 #[derive(Debug)]
 pub struct Capture {
     limit: usize,
@@ -22,12 +23,14 @@ impl Capture {
         (self.total > self.limit as u64).then_some((self.limit, self.total))
     }
 
+    /// What was kept, with `...` in the gap.
     pub fn text(&self) -> String {
         let gap: &[u8] = if self.truncation().is_some() { b"\n...\n" } else { b"" };
         let (first, second) = self.tail.as_slices();
         String::from_utf8_lossy(&[&self.head, gap, first, second].concat()).into_owned()
     }
 
+    /// Adds to the end.
     pub fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len() as u64;
         let tail_limit = self.limit / 2;

@@ -8,6 +8,8 @@ pub const BACKSLASH_ESCAPES: bool = !cfg!(windows);
 pub const PATHS_IGNORE_CASE: bool = cfg!(windows);
 /// Whether a path may start with `C:`.
 pub const PATHS_HAVE_DRIVES: bool = cfg!(windows);
+/// Whether a command may leave out the end of its program's file name, such as `.exe`.
+pub const PROGRAMS_HAVE_EXTENSIONS: bool = cfg!(windows);
 /// Whether `umask` and `ulimit` mean anything.
 pub const HAS_PROCESS_SETTINGS: bool = cfg!(unix);
 /// Whether scripts go to `cmd`, rather than `/bin/sh`, where there is no bash.
@@ -75,13 +77,9 @@ pub fn program_name(path: &str) -> &str {
     }
 }
 
-/// An exit status as lit prints it: a Windows exception is in hexadecimal.
-pub fn format_status(status: i32) -> String {
-    if cfg!(windows) && !(0..=255).contains(&status) {
-        format!("{status:#x}")
-    } else {
-        status.to_string()
-    }
+/// Whether `status` is a Windows exception, which lit prints in hexadecimal.
+pub fn is_exception(status: i32) -> bool {
+    cfg!(windows) && !(0..=255).contains(&status)
 }
 
 /// Why a program did not start, if `status` is one that this system reserves for saying so.

@@ -12,3 +12,4 @@ pub mod paths;
 pub mod replace;
 pub mod scratch;
 pub mod text;
+pub mod trouble;

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::{os, text};
+use crate::{host, os, text};
 
 /// Removes `.` and `..` without asking the file system.
 pub fn normalize(path: &Path) -> PathBuf {
@@ -18,6 +18,7 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+/// The path from the root, normalized. Links stay.
 pub fn absolute(path: &Path) -> PathBuf {
     normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
@@ -25,7 +26,7 @@ pub fn absolute(path: &Path) -> PathBuf {
 /// Follows links as far as the path exists.
 pub fn real(path: &Path) -> PathBuf {
     let existing =
-        path.ancestors().find_map(|prefix| Some((prefix, os::canonicalize(prefix).ok()?)));
+        path.ancestors().find_map(|prefix| Some((prefix, dunce::canonicalize(prefix).ok()?)));
     match existing {
         Some((prefix, resolved)) => {
             normalize(&resolved.join(path.strip_prefix(prefix).unwrap_or(path)))
@@ -37,7 +38,7 @@ pub fn real(path: &Path) -> PathBuf {
 /// The spelling under which lit knows a folder. On Windows a substituted drive stays, since it is
 /// there to keep paths short.
 pub fn identity(path: &Path) -> PathBuf {
-    if os::IS_WINDOWS { absolute(path) } else { real(path) }
+    if cfg!(windows) { absolute(path) } else { real(path) }
 }
 
 /// The way from `base` to `path`; both are absolute.
@@ -75,16 +76,15 @@ pub fn which(name: &str, search_path: &str) -> Option<PathBuf> {
     } else {
         let search_path = if search_path.is_empty() { os::DEFAULT_PATH } else { search_path };
         search_path
-            .split(os::PATH_SEPARATOR)
+            .split(host::PATH_SEPARATOR)
             .find_map(|dir| with_extension(&text::to_path(dir).join(&named)))
     };
     found.map(|program| absolute(Path::new(&program)))
 }
 
-/// Finds `name` on the `PATH` of `environment`. As in lit, any file will do: one that is not
-/// executable is an error later, not a reason to look further.
+/// Finds `name` on the `PATH` of `environment`.
 pub fn find_program(name: &str, environment: &os::Environment) -> Option<PathBuf> {
-    which_in(name, environment)
+    which(name, environment.get("PATH").map_or("", String::as_str))
 }
 
 /// The program at `path`, which may lack its `.exe`.

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::{paths, text};
+use crate::paths;
 
 /// A link stays a link, and the file keeps its permissions. A read-only file is refused.
 pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
@@ -13,12 +13,13 @@ pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
     }
-    // The dot keeps the draft from being taken for a test.
-    let draft = path.with_file_name(text::to_os(&format!(".rlit-{:016x}", fastrand::u64(..))));
-    let mut file = File::create_new(&draft)?;
-    let written = file
-        .write_all(contents)
-        .and_then(|()| permissions.map_or(Ok(()), |p| file.set_permissions(p)));
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| _ = fs::remove_file(&draft))
+    // The dot keeps the draft from being taken for a test. `create_new` lets the umask set its mode.
+    let mut draft = tempfile::Builder::new()
+        .prefix(".rlit-")
+        .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
+    draft.as_file_mut().write_all(contents)?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    Ok(draft.into_temp_path().persist(&path)?)
 }

@@ -7,10 +7,12 @@ use tempfile::TempDir;
 
 use crate::{os, text};
 
+/// The folder, which is removed when this is dropped.
 #[derive(Debug)]
 pub struct Scratch(TempDir);
 
 impl Scratch {
+    /// Makes it in the system's temporary folder, which an error names.
     pub fn new() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         os::make_private(builder.prefix("lit-tmp-"));
@@ -24,10 +26,12 @@ impl Scratch {
         })
     }
 
+    /// Where it is.
     pub fn path(&self) -> &Path {
         self.0.path()
     }
 
+    /// A folder inside it, made if need be.
     pub fn folder(&self, name: &str) -> io::Result<PathBuf> {
         let folder = self.path().join(name);
         fs::create_dir_all(&folder)?;

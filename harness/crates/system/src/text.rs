@@ -10,7 +10,7 @@ use std::fmt::Write;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::os;
+use bstr::ByteSlice;
 
 const ESCAPE_BASE: u32 = 0x10_FF00;
 
@@ -22,6 +22,7 @@ fn escape(byte: u8) -> char {
     char::from_u32(ESCAPE_BASE + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
 }
 
+/// Bytes as text, from which `encode` gets them back.
 pub fn decode(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
@@ -41,6 +42,7 @@ pub fn decode(bytes: &[u8]) -> String {
     text
 }
 
+/// The bytes that `decode` was given.
 pub fn encode(text: &str) -> Cow<'_, [u8]> {
     if text.is_ascii() || !text.chars().any(is_escape) {
         return Cow::Borrowed(text.as_bytes());
@@ -67,14 +69,18 @@ pub fn strip_ansi(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
+/// `decode` for a path, an argument or a variable.
 pub fn from_os(text: impl AsRef<OsStr>) -> String {
     decode(text.as_ref().as_encoded_bytes())
 }
 
+/// `encode` for an argument or a variable.
 pub fn to_os(text: &str) -> OsString {
-    os::os_string(encode(text).into_owned())
+    // Only Windows loses anything, since its strings cannot hold stray bytes.
+    encode(text).to_os_str_lossy().into_owned()
 }
 
+/// `encode` for a path.
 pub fn to_path(text: &str) -> PathBuf {
     to_os(text).into()
 }
@@ -97,14 +103,17 @@ pub fn is_space(c: char) -> bool {
     c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
 }
 
+/// Python's `str.strip`.
 pub fn trim(text: &str) -> &str {
     text.trim_matches(is_space)
 }
 
+/// Python's `str.lstrip`.
 pub fn trim_start(text: &str) -> &str {
     text.trim_start_matches(is_space)
 }
 
+/// Python's `str.rstrip`.
 pub fn trim_end(text: &str) -> &str {
     text.trim_end_matches(is_space)
 }
@@ -153,7 +162,7 @@ pub fn errno_message(error: &io::Error, path: &str) -> String {
     // Python gives these their POSIX numbers and words on Windows too.
     let (number, words) = match error.kind() {
         io::ErrorKind::NotFound => (Some(2), "No such file or directory".to_owned()),
-        io::ErrorKind::PermissionDenied if os::IS_WINDOWS => {
+        io::ErrorKind::PermissionDenied if cfg!(windows) => {
             (Some(13), "Permission denied".to_owned())
         }
         _ => (error.raw_os_error(), cause(error)),
@@ -162,17 +171,10 @@ pub fn errno_message(error: &io::Error, path: &str) -> String {
     format!("{number}{words}: {}", quoted(path))
 }
 
-/// Whether an editor saved the file as UTF-16, with or without a byte order mark.
+/// Whether the file has the byte order mark of UTF-16. It is for a test, whose bytes are never
+/// converted; any other file goes through [`decode_file`].
 pub fn looks_like_utf16(bytes: &[u8]) -> bool {
-    let zero_at_every_other = |first: usize| {
-        let start = &bytes[..bytes.len().min(16)];
-        start.len() >= 4
-            && start.iter().enumerate().all(|(at, &byte)| (byte == 0) == (at % 2 == first))
-    };
-    bytes.starts_with(b"\xff\xfe")
-        || bytes.starts_with(b"\xfe\xff")
-        || zero_at_every_other(0)
-        || zero_at_every_other(1)
+    encoding_rs::Encoding::for_bom(bytes).is_some_and(|(found, _)| found != encoding_rs::UTF_8)
 }
 
 #[cfg(test)]

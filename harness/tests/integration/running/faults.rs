@@ -1,8 +1,8 @@
 //! Trouble around the run gets a message and a true exit code.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use crate::support::{Project, RLIT};
+use crate::support::Project;
 
 fn passing() -> Project {
     Project::native("").test("a", "RUN: :")
@@ -42,15 +42,6 @@ fn a_closed_stdout_ends_the_run_quietly_with_its_report() {
     let run = project.finish(project.command("s -o report").stdout(writer));
     assert_eq!((run.exit, run.stderr.as_str()), (Some(141), ""));
     serde_json::from_str::<serde_json::Value>(&project.read("report")).unwrap();
-}
-
-#[test]
-fn too_few_descriptors_give_no_verdict() {
-    let project =
-        Project::native("").test("a", format!("XFAIL: *\nRUN: true{}", " | true".repeat(40)));
-    let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -n 32; exec \"$0\" -v s", RLIT]).current_dir(project.root());
-    project.finish(&mut limited).exits(1).has_verdicts("a=UNRESOLVED").says("Too many open files");
 }
 
 #[test]

@@ -16,6 +16,8 @@ mod processes;
 #[cfg(unix)]
 mod python_config;
 mod reports;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod resources;
 mod shell;
 #[cfg(unix)]
 mod stand_ins;

@@ -4,10 +4,14 @@ use crate::support::Project;
 
 const PASSES_IF_BUILT_IN: &str = "RUN: echo a | FileCheck %s\nCHECK: a";
 
-/// `bin/FileCheck` is machine code that always fails.
+/// A program that always fails, with the texts by which LLVM's FileCheck is known.
+const LIKE_LLVMS: &str =
+    "const char *texts = \"FILECHECK_OPTS allow-unused-prefixes FileCheck command line: \";
+int main(void) { return 9; }";
+
 fn with_failing_program(config: &str) -> Project {
     let project = Project::native(&format!("path: [../bin]\n{config}"));
-    project.compile("bin/FileCheck", "int main(void) { return 9; }", &[]);
+    project.compile("bin/FileCheck", LIKE_LLVMS, &[]);
     project
 }
 
@@ -43,10 +47,20 @@ fn what_may_depend_on_the_version_goes_to_the_program() {
 fn namesakes_are_run_as_they_are() {
     let project = Project::native("path: [../bin]")
         .script("bin/FileCheck", "#!/bin/sh\nexit 9")
-        .test("wrapper", PASSES_IF_BUILT_IN)
-        .test("own-count", "RUN: %S/../other/count 0");
-    project.compile("other/count", "int main(void) { return 9; }", &[]);
-    project.run("s").has_verdicts("own-count=FAIL wrapper=FAIL");
+        .script("bin/echo", "#!/bin/sh\nexit 9")
+        .test("echo", "RUN: echo a | cat");
+    project.compile("other/FileCheck", "int main(void) { return 9; }", &[]);
+    for name in ["FileCheck", "not", "count", "split-file"] {
+        _ = std::fs::hard_link(
+            project.path("other/FileCheck"),
+            project.path(&format!("other/{name}")),
+        );
+        project.write(&format!("s/{name}.test"), format!("RUN: %S/../other/{name} %s < %s"));
+    }
+    project.write("s/wrapper.test", "RUN: FileCheck %s < %s\nCHECK: RUN");
+    let run = project.run("-v s");
+    run.has_verdicts("FileCheck=FAIL count=FAIL echo=FAIL not=FAIL split-file=FAIL wrapper=FAIL");
+    assert_eq!(run.stdout.matches("Exit Code: 9").count(), 6);
 }
 
 #[test]

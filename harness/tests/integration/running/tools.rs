@@ -45,31 +45,6 @@ fn their_errors_fail_the_test() {
     }
 }
 
-#[test]
-fn diff_options_decide_what_differs() {
-    let files = [
-        ("one", "a b\n"),
-        ("wide", "a   b\n"),
-        ("tight", "ab\n"),
-        ("crlf", "a b\r\n"),
-        ("dated", "# today\na b\n"),
-    ];
-    let test = "RUN: diff -b one wide\nRUN: not diff one wide\nRUN: diff -w one tight\nRUN: not diff -b one tight\n\
-                RUN: diff --strip-trailing-cr one crlf\nRUN: not diff one crlf\nRUN: diff -I '#.*y$' one dated\n\
-                RUN: echo a b | diff -u one -\nRUN: diff -r left left\nRUN: not diff -r left right\nRUN: not diff -w binary1 binary2";
-    let project = files
-        .iter()
-        .fold(without_path(), |project, (name, text)| project.file(&format!("s/{name}"), text));
-    let project =
-        project.file("s/left/d/f", "x").file("s/right/d/f", "x").file("s/right/d/extra", "y");
-    project
-        .file("s/binary1", b"\xff ")
-        .file("s/binary2", b"\xff")
-        .test("a", test)
-        .run("-v s")
-        .has_verdicts("a=PASS");
-}
-
 #[cfg(unix)]
 #[test]
 fn diff_prints_both_layouts() {
@@ -79,22 +54,4 @@ fn diff_prints_both_layouts() {
         .test("a", "RUN: not diff old new > %t\nRUN: not diff -U1 old new >> %t");
     project.run("s").exits(0);
     insta::assert_snapshot!(project.read("s/Output/a.test.tmp"));
-}
-
-#[test]
-fn split_file_writes_each_part() {
-    let project = without_path()
-        .test(
-            "a",
-            "RUN: split-file %s %t\nRUN: split-file --leading-lines %s %t.lines\n#--- a\none\n//--- d/b\ntwo",
-        )
-        .test("bad", "RUN: split-file %s %t\n#--- a\n#--- a\n#--- \n");
-    project
-        .run("-v s")
-        .has_verdicts("a=PASS bad=FAIL")
-        .says(":3: error: '#--- a' occurs more than once")
-        .says(":4: error: empty part");
-    let parts = ["tmp/a", "tmp/d/b", "tmp.lines/a"]
-        .map(|part| project.read(&format!("s/Output/a.test.{part}")));
-    assert_eq!(parts, ["one\n", "two", "\n\n\none\n"]);
 }

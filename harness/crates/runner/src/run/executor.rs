@@ -1,21 +1,20 @@
 //! What the tests of a run share, and the choice of format for each.
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use results::TestResult;
 use suite::config::{RunSettings, Valgrind};
 use suite::diagnostics::Diagnostics;
 use suite::discovery::Test;
 use suite::plan::{Additions, Commands, TestPlan};
-use system::os::{self, Environment};
+use system::os::Environment;
 use system::scratch::Scratch;
-use system::{paths, text};
+use system::text;
 
 use super::worker::Worker;
 use super::{RunOptions, custom, googletest, shell_test, warm_policy};
-use crate::shell::{ExternalShell, UTILITIES};
+use crate::shell::ExternalShell;
 use crate::warm;
 
 /// Runs the tests of one run, each on the worker that asks.
@@ -28,7 +27,6 @@ pub struct Executor {
     pub(super) scratch: Arc<Scratch>,
     pub(super) warm_pool: Option<warm::Pool>,
     pub(super) warm_sample: warm_policy::Sample,
-    utility_links: OnceLock<Option<PathBuf>>,
 }
 
 impl Executor {
@@ -58,7 +56,6 @@ impl Executor {
             external_shell,
             temp_variables,
             scratch,
-            utility_links: OnceLock::new(),
         })
     }
 
@@ -89,26 +86,5 @@ impl Executor {
         let mut environment = plan.environment.clone();
         environment.extend(self.temp_variables.clone());
         environment
-    }
-
-    /// Where LLVM's utilities are not installed, lets other programs start rlit's: `xargs FileCheck`.
-    pub(super) fn supply_utilities(&self, environment: &mut Environment) {
-        let Some(search_path) = environment.get_mut("PATH") else { return };
-        let link = || {
-            let (rlit, folder) = (std::env::current_exe().ok()?, self.scratch.folder("bin").ok()?);
-            let link = |name: &&str| {
-                os::link_program(
-                    &rlit,
-                    &folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)),
-                )
-            };
-            UTILITIES.iter().try_for_each(link).ok().map(|()| folder)
-        };
-        if paths::which("not", search_path).is_none()
-            && let Some(folder) = self.utility_links.get_or_init(link)
-        {
-            search_path.push(os::PATH_SEPARATOR);
-            search_path.push_str(&text::from_os(folder));
-        }
     }
 }

@@ -153,14 +153,12 @@ impl ShellTest<'_> {
             let cause = format!("cannot create {}: {}", folder.display(), text::cause(&error));
             return unresolved(located(&self.paths.source, None, cause));
         }
-        let mut environment = executor.environment(plan);
-        if shell.stands_in {
-            executor.supply_utilities(&mut environment);
-        }
+        let environment = executor.environment(plan);
         let context = shell::Context {
             tree: &self.worker.tree,
             starter,
             paths: self.paths,
+            scratch: executor.scratch.path(),
             environment: &environment,
             pipefail: shell.pipefail,
             stands_in: shell.stands_in,

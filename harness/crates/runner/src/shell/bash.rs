@@ -172,7 +172,9 @@ impl BashWriter {
                 let args: Vec<_> = args.iter().map(|word| word.text.clone()).collect();
                 return Ok(format!(
                     "printf -- {}",
-                    shell_word(&printf_format(&tools::echo_alone(&args)?))
+                    shell_word(&printf_format(
+                        &tools::echo_alone(&args).map_err(|error| error.to_string())?
+                    ))
                 ));
             }
             "cd" | "pushd" | "export" | "umask" if args.len() != 1 => {

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use suite::shell::{EnvChange, Redirect, Word};
-use system::os::{self, Resource};
-use system::{paths, text};
+use system::os::Resource;
+use system::{host, paths, text};
 
 use super::redirect::{self, ErrorStream};
 use super::{State, Stop, glob};
@@ -36,13 +36,13 @@ pub fn run(
         (":", _) => {}
         ("echo" | "@echo", _) => return echo(name, args, redirects, &state.folder),
         ("mkdir" | "rm", _) => {
-            let args = glob::expand_all(args, &state.folder);
-            let stderr = if name == "rm" {
-                tools::rm(&args, &state.folder)
-            } else {
-                tools::mkdir(&args, &state.folder)
-            };
-            return Ok(Printed { stderr: stderr.map_err(Stop::Refused)?, ..Printed::default() });
+            let args = glob::expand_all(args, &state.folder)?;
+            let command = tools::FileCommand::parse(name, &args)
+                .map_err(|error| Stop::Refused(error.to_string()))?;
+            let stderr = command.run(&state.folder).map_err(|trouble| {
+                Stop::Fault(format!("{name} could not do its work: {trouble}"))
+            })?;
+            return Ok(Printed { stderr, ..Printed::default() });
         }
         ("cd", [folder]) => change_folder(state, literal(name, folder)?),
         ("pushd", [folder]) => {
@@ -59,7 +59,9 @@ pub fn run(
             EnvChange::read(args, &mut changes)?;
             changes.iter().for_each(|change| change.apply(&mut state.environment));
         }
-        ("umask" | "ulimit", _) if os::IS_WINDOWS => return refuse("not supported on this system"),
+        ("umask" | "ulimit", _) if !host::HAS_PROCESS_SETTINGS => {
+            return refuse("not supported on this system");
+        }
         ("umask", [mask]) => state.settings.umask = Some(number(name, mask, 8)? as u32),
         ("ulimit", [option, limit]) => set_limit(state, &option.text, limit)?,
         ("ulimit", _) => return refuse("requires two arguments"),
@@ -111,7 +113,8 @@ fn echo(name: &str, args: &[Word], redirects: &[Redirect], folder: &Path) -> Res
     if streams.stdin.is_some() || !matches!(streams.stderr, ErrorStream::Own) {
         return Err(Stop::Refused(format!("stdin and stderr redirects not supported for {name}")));
     }
-    let stdout = tools::echo_alone(&glob::expand_all(args, folder)).map_err(Stop::Fault)?;
+    let stdout = tools::echo_alone(&glob::expand_all(args, folder)?)
+        .map_err(|error| Stop::Fault(error.to_string()))?;
     let Some(mut file) = streams.stdout else {
         return Ok(Printed { stdout, ..Printed::default() });
     };

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
@@ -14,8 +13,6 @@ use system::{paths, text};
 use super::plan::Plan;
 use super::stage::Executed;
 
-/// A larger input is not kept, so that its failure is shown in FileCheck's own words.
-const MAX_INPUT: usize = 64 << 20;
 /// FileCheck's exit code.
 const MISMATCH: i32 = 1;
 
@@ -90,21 +87,6 @@ impl CheckCall {
             stdin: &self.input,
             cancel,
         }
-    }
-}
-
-/// Keeps a copy of what is read, if it has somewhere to put it.
-pub(super) struct Recorder<'a> {
-    pub inner: &'a mut dyn Read,
-    pub copy: Option<Vec<u8>>,
-}
-
-impl Read for Recorder<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.inner.read(buffer)?;
-        self.copy.take_if(|copy| copy.len() + length > MAX_INPUT);
-        self.copy.iter_mut().for_each(|copy| copy.extend_from_slice(&buffer[..length]));
-        Ok(length)
     }
 }
 

@@ -3,13 +3,14 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use results::Transcript;
+use results::{Remark, Transcript};
 use suite::script::RunLine;
 use suite::shell::{self, Segment};
 use system::capture::Capture;
 use system::os::{self, Incident};
-use system::{paths, text};
+use system::{host, paths, text};
 
+use super::own_programs::OwnPrograms;
 use super::{Context, Fault, Finished, transcript};
 
 /// One capture holds all of a script's commands, so it is allowed more than one command's.
@@ -24,47 +25,40 @@ pub struct ExternalShell {
 
 impl ExternalShell {
     pub fn run(&self, lines: &[RunLine], context: &Context<'_>) -> Result<Finished, Fault> {
-        let is_batch = os::IS_WINDOWS && self.bash.is_none();
-        let (extension, script, shell) = match is_batch {
-            true => (".script.bat", batch_script(lines), vec!["cmd".to_owned(), "/c".to_owned()]),
-            false => {
-                let shell = text::from_os(self.bash.as_deref().unwrap_or(Path::new("/bin/sh")));
-                (
-                    ".script",
-                    bash_script(lines, context),
-                    [self.run_under.clone(), vec![shell]].concat(),
-                )
-            }
+        let (extension, script, shell) = if host::HAS_CMD_SHELL && self.bash.is_none() {
+            (".script.bat", batch_script(lines), vec!["cmd".to_owned(), "/c".to_owned()])
+        } else {
+            let shell = text::from_os(self.bash.as_deref().unwrap_or(Path::new("/bin/sh")));
+            (".script", bash_script(lines, context), [self.run_under.clone(), vec![shell]].concat())
         };
         let file = text::from_os(&context.paths.temp_base) + extension;
-        let fault = |what: &str, error| Fault {
-            line: None,
-            message: format!("cannot {what}: {}", text::cause(&error)),
-        };
         std::fs::write(text::to_path(&file), text::encode(&script))
-            .map_err(|error| fault(&format!("write {file}"), error))?;
+            .map_err(|error| Fault::cannot(&format!("write {file}"), &error))?;
+        let (own_programs, environment) = OwnPrograms::prepare(context, true)?;
 
         let args = [shell, vec![file]].concat();
         let on_tests_path =
             context.environment.get("PATH").and_then(|path| paths::which(&args[0], path));
         let found = on_tests_path.or_else(|| paths::which_on_own_path(&args[0]));
         let program = found.unwrap_or_else(|| text::to_path(&args[0]));
-        let command = os::Command {
+        let command = os::ProcessSpec {
             program: &program,
             args: &args,
-            environment: context.environment,
+            environment: &environment,
             folder: &context.paths.folder,
         };
         let [mut stdout, mut stderr] = [(); 2]
             .map(|()| Capture::new(context.output_limit.saturating_mul(COMMANDS_PER_CAPTURE)));
         let ended = os::run_to_end(context.tree, &command, &mut stdout, Some(&mut stderr))
-            .map_err(|error| fault(&format!("run {}", args[0]), error))?;
+            .map_err(|error| Fault::cannot(&format!("run {}", args[0]), &error))?;
         let mut stderr = stderr.text();
         stderr.extend(ended.incident.map(|incident| transcript::remark_on(incident).to_string()));
+        let trouble = own_programs.trouble();
+        stderr.extend(trouble.as_ref().map(Remark::to_string));
         let steps = Transcript::of_external_shell(stdout.text(), &stderr);
         Ok(Finished {
             transcript: Transcript { status: ended.status.into(), ..steps },
-            is_unresolved: ended.incident.is_some_and(Incident::voids_verdict),
+            is_unresolved: trouble.is_some() || ended.incident.is_some_and(Incident::voids_verdict),
             failed_line: None,
         })
     }

@@ -1,21 +1,23 @@
 //! Expands `*`, `?` and `[...]` to absolute paths.
 
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use suite::shell::Word;
-use system::{os, text};
+use system::{host, os, text};
 
 /// The sorted matches, or the word itself where there is none.
-pub fn expand(word: &Word, folder: &Path) -> Vec<String> {
+pub fn expand(word: &Word, folder: &Path) -> io::Result<Vec<String>> {
     if !word.is_glob {
-        return vec![word.text.clone()];
+        return Ok(vec![word.text.clone()]);
     }
     let named = text::to_path(&word.text);
     let mut found = vec![if named.has_root() { PathBuf::new() } else { folder.to_owned() }];
     for component in named.components() {
         let pattern = text::from_os(component);
         if matches!(component, Component::Normal(_)) && pattern.contains(['*', '?', '[']) {
-            found = found.iter().flat_map(|parent| matching_entries(parent, &pattern)).collect();
+            let entries = found.iter().map(|parent| matching_entries(parent, &pattern));
+            found = entries.collect::<io::Result<Vec<_>>>()?.concat();
         } else {
             found.iter_mut().for_each(|path| path.push(component));
         }
@@ -27,33 +29,35 @@ pub fn expand(word: &Word, folder: &Path) -> Vec<String> {
     let mut found: Vec<String> =
         found.iter().filter(|path| path.symlink_metadata().is_ok()).map(text::from_os).collect();
     found.sort_unstable();
-    if found.is_empty() { vec![word.text.clone()] } else { found }
+    Ok(if found.is_empty() { vec![word.text.clone()] } else { found })
 }
 
-pub fn expand_all(words: &[Word], folder: &Path) -> Vec<String> {
-    words.iter().flat_map(|word| expand(word, folder)).collect()
+/// The same for each word, in order.
+pub fn expand_all(words: &[Word], folder: &Path) -> io::Result<Vec<String>> {
+    Ok(words.iter().map(|word| expand(word, folder)).collect::<io::Result<Vec<_>>>()?.concat())
 }
 
-fn matching_entries(folder: &Path, pattern: &str) -> Vec<PathBuf> {
-    let chars = |text: &str| {
-        if os::IS_WINDOWS {
+/// A folder that is absent or forbidden has none. One that rlit lacks the means to read is an error.
+fn matching_entries(folder: &Path, pattern: &str) -> io::Result<Vec<PathBuf>> {
+    let chars = |text: &str| -> Vec<char> {
+        if host::PATHS_IGNORE_CASE {
             text.to_lowercase().chars().collect()
         } else {
-            text.chars().collect::<Vec<_>>()
+            text.chars().collect()
         }
     };
-    let wanted = chars(pattern);
-    let is_match = |entry: &std::fs::DirEntry| {
-        let name = text::from_os(entry.file_name());
-        (pattern.starts_with('.') || !name.starts_with('.')) && matches(&wanted, &chars(&name))
+    let (wanted, mut found) = (chars(pattern), Vec::new());
+    let entries = match std::fs::read_dir(folder) {
+        Err(error) if os::is_fault_of_path(&error) => return Ok(found),
+        entries => entries?,
     };
-    std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(is_match)
-        .map(|entry| entry.path())
-        .collect()
+    for entry in entries {
+        let name = text::from_os(entry?.file_name());
+        if (pattern.starts_with('.') || !name.starts_with('.')) && matches(&wanted, &chars(&name)) {
+            found.push(text::join(folder, &name));
+        }
+    }
+    Ok(found)
 }
 
 fn matches(mut pattern: &[char], mut name: &[char]) -> bool {

@@ -8,11 +8,14 @@ use suite::shell::{Connector, Pipeline, ShellCommand, Word};
 use system::os::{self, Incident, ProcessSettings};
 use system::text;
 
+use super::own_programs::OwnPrograms;
 use super::stage::Executed;
 use super::{
     Context, FailedCommand, FailedLine, Fault, Finished, State, Stop, hints, pipeline, plan,
     transcript,
 };
+
+use crate::tools::BUILTIN_FLAG;
 
 const REFUSED: i32 = 127;
 
@@ -25,10 +28,12 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
             Err(cause) => return Ok(unreadable(line, &cause.to_string(), context)),
         }
     }
+    let names_rlit = lines.iter().any(|line| line.command.contains(BUILTIN_FLAG));
+    let (own_programs, environment) = OwnPrograms::prepare(context, names_rlit)?;
     let state = State {
         folder: context.paths.folder.clone(),
         saved_folders: Vec::new(),
-        environment: context.environment.clone(),
+        environment,
         settings: ProcessSettings::default(),
     };
     let mut shell = Shell {
@@ -48,8 +53,12 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
         };
         let is_over = shell.announce(line).map_err(fault)?.is_break()
             || shell.run_line(pipelines).map_err(fault)?.is_break();
+        if let Some(remark) = own_programs.trouble().filter(|_| !shell.is_unresolved) {
+            shell.is_unresolved = true;
+            shell.remark(remark);
+        }
         steps.push(std::mem::take(&mut shell.step));
-        if is_over || shell.status != 0 {
+        if is_over || shell.is_unresolved || shell.status != 0 {
             break;
         }
     }
@@ -170,10 +179,14 @@ impl Shell<'_> {
     }
 
     fn hint(&mut self, words: &[Word], was_refused: bool) {
-        if let Some(hint) = hints::for_failed(words, was_refused)
-            && let Some(command) = self.step.commands.last_mut()
-        {
-            command.remarks.push(Remark::Note(hint.to_owned()));
+        if let Some(hint) = hints::for_failed(words, was_refused) {
+            self.remark(Remark::Note(hint.to_owned()));
+        }
+    }
+
+    fn remark(&mut self, remark: Remark) {
+        if let Some(command) = self.step.commands.last_mut() {
+            command.remarks.push(remark);
         }
     }
 }

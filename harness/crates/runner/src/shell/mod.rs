@@ -6,15 +6,18 @@ mod evidence;
 mod external;
 mod glob;
 mod hints;
+mod in_process;
 mod internal;
 mod lookup;
+mod own_programs;
 mod pipeline;
 mod plan;
 mod redirect;
 mod stage;
 mod transcript;
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 pub use bash::BashWriter;
 pub use evidence::{CheckCall, Drafts, FailedCommand, FailedLine};
@@ -25,6 +28,7 @@ use results::Transcript;
 use suite::script::TestPaths;
 use suite::shell::PrefixError;
 use system::os::{Environment, ProcessSettings, ProcessTree};
+use system::text;
 
 use crate::warm::Starter;
 
@@ -33,6 +37,8 @@ pub struct Context<'a> {
     pub tree: &'a ProcessTree,
     pub starter: &'a Starter<'a>,
     pub paths: &'a TestPaths,
+    /// A folder that no test knows of.
+    pub scratch: &'a Path,
     pub environment: &'a Environment,
     pub pipefail: bool,
     /// Whether `FileCheck`, `not`, `count` and `split-file` may run inside rlit.
@@ -61,12 +67,26 @@ pub struct Fault {
     pub message: String,
 }
 
+impl Fault {
+    /// rlit cannot do `what`, which no one line asked for.
+    fn cannot(what: &str, error: &io::Error) -> Self {
+        Self { line: None, message: format!("cannot {what}: {}", text::cause(error)) }
+    }
+}
+
 /// Why a script stops at once, whatever `not` or `||` say.
 #[derive(Debug)]
 enum Stop {
     /// The shell refuses a command, which counts as exit status 127.
     Refused(String),
     Fault(String),
+}
+
+/// Running out of descriptors or memory says nothing about the test, so no verdict may come of it.
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Fault(format!("rlit cannot run the command: {}", text::cause(&error)))
+    }
 }
 
 impl From<PrefixError> for Stop {

@@ -2,17 +2,19 @@
 
 use std::fs::File;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
 use suite::shell::{ShellCommand, Word};
 use system::capture::Capture;
+use system::descriptors::Reservation;
 use system::os;
 
 use super::plan::{self, Peeled};
-use super::redirect::{self, ErrorStream};
-use super::stage::{Executed, Sink, Stage, own_trouble};
+use super::redirect::{self, ErrorStream, Sink};
+use super::stage::{Executed, Stage};
 use super::{Context, State, Stop, builtins};
 use crate::tools::Tool;
 
@@ -44,6 +46,7 @@ pub fn run(
         }
         peeled.push(bare);
     }
+    let _room = Reservation::wait_for(commands.len(), context.tree.cancel_flag());
     let mut ran = Ran::default();
     let mut stages = Vec::new();
     // rlit keeps each pipe's reading end, so that no writer gets SIGPIPE.
@@ -53,7 +56,7 @@ pub fn run(
         let connected = connect(bare, command, is_last, &mut pipes, &mut ran, state, context);
         stages.push(connected.map_err(at(position))?);
     }
-    let results = run_stages(stages, &pipes, context);
+    let results = run_stages(stages, &pipes, context).map_err(|error| at(0)(error.into()))?;
     for (position, (result, unread)) in results.into_iter().enumerate() {
         // As in lit, what a command leaves unread is shown as the output of the one before it.
         if let Some(writer) = ran.commands.last_mut() {
@@ -104,14 +107,14 @@ fn connect<'a>(
     ran.written.extend(streams.written);
     let plan = plan::plan(bare, state, context)?;
     let stdin = match streams.stdin {
-        None => pipes.last().map(File::try_clone).transpose().map_err(own_trouble)?,
+        None => pipes.last().map(File::try_clone).transpose()?,
         redirected => redirected,
     };
-    let (reader, writer) = (!is_last).then(os::pipe).transpose().map_err(own_trouble)?.unzip();
+    let (reader, writer) = (!is_last).then(os::pipe).transpose()?.unzip();
     pipes.extend(reader);
     let stderr = match (streams.stderr, &writer) {
         (ErrorStream::File(file), _) => Sink::File(file),
-        (ErrorStream::Output, Some(writer)) => Sink::File(writer.try_clone().map_err(own_trouble)?),
+        (ErrorStream::Output, Some(writer)) => Sink::File(writer.try_clone()?),
         (ErrorStream::Output, None) if streams.stdout.is_none() => Sink::Stdout,
         _ => Sink::Stderr,
     };
@@ -124,15 +127,18 @@ fn run_stages(
     mut stages: Vec<Stage<'_>>,
     pipes: &[File],
     context: &Context<'_>,
-) -> Vec<(Result<Executed, Stop>, Capture)> {
+) -> io::Result<Vec<(Result<Executed, Stop>, Capture)>> {
     let is_read_to_end: Vec<AtomicBool> = pipes.iter().map(|_| AtomicBool::new(false)).collect();
     let run_one = |position: usize, stage: Stage<'_>| {
-        let result = stage.run(context).and_then(|mut executed| {
+        // Even after a panic the pipe must be drained, or its writer would wait for ever.
+        let result = catch_unwind(AssertUnwindSafe(|| stage.run(context))).unwrap_or_else(|_| {
+            Err(Stop::Fault("rlit has a bug that this command met".to_owned()))
+        });
+        let result = result.and_then(|mut executed| {
             let held = pipes
                 .get(position)
                 .map(|pipe| context.tree.release(pipe, &is_read_to_end[position]))
-                .transpose()
-                .map_err(own_trouble)?;
+                .transpose()?;
             executed.incident = executed.incident.or(held.flatten());
             Ok(executed)
         });
@@ -154,19 +160,25 @@ fn run_stages(
     let (first, last) = (results.len(), stages.pop());
     std::thread::scope(|scope| {
         let run_one = &run_one;
-        let start = |(position, stage)| {
-            std::thread::Builder::new().spawn_scoped(scope, move || run_one(position, stage))
-        };
-        let threads: Vec<_> = (first..).zip(stages).map(start).collect();
-        if threads.iter().any(Result::is_err) {
-            context.tree.end_running();
+        // From the last to the first, so that no command runs unless its pipe has a reader.
+        let mut threads = Vec::new();
+        let mut failure = None;
+        let position_of_last = first + stages.len();
+        for (position, stage) in (first..position_of_last).zip(stages).rev() {
+            let run = move || run_one(position, stage);
+            match std::thread::Builder::new().spawn_scoped(scope, run) {
+                Ok(thread) => threads.push(thread),
+                Err(error) => {
+                    failure = Some(error);
+                    break;
+                }
+            }
         }
-        let last = last.map(|stage| run_one(first + threads.len(), stage));
-        results.extend(threads.into_iter().map(|thread| match thread {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => (Err(own_trouble(error)), Capture::new(0)),
-        }));
+        let last = last.map(|stage| run_one(position_of_last, stage));
+        for thread in threads.into_iter().rev() {
+            results.push(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
         results.extend(last);
-    });
-    results
+        failure.map_or(Ok(results), Err)
+    })
 }

@@ -1,12 +1,14 @@
 //! Settles what a command runs, in which environment, and how its status is judged.
 
 use std::borrow::Cow;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use suite::shell::{self, Negation, Prefixes, Segment, Word};
-use system::os::{self, Environment, ProcessSettings};
-use system::text;
+use system::os::{Environment, ProcessSettings};
+use system::{host, text};
 
+use super::in_process::MEMORY_BUDGET;
 use super::{Context, State, Stop, glob, lookup};
 use crate::tools::Tool;
 use crate::tools::not::Not;
@@ -48,7 +50,7 @@ pub fn peel(words: &[Word], state: &State) -> Result<Peeled, Stop> {
     }
     words.drain(..words.len() - prefixes.words.len());
     if let Some(name) = words.first_mut().filter(|name| name.is_glob) {
-        *name = Word::plain(glob::expand(name, &state.folder).swap_remove(0));
+        *name = Word::plain(glob::expand(name, &state.folder)?.swap_remove(0));
     }
     Ok(Peeled { words, environment, negation, crash_prefixes })
 }
@@ -69,8 +71,15 @@ pub fn with_file_contents(word: &Word, folder: &Path) -> Result<Word, Stop> {
 }
 
 fn read_as_python_does(path: &Path) -> Result<String, Stop> {
-    match std::fs::read(path) {
-        Ok(contents) => Ok(text::decode(&contents).replace("\r\n", "\n").replace('\r', "\n")),
+    // The contents are copied several times on their way into a command.
+    let (limit, mut contents) = (*MEMORY_BUDGET / 4, Vec::new());
+    let file = std::fs::File::open(path);
+    match file.and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut contents)) {
+        Ok(length) if length > limit => Err(Stop::Fault(format!(
+            "{} is over the limit of {limit} bytes for %{{readfile:...}}",
+            path.display()
+        ))),
+        Ok(_) => Ok(text::decode(&contents).replace("\r\n", "\n").replace('\r', "\n")),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Stop::Refused(format!(
             "File specified in readfile substitution does not exist: {}",
             path.display()
@@ -104,7 +113,7 @@ pub struct Plan<'a> {
 }
 
 pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Result<Plan<'a>, Stop> {
-    let mut args = glob::expand_all(&peeled.words, &state.folder);
+    let mut args = glob::expand_all(&peeled.words, &state.folder)?;
     // lit's `cat` and `diff` serve only where the shell itself sees their names.
     let own_tool = Tool::named(peeled.name()).filter(|tool| matches!(tool, Tool::Cat | Tool::Diff));
     let own_length = args.len();
@@ -130,21 +139,20 @@ pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Resu
         if let Some(tool) = own_tool.filter(|_| args.len() == own_length) {
             break Action::Tool(tool, None);
         }
-        let found = match !nots.is_empty() && name.contains('/') && !os::IS_WINDOWS {
-            true => Some(text::join(&state.folder, name)),
-            false => lookup::find(name, &state.folder, &search_path),
+        let found = if !nots.is_empty() && name.contains('/') && !host::PROGRAMS_HAVE_EXTENSIONS {
+            Some(text::join(&state.folder, name))
+        } else {
+            lookup::find(name, &state.folder, &search_path)
         };
         let utility = context
             .stands_in
             .then(|| lookup::utility(name, found.as_deref(), own_folder))
             .flatten();
-        let tool = utility.and_then(Tool::named).or((name == "echo").then_some(Tool::Echo));
+        let is_echo = name == "echo" && lookup::is_system_echo(found.as_deref());
+        let tool = utility.and_then(Tool::named).or(is_echo.then_some(Tool::Echo));
         match (tool, found) {
             (Some(tool), found) => {
-                break Action::Tool(
-                    tool,
-                    found.filter(|found| tool == Tool::Echo || !lookup::is_rlit(found)),
-                );
+                break Action::Tool(tool, found.filter(|found| !lookup::is_rlit(found)));
             }
             _ if utility.is_some() => {}
             (None, Some(program)) => break Action::Program(program),

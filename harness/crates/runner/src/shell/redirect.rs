@@ -26,6 +26,15 @@ pub enum ErrorStream {
     File(File),
 }
 
+/// Where one of a command's outputs goes, once its pipeline is connected.
+#[derive(Debug)]
+pub enum Sink {
+    /// The transcript's copy of standard output.
+    Stdout,
+    Stderr,
+    File(File),
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Route {
     Input,
@@ -65,9 +74,7 @@ pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
     let (stdin, stdout) = (open_route(routes[0])?, open_route(routes[1])?);
     let stderr = match (routes[2], &stdout) {
         (Route::Output, _) => ErrorStream::Output,
-        (route, Some(shared)) if route == routes[1] => {
-            ErrorStream::File(shared.try_clone().map_err(|error| Stop::Fault(text::cause(&error)))?)
-        }
+        (route, Some(shared)) if route == routes[1] => ErrorStream::File(shared.try_clone()?),
         (route, _) => open_route(route)?.map_or(ErrorStream::Own, ErrorStream::File),
     };
     Ok(Streams { stdin, stdout, stderr, written })
@@ -84,7 +91,7 @@ fn open_file(
             cause + "; the internal shell has no here-documents, so use split-file or echo",
         ));
     };
-    let names = glob::expand(target, folder);
+    let names = glob::expand(target, folder)?;
     let [name] = names.as_slice() else {
         return Err(Stop::Refused(
             "Unsupported: glob in redirect expanded to multiple files".to_owned(),
@@ -100,12 +107,10 @@ fn open_file(
         _ => options.write(true).create(true).truncate(true),
     };
     let opened = options.open(&path).and_then(|file| {
-        match redirect.operator == RedirectOperator::Read
-            && file.metadata().is_ok_and(|m| m.is_dir())
-        {
-            true => Err(std::io::ErrorKind::IsADirectory.into()),
-            false => Ok(file),
+        if file.metadata().is_ok_and(|found| found.is_dir()) {
+            return Err(std::io::ErrorKind::IsADirectory.into());
         }
+        Ok(file)
     });
     if redirect.operator != RedirectOperator::Read {
         written.push((name.clone(), path.clone()));

@@ -1,28 +1,22 @@
 //! Runs one command of a pipeline, as a process or as a built-in tool.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use system::capture::Capture;
 use system::os::{self, Incident, Launch, Output, ProcessSettings};
 use system::text;
 
-use super::evidence::{CheckCall, Recorder};
+use super::evidence::CheckCall;
+use super::in_process::{self, Input, Writer};
 use super::plan::{Action, Plan};
+use super::redirect::Sink;
 use super::{Context, Stop};
-use crate::tools::{BUILTIN_FLAG, Call, Outcome, Tool, up_to_present_end};
+use crate::tools::{BUILTIN_FLAG, Call, Tool, ToolStatus, Trouble, up_to_present_end};
 
-#[derive(Debug)]
-pub enum Sink {
-    /// The transcript's copy of standard output.
-    Stdout,
-    Stderr,
-    File(File),
-}
-
+/// A command with its streams.
 pub struct Stage<'a> {
     pub plan: Plan<'a>,
     pub folder: &'a Path,
@@ -38,7 +32,7 @@ pub struct Executed {
     pub stdout: Capture,
     pub stderr: Capture,
     pub incident: Option<Incident>,
-    /// A built-in broke down, so that the status means nothing.
+    /// Why a built-in could not do its work, so that the status means nothing.
     pub breakdown: Option<String>,
     /// If the command is the built-in FileCheck, and evidence is kept.
     pub check: Option<CheckCall>,
@@ -46,64 +40,61 @@ pub struct Executed {
 
 impl Executed {
     pub fn new(context: &Context<'_>) -> Self {
-        let capture = || Capture::new(context.output_limit);
-        Self {
-            status: 0,
-            stdout: capture(),
-            stderr: capture(),
-            incident: None,
-            breakdown: None,
-            check: None,
-        }
+        let [stdout, stderr] = [(); 2].map(|()| Capture::new(context.output_limit));
+        Self { status: 0, stdout, stderr, incident: None, breakdown: None, check: None }
     }
+
+    /// Records that the built-in `name` could not do its work.
+    pub fn break_down(&mut self, name: &str, trouble: &Trouble) {
+        self.status = 2;
+        self.breakdown = Some(format!("the built-in {name} could not do its work: {trouble}"));
+    }
+}
+
+/// How a command ended, before `not` and `!` have their say.
+enum Ending {
+    Status(i32),
+    /// With the cause, in lit's words.
+    NotStarted(String),
+    /// No prefix may turn this around.
+    Trouble(Tool, Trouble),
 }
 
 impl Stage<'_> {
     pub fn run(self, context: &Context<'_>) -> Result<Executed, Stop> {
         let mut executed = Executed::new(context);
-        let (args, nots) = (&self.plan.args, &self.plan.nots);
-        let mut status = match &self.plan.action {
-            Action::Program(program) => self.run_process(program, args, context, &mut executed)?,
+        let mut ending = match &self.plan.action {
+            Action::Program(program) => {
+                let stdin = self.stdin.as_ref();
+                self.run_process(program, &self.plan.args, stdin, context, &mut executed)?
+            }
             Action::Tool(tool, real) => {
-                // A test that reads FileCheck's diagnostics expects those of its own FileCheck's version.
-                let is_inspected = *tool == Tool::FileCheck
-                    && matches!(self.stderr, Sink::File(_))
-                    && real.is_some();
-                let status = match is_inspected || self.needs_own_process() {
-                    true => None,
-                    false => self.run_tool(*tool, real.is_some(), context, &mut executed),
-                };
-                match (status, real) {
-                    (Some(status), _) => Ok(status),
-                    (None, Some(real)) => self.run_process(real, args, context, &mut executed)?,
-                    (None, None) => {
-                        let rlit = std::env::current_exe().map_err(own_trouble)?;
-                        let start =
-                            [text::from_os(&rlit), BUILTIN_FLAG.to_owned(), tool.name().to_owned()];
-                        self.run_process(
-                            &rlit,
-                            &[&start, &args[1..]].concat(),
-                            context,
-                            &mut executed,
-                        )?
-                    }
-                }
+                self.run_tool(*tool, real.as_deref(), context, &mut executed)?
             }
             Action::Answer { status, stdout, stderr } => {
-                write_to(&self.stdout, stdout, &mut executed);
-                write_to(&self.stderr, stderr, &mut executed);
-                Ok(*status)
+                write_to(&self.stdout, stdout, &mut executed)?;
+                write_to(&self.stderr, stderr, &mut executed)?;
+                Ending::Status(*status)
             }
         };
-        for not in nots.iter().rev() {
-            let (judged, message) = not.judge(status);
-            write_to(&self.stderr, &message, &mut executed);
-            status = Ok(judged);
+        for not in self.plan.nots.iter().rev() {
+            let (status, message) = match &ending {
+                Ending::Status(status) => not.judge(*status),
+                Ending::NotStarted(cause) => not.judge_abnormal(cause),
+                Ending::Trouble(..) => break,
+            };
+            write_to(&self.stderr, &message, &mut executed)?;
+            ending = Ending::Status(status);
         }
-        executed.status = self.plan.negation.apply(status.map_err(Stop::Refused)?);
+        match ending {
+            Ending::Status(status) => executed.status = self.plan.negation.apply(status),
+            Ending::NotStarted(cause) => return Err(Stop::Refused(cause)),
+            Ending::Trouble(tool, trouble) => executed.break_down(tool.name(), &trouble),
+        }
         Ok(executed)
     }
 
+    /// Whether it can run to its end before anything reads its output.
     pub fn is_short_echo(&self) -> bool {
         // The least that any system's pipe holds.
         const PIPE_SIZE: usize = 4096;
@@ -112,67 +103,92 @@ impl Stage<'_> {
             && !self.plan.args.iter().any(|arg| arg.starts_with("--"))
     }
 
-    /// Limits, and paths that mean "this process's own", would be rlit's inside rlit.
-    fn needs_own_process(&self) -> bool {
-        let is_own_path = |arg: &String| {
-            ["/dev/std", "/dev/fd/", "/proc/self"].iter().any(|path| arg.contains(path))
-                || (os::IS_WINDOWS && arg.contains("/dev/null"))
-        };
-        self.plan.settings != ProcessSettings::default()
-            || self.plan.args.iter().any(is_own_path)
-            || !self.folder.is_dir()
-    }
-
-    /// None if the tool leaves the call to the real program.
+    /// `real` is the program that the tool stands in for.
     fn run_tool(
         &self,
         tool: Tool,
-        may_decline: bool,
+        real: Option<&Path>,
         context: &Context<'_>,
         executed: &mut Executed,
-    ) -> Option<i32> {
-        let captures = [RefCell::new(&mut executed.stdout), RefCell::new(&mut executed.stderr)];
-        let (mut empty, mut file) = (io::empty(), self.stdin.as_ref().map(up_to_present_end));
-        let inner: &mut dyn Read = if let Some(file) = &mut file { file } else { &mut empty };
-        let mut stdin = Recorder {
-            inner,
-            copy: (context.keeps_evidence && tool == Tool::FileCheck).then(Vec::new),
-        };
-        let mut call = Call {
+    ) -> io::Result<Ending> {
+        // A test that reads FileCheck's diagnostics expects those of its own FileCheck's version.
+        let is_inspected =
+            tool == Tool::FileCheck && real.is_some() && matches!(self.stderr, Sink::File(_));
+        if is_inspected
+            || self.plan.settings != ProcessSettings::default()
+            || in_process::names_unfit_file(tool, &self.plan.args, self.folder)
+            || !self.folder.is_dir()
+        {
+            return self.run_apart(tool, real, self.stdin.as_ref(), context, executed);
+        }
+        let is_over_limit = &Cell::new(false);
+        let captures = &RefCell::new([&mut executed.stdout, &mut executed.stderr]);
+        let mut input = Input::new(tool, self.stdin.as_ref(), is_over_limit);
+        let status = tool.run(Call {
             args: &self.plan.args,
             folder: self.folder,
             environment: &self.plan.environment,
-            stdin: &mut stdin,
-            stdout: &mut Writer { sink: &self.stdout, captures: &captures },
-            stderr: &mut Writer { sink: &self.stderr, captures: &captures },
+            stdin: &mut input,
+            stdout: &mut Writer { sink: &self.stdout, captures, is_muted: is_over_limit },
+            stderr: &mut Writer { sink: &self.stderr, captures, is_muted: is_over_limit },
+            stderr_is_terminal: false,
             cancel: context.tree.cancel_flag(),
-            may_decline,
-        };
-        let trouble = match catch_unwind(AssertUnwindSafe(|| tool.run(&mut call))) {
-            Ok(Outcome::Exit(status)) => {
-                executed.check =
-                    stdin.copy.map(|input| CheckCall::new(&self.plan, self.folder, input, status));
-                return Some(status);
+            may_decline: real.is_some(),
+        });
+        match (status, &self.stdin) {
+            (ToolStatus::Cancelled, _) => Ok(Ending::Status(os::KILLED)),
+            (_, Some(rest)) if is_over_limit.get() => {
+                with_pipe_from(input.copy.chain(up_to_present_end(rest)), |stdin| {
+                    self.run_apart(tool, real, Some(stdin), context, executed)
+                })
             }
-            Ok(Outcome::Cancelled) => return Some(os::KILLED),
-            Ok(Outcome::Declined) => return None,
-            Ok(Outcome::LimitExceeded) => "went over one of its limits",
-            Err(_) => "has a bug",
-        };
-        let name = tool.name();
-        executed.breakdown =
-            Some(format!("the built-in {name} {trouble}; --external-tools runs the real program"));
-        Some(2)
+            (ToolStatus::Declined, stdin) => {
+                self.run_apart(tool, real, stdin.as_ref(), context, executed)
+            }
+            (ToolStatus::Trouble(trouble), _) => Ok(Ending::Trouble(tool, trouble)),
+            (ToolStatus::Exit(status), _) => {
+                executed.check = (context.keeps_evidence && tool == Tool::FileCheck)
+                    .then(|| CheckCall::new(&self.plan, self.folder, input.copy, status));
+                Ok(Ending::Status(status))
+            }
+        }
     }
 
-    /// The status, or why the program did not start.
+    /// Runs the `real` program, or else the tool in a process of its own.
+    fn run_apart(
+        &self,
+        tool: Tool,
+        real: Option<&Path>,
+        stdin: Option<&File>,
+        context: &Context<'_>,
+        executed: &mut Executed,
+    ) -> io::Result<Ending> {
+        if let Some(real) = real {
+            return self.run_process(real, &self.plan.args, stdin, context, executed);
+        }
+        let rlit = std::env::current_exe()?;
+        let start = [text::from_os(&rlit), BUILTIN_FLAG.to_owned(), tool.name().to_owned()];
+        let args = [&start, &self.plan.args[1..]].concat();
+        Ok(match self.run_process(&rlit, &args, stdin, context, executed)? {
+            // No tool gives such a status; a crash does, and so does the loader.
+            Ending::Status(status @ (..0 | 3..)) if !context.tree.is_cancelled() => {
+                Ending::Trouble(tool, Trouble::Died(status))
+            }
+            Ending::NotStarted(cause) if self.folder.is_dir() => {
+                Ending::Trouble(tool, io::Error::other(cause).into())
+            }
+            ending => ending,
+        })
+    }
+
     fn run_process(
         &self,
         program: &Path,
         args: &[String],
+        stdin: Option<&File>,
         context: &Context<'_>,
         executed: &mut Executed,
-    ) -> Result<Result<i32, String>, Stop> {
+    ) -> io::Result<Ending> {
         let mut captures = [Some(&mut executed.stdout), Some(&mut executed.stderr)];
         let mut outputs = Vec::new();
         let mut open = |sink: &Sink| {
@@ -186,16 +202,10 @@ impl Stage<'_> {
             outputs.push(Output { pipe, sink });
             Ok(Some(writer))
         };
-        let stdout = open(&self.stdout)
-            .and_then(|file| file.ok_or(io::ErrorKind::NotFound.into()))
-            .map_err(own_trouble)?;
+        let stdout = open(&self.stdout)?.ok_or(io::ErrorKind::NotFound)?;
         // None if it shares standard output's capture, and so its pipe.
-        let stderr = open(&self.stderr).map_err(own_trouble)?;
-        let stdin = self
-            .stdin
-            .as_ref()
-            .map_or_else(os::empty_input, File::try_clone)
-            .map_err(own_trouble)?;
+        let stderr = open(&self.stderr)?;
+        let stdin = stdin.map_or_else(os::empty_input, File::try_clone)?;
         let launch = Launch {
             program,
             args,
@@ -208,50 +218,42 @@ impl Stage<'_> {
         drop((stdin, stdout, stderr));
         match started {
             Ok(child) => {
-                let ended = context.tree.supervise(child, outputs).map_err(own_trouble)?;
+                let ended = context.tree.supervise(child, outputs)?;
                 executed.incident = ended.incident;
-                Ok(Ok(ended.status))
+                Ok(Ending::Status(ended.status))
             }
-            Err(error) if os::is_exhaustion(&error) => Err(own_trouble(error)),
+            Err(error) if os::is_exhaustion(&error) => Err(error),
             Err(error) => {
-                let culprit =
-                    text::from_os(if self.folder.is_dir() { program } else { self.folder });
-                let cause = text::errno_message(&error, &culprit);
-                Ok(Err(format!(
-                    "Could not create process ({}) due to {cause}",
-                    text::from_os(program)
+                let culprit = if self.folder.is_dir() { program } else { self.folder };
+                let cause = text::errno_message(&error, &text::from_os(culprit));
+                let program = text::from_os(program);
+                Ok(Ending::NotStarted(format!(
+                    "Could not create process ({program}) due to {cause}"
                 )))
             }
         }
     }
 }
 
-/// Running out of descriptors or memory says nothing about the test, so no verdict may come of it.
-pub fn own_trouble(error: io::Error) -> Stop {
-    Stop::Fault(format!("rlit cannot run the command: {}", text::cause(&error)))
-}
-
-fn write_to(sink: &Sink, message: &str, executed: &mut Executed) {
-    let captures = [RefCell::new(&mut executed.stdout), RefCell::new(&mut executed.stderr)];
-    _ = Writer { sink, captures: &captures }.write_all(&text::encode(message));
-}
-
-/// Lets both of a tool's streams write to one capture.
-struct Writer<'a, 'b> {
-    sink: &'a Sink,
-    captures: &'a [RefCell<&'b mut Capture>; 2],
-}
-
-impl Write for Writer<'_, '_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self.sink {
-            Sink::Stdout => self.captures[0].borrow_mut().write(bytes),
-            Sink::Stderr => self.captures[1].borrow_mut().write(bytes),
-            Sink::File(file) => { file }.write(bytes),
+/// Gives `read` a pipe that another thread fills from `source`.
+fn with_pipe_from<T>(
+    mut source: impl Read + Send,
+    read: impl FnOnce(&File) -> io::Result<T>,
+) -> io::Result<T> {
+    let (reader, mut writer) = os::pipe()?;
+    std::thread::scope(|scope| {
+        let feed = move || io::copy(&mut source, &mut writer);
+        let feeder = std::thread::Builder::new().spawn_scoped(scope, feed)?;
+        let result = read(&reader);
+        drop(reader);
+        match feeder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+            _ => result,
         }
-    }
+    })
+}
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+fn write_to(sink: &Sink, message: &str, executed: &mut Executed) -> io::Result<()> {
+    let captures = &RefCell::new([&mut executed.stdout, &mut executed.stderr]);
+    Writer { sink, captures, is_muted: &Cell::new(false) }.write_all(&text::encode(message))
 }

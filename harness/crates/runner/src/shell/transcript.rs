@@ -8,7 +8,7 @@ use results::{CommandResult, Printed, Remark, Stream, TimeLimit};
 use suite::shell::Word;
 use system::capture::Capture;
 use system::os::{self, Incident};
-use system::text;
+use system::{host, text};
 
 use super::Context;
 
@@ -42,7 +42,7 @@ pub fn record(
     CommandResult {
         command: quoted(words),
         status: executed.status,
-        is_exception: os::IS_WINDOWS && !(0..=255).contains(&executed.status),
+        is_exception: host::is_exception(executed.status),
         time_limit,
         printed,
         remarks,

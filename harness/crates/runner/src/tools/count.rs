@@ -1,29 +1,33 @@
 //! `count N`: fails unless the input has N lines.
 
-use std::io;
+use super::call::{Call, ToolError, for_each_block};
 
-use super::{Call, Cancellable, Outcome};
-
-pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
-    let name = &call.args[0];
-    let expected = match &call.args[1..] {
-        [number] => number.trim_start().parse::<u64>().ok(),
-        _ => None,
+pub(super) fn run(call: &mut Call<'_>) -> Result<(), ToolError> {
+    let refuse = |message: String| call.decline_or(ToolError::failed(2, message));
+    let [name, number] = call.args else {
+        return Err(refuse(format!("usage: {} <expected line count>", call.args[0])));
     };
-    let Some(expected) = expected else {
-        return Ok(match call.args {
-            _ if call.may_decline => Outcome::Declined,
-            [_, number] => call.fail(2, format_args!("{name}: invalid count argument '{number}'")),
-            _ => call.fail(2, format_args!("usage: {name} <expected line count>")),
-        });
+    let Ok(expected) = number.trim_ascii_start().parse::<u64>() else {
+        return Err(refuse(format!("{name}: invalid count argument '{number}'")));
     };
     let mut lines = 0;
-    Cancellable { inner: call.stdin, cancel: call.cancel }.for_each_block(|block| {
+    for_each_block(call.stdin, call.cancel, |block| {
         lines += memchr::memchr_iter(b'\n', block).count() as u64;
         Ok(())
     })?;
-    Ok(match lines == expected {
-        true => Outcome::Exit(0),
-        false => call.fail(1, format_args!("Expected {expected} lines, got {lines}.")),
-    })
+    if lines != expected {
+        return Err(ToolError::failed(1, format_args!("Expected {expected} lines, got {lines}.")));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::tools::testing::Folder;
+
+    #[test]
+    fn only_line_ends_count() {
+        let status = |command| Folder::with(&[]).run(command, "a\nb").status;
+        assert_eq!(["count 1", "count 2", "count x", "count"].map(status), [0, 1, 2, 2]);
+    }
 }

@@ -1,7 +1,9 @@
 //! LLVM's `not` program, as a rule for judging the status of the command that it runs.
 
+use system::host;
 use system::os::{self, Environment, ProcessSettings, Resource};
 
+/// One call of `not`.
 #[derive(Debug, Clone, Copy)]
 pub struct Not {
     pub expects_crash: bool,
@@ -9,8 +11,8 @@ pub struct Not {
 
 impl Not {
     /// Reads the arguments after `not`, and gives back those of the command.
-    pub fn read<Arg: AsRef<str>>(args: &[Arg]) -> (Self, &[Arg]) {
-        let expects_crash = args.first().is_some_and(|first| first.as_ref() == "--crash");
+    pub fn read(args: &[String]) -> (Self, &[String]) {
+        let expects_crash = args.first().is_some_and(|first| first == "--crash");
         (Self { expects_crash }, &args[usize::from(expects_crash)..])
     }
 
@@ -22,20 +24,25 @@ impl Not {
         settings.limits.insert(Resource::CoreSize, Some(0));
     }
 
-    /// The status of `not` and what it prints, given the command's status or why it did not start.
-    pub fn judge(self, command: Result<i32, String>) -> (i32, String) {
-        let abnormal = match command {
-            Err(cause) => cause,
-            Ok(status) if status < 0 => os::describe_crash(status),
-            // `abort` on Windows exits 3.
-            Ok(3) if os::IS_WINDOWS && self.expects_crash => return (0, String::new()),
-            Ok(126) if !os::IS_WINDOWS => "Program could not be executed".to_owned(),
-            Ok(127) if !os::IS_WINDOWS => "No such file or directory".to_owned(),
-            Ok(status) => return ((self.expects_crash || status == 0).into(), String::new()),
-        };
-        ((!self.expects_crash).into(), format!("error: {abnormal}\n"))
+    /// The status of `not` and what it prints, given the command's status.
+    pub fn judge(self, status: i32) -> (i32, String) {
+        if status < 0 {
+            self.judge_abnormal(&os::describe_crash(status))
+        } else if let Some(cause) = host::start_failure(status) {
+            self.judge_abnormal(cause)
+        } else if self.expects_crash {
+            ((Some(status) != host::ABORT_STATUS).into(), String::new())
+        } else {
+            ((status == 0).into(), String::new())
+        }
     }
 
+    /// The same for a command that crashed or did not start.
+    pub fn judge_abnormal(self, cause: &str) -> (i32, String) {
+        ((!self.expects_crash).into(), format!("error: {cause}\n"))
+    }
+
+    /// What `not` prints, before it exits 1, if there is no such program.
     pub fn not_found(name: &str) -> String {
         format!("error: unable to find `{name}' in PATH: No such file or directory\n")
     }

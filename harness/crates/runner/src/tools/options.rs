@@ -1,5 +1,14 @@
 //! GNU-style options for the built-in `cat`, `diff`, `mkdir` and `rm`.
 
+/// In the words of Python's `getopt`, which lit prints.
+#[derive(Debug, thiserror::Error)]
+pub enum OptionError {
+    #[error("option {0} not recognized")]
+    Unknown(String),
+    #[error("option -{0} requires argument")]
+    NoValue(char),
+}
+
 #[derive(Debug, Default)]
 pub struct Parsed<'a> {
     /// Each option's letter, with its value or "".
@@ -22,7 +31,7 @@ pub fn parse<'a>(
     args: &'a [String],
     letters: &str,
     words: &[(&str, char)],
-) -> Result<Parsed<'a>, String> {
+) -> Result<Parsed<'a>, OptionError> {
     let mut parsed = Parsed::default();
     let mut args = args.iter().map(String::as_str);
     while let Some(arg) = args.next() {
@@ -32,20 +41,18 @@ pub fn parse<'a>(
             let (_, letter) = words
                 .iter()
                 .find(|(word, _)| word.starts_with(start))
-                .ok_or(format!("option {arg} not recognized"))?;
+                .ok_or_else(|| OptionError::Unknown(arg.to_owned()))?;
             parsed.options.push((*letter, ""));
         } else if let Some(cluster) = arg.strip_prefix('-').filter(|cluster| !cluster.is_empty()) {
             for (at, letter) in cluster.char_indices() {
                 let known = letters.split_once(letter).filter(|_| letter != ':');
-                let (_, after) = known.ok_or(format!("option -{letter} not recognized"))?;
+                let (_, after) = known.ok_or_else(|| OptionError::Unknown(format!("-{letter}")))?;
                 if !after.starts_with(':') {
                     parsed.options.push((letter, ""));
                     continue;
                 }
                 let attached = Some(&cluster[at + 1..]).filter(|value| !value.is_empty());
-                let value = attached
-                    .or_else(|| args.next())
-                    .ok_or(format!("option -{letter} requires argument"))?;
+                let value = attached.or_else(|| args.next()).ok_or(OptionError::NoValue(letter))?;
                 parsed.options.push((letter, value));
                 break;
             }

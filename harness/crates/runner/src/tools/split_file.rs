@@ -1,45 +1,47 @@
 //! `split-file [--leading-lines] FILE FOLDER`: writes each `#--- name` part to a file of its own.
 
-use std::{fs, io};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use system::text;
+use system::{os, text};
 
-use super::{Call, Outcome};
+use super::call::{Call, ToolError, Trouble};
 
 struct Part {
-    /// The line of the separator, from 1.
-    line: usize,
-    contents: Vec<u8>,
+    /// How many lines of the input come before its contents.
+    leading_lines: usize,
+    contents: Range<usize>,
 }
 
-pub fn run(call: &mut Call<'_>) -> io::Result<Outcome> {
-    let (flags, operands): (Vec<&String>, Vec<&String>) =
-        call.args[1..].iter().partition(|arg| arg.starts_with('-') && *arg != "-");
-    let is = |flag: &str, name: &str| flag.trim_start_matches('-') == name;
-    let unknown =
-        flags.iter().find(|flag| !is(flag, "leading-lines") && !is(flag, "no-leading-lines"));
-    let (input, output) = match (unknown, operands.as_slice()) {
-        (None, [input, output]) => (input.as_str(), output.as_str()),
-        _ if call.may_decline => return Ok(Outcome::Declined),
-        (Some(flag), _) => {
-            return Ok(
-                call.fail(1, format_args!("split-file: Unknown command line argument '{flag}'."))
-            );
+pub(super) fn run(call: &mut Call<'_>) -> Result<(), ToolError> {
+    let refuse = |why: &str| call.decline_or(ToolError::failed(1, format!("split-file: {why}")));
+    let args: Vec<_> = call.args[1..].iter().map(|arg| text::encode(arg).into_owned()).collect();
+    let args = filecheck::internals::with_response_files(args, call.folder).ok_or_else(|| {
+        call.decline_or(Trouble::Io(io::Error::other("cannot read a response file")).into())
+    })?;
+    let (mut operands, mut keeps_line_numbers) = (Vec::new(), false);
+    let mut args = args.iter().map(|arg| text::decode(arg));
+    while let Some(arg) = args.next() {
+        match arg.as_str() {
+            "--" => operands.extend(args.by_ref()),
+            "--leading-lines" => keeps_line_numbers = true,
+            "--no-leading-lines" => {}
+            flag if flag.starts_with('-') && flag != "-" => {
+                return Err(refuse(&format!("Unknown command line argument '{flag}'.")));
+            }
+            _ => operands.push(arg),
         }
-        (None, []) => return Ok(call.fail(1, "split-file: error: input filename is not specified")),
-        (None, [_]) => {
-            return Ok(call.fail(1, "split-file: error: output directory is not specified"));
-        }
-        (None, _) => {
-            return Ok(call.fail(1, "split-file: Too many positional arguments specified!"));
-        }
-    };
-    let keeps_line_numbers = flags.iter().any(|flag| is(flag, "leading-lines"));
-    Ok(match split(call, input, output, keeps_line_numbers) {
-        Ok(()) => Outcome::Exit(0),
-        Err(message) => call.fail(1, message),
-    })
+    }
+    let operand = |at: usize| operands.get(at).filter(|name| !name.is_empty());
+    match (operand(0), operand(1)) {
+        _ if operands.len() > 2 => Err(refuse("Too many positional arguments specified!")),
+        (None, _) => Err(refuse("error: input filename is not specified")),
+        (_, None) => Err(refuse("error: output directory is not specified")),
+        (Some(input), Some(output)) => split(call, input, output, keeps_line_numbers),
+    }
 }
 
 fn split(
@@ -47,35 +49,67 @@ fn split(
     input: &str,
     output: &str,
     keeps_line_numbers: bool,
-) -> Result<(), String> {
-    let failure = |name: &str, cause: &str| format!("split-file: error: {name}: {cause}");
-    let contents = call.read(input).map_err(|error| failure(input, &text::cause(&error)))?;
+) -> Result<(), ToolError> {
+    let contents = call.read(input).map_err(|error| file_failure(input, error))?;
     let folder = call.path(output);
-    match folder.metadata() {
-        Ok(found) if found.is_file() => {
-            fs::remove_file(&folder).map_err(|e| failure(output, &text::cause(&e)))?
-        }
-        Ok(found) if !found.is_dir() => {
-            return Err(failure(output, "output cannot be a special file"));
-        }
-        _ => {}
-    }
+    clear(&folder, output)?;
     let parts = read_parts(&contents, input)?;
     if parts.is_empty() {
         return Err(failure(input, "no part separator was found"));
     }
-    let first_line =
-        contents.split_inclusive(|&byte| byte == b'\n').find(|line| line.contains(&b'\r'));
-    let line_end: &[u8] =
-        if first_line.is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
+    // Of two names for one file, such as `a` and `./a`, the first part wins in LLVM's program.
+    let mut written = std::collections::HashSet::<PathBuf>::new();
     for (name, part) in parts {
         let path = text::join(&folder, name.trim_start_matches('/'));
-        let blank_lines = line_end.repeat(if keeps_line_numbers { part.line } else { 0 });
-        let written = fs::create_dir_all(path.parent().unwrap_or(&folder))
-            .and_then(|()| fs::write(&path, [blank_lines, part.contents].concat()));
-        written.map_err(|error| failure(input, &text::cause(&error)))?;
+        if !written.insert(path.clone()) {
+            continue;
+        }
+        let parent: PathBuf = path.parent().unwrap_or(&folder).components().collect();
+        os::create_group_folders(&parent).map_err(|error| file_failure(input, error))?;
+        // LLVM's program aborts here, which `not` does not accept.
+        let cannot_write = |cause| Trouble::File { name: text::from_os(&path), cause };
+        let mut file = BufWriter::new(File::create(&path).map_err(cannot_write)?);
+        if keeps_line_numbers {
+            file.write_all(&line_end(&contents).repeat(part.leading_lines))?;
+        }
+        file.write_all(&contents[part.contents])
+            .and_then(|()| file.flush())
+            .map_err(cannot_write)?;
     }
     Ok(())
+}
+
+fn failure(name: &str, cause: &str) -> ToolError {
+    ToolError::failed(1, format_args!("split-file: error: {name}: {cause}"))
+}
+
+fn file_failure(name: &str, error: io::Error) -> ToolError {
+    ToolError::of_file(name, error, |error| failure(name, &text::cause(error)))
+}
+
+/// Removes a file, a link or an empty folder of the output's name. That fails for `.`.
+fn clear(folder: &Path, name: &str) -> Result<(), ToolError> {
+    use io::ErrorKind::{AlreadyExists, DirectoryNotEmpty, NotFound};
+    if folder.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return Err(failure(name, "output cannot be a special file"));
+    }
+    let is_folder = folder.symlink_metadata().is_ok_and(|found| found.is_dir());
+    match if is_folder { fs::remove_dir(folder) } else { fs::remove_file(folder) } {
+        Err(error) if ![NotFound, DirectoryNotEmpty, AlreadyExists].contains(&error.kind()) => {
+            Err(file_failure(name, error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The first carriage return decides.
+fn line_end(contents: &[u8]) -> &'static [u8] {
+    match memchr::memchr(b'\r', contents).map(|at| contents.split_at(at)) {
+        None => b"\n",
+        Some((_, [b'\r', b'\n', ..])) => b"\r\n",
+        Some(([.., b'\n'], _)) => b"\n\r",
+        Some(_) => b"\r",
+    }
 }
 
 fn without_line_end(line: &[u8]) -> &[u8] {
@@ -88,27 +122,78 @@ pub fn part_name(line: &[u8]) -> Option<String> {
     without_line_end(line).get(leader..)?.strip_prefix(b"--- ").map(text::decode)
 }
 
-fn read_parts(contents: &[u8], input: &str) -> Result<IndexMap<String, Part>, String> {
+fn read_parts(contents: &[u8], input: &str) -> Result<IndexMap<String, Part>, ToolError> {
+    // No separator counts after a NUL byte, so the part that has one takes the rest of the file.
+    let searched = &contents[..memchr::memchr(0, contents).unwrap_or(contents.len())];
     let mut parts = IndexMap::<String, Part>::new();
-    let mut errors = Vec::new();
-    for (line, whole) in (1..).zip(contents.split_inclusive(|&byte| byte == b'\n')) {
-        let Some(name) = part_name(whole) else {
-            if let Some((_, part)) = parts.last_mut() {
-                part.contents.extend_from_slice(whole);
-            }
-            continue;
-        };
+    let (mut errors, mut end) = (Vec::new(), 0);
+    for (number, line) in (1..).zip(searched.split_inclusive(|&byte| byte == b'\n')) {
+        let start = end;
+        end += line.len();
+        let Some(name) = part_name(line) else { continue };
         let cause = if name.is_empty() {
             "empty part name".to_owned()
-        } else if name.trim_ascii() != name {
+        } else if name.trim_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r']) != name {
             "part name cannot have leading or trailing space".to_owned()
         } else if parts.contains_key(&name) {
-            format!("'{}' occurs more than once", text::decode(without_line_end(whole)))
+            format!("'{}' occurs more than once", text::decode(without_line_end(line)))
         } else {
-            parts.insert(name, Part { line, contents: Vec::new() });
+            if let Some((_, previous)) = parts.last_mut() {
+                previous.contents.end = start;
+            }
+            let leading_lines = number - usize::from(!line.ends_with(b"\n"));
+            let last = if end == searched.len() { end } else { contents.len() };
+            parts.insert(name, Part { leading_lines, contents: end..last });
             continue;
         };
-        errors.push(format!("{input}:{line}: error: {cause}"));
+        errors.push(format!("{input}:{number}: error: {cause}"));
     }
-    if errors.is_empty() { Ok(parts) } else { Err(errors.join("\n")) }
+    if errors.is_empty() { Ok(parts) } else { Err(ToolError::failed(1, errors.join("\n"))) }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::tools::testing::Folder;
+
+    /// The expectations are what LLVM 22's program writes.
+    #[test]
+    fn each_part_is_written() {
+        let cases: [(&str, &str, &[(&str, &str)]); 7] = [
+            ("in o", "x\n#--- a\none\n//--- d/b\ntwo", &[("a", "one\n"), ("d/b", "two")]),
+            ("in o/.", "#--- a\nx\0y\n#--- b\n", &[("a", "x\0y\n#--- b\n")]),
+            ("in o", "#--- a\0b\nx\n", &[("a", "")]),
+            ("in o", "#--- a\n1\n#--- ./a\n2\n", &[("a", "1\n")]),
+            ("@args", "#--- a\nx\n#--- b", &[("a", "\nx\n"), ("b", "\n\n")]),
+            ("--leading-lines in o", "x\r\n#--- a\r\ny\n", &[("a", "\r\n\r\ny\n")]),
+            ("--leading-lines -- in o", "x\ry\n#--- a\n", &[("a", "\r\r")]),
+        ];
+        for (args, input, parts) in cases {
+            let folder = Folder::with(&[("in", input), ("args", "--leading-lines 'in' o")]);
+            assert_eq!(folder.run(&format!("split-file {args}"), "").status, 0, "{input:?}");
+            assert_eq!(folder.path("o").read_dir().unwrap().count(), parts.len(), "{input:?}");
+            for (name, contents) in parts {
+                assert_eq!(folder.read(&format!("o/{name}")), *contents, "{input:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_bad_separator_is_named() {
+        let answer = Folder::with(&[]).run("split-file - o", "#--- a\n#--- a\n#--- \n#---  b\n");
+        let expected = "-:2: error: '#--- a' occurs more than once\n-:3: error: empty part name\n\
+                        -:4: error: part name cannot have leading or trailing space\n";
+        assert_eq!((answer.status, &*answer.stderr), (1, expected));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn the_current_folder_is_refused() {
+        let folder = Folder::with(&[("in", "#--- a\n")]);
+        let answer = folder.run("split-file in .", "");
+        assert_eq!(
+            (answer.status, &*answer.stderr),
+            (1, "split-file: error: .: Invalid argument\n")
+        );
+        assert!(!folder.path("a").exists());
+    }
 }

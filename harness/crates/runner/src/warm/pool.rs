@@ -83,6 +83,7 @@ impl Pool {
     ) -> Option<Child> {
         let mut environment = launch.environment.clone();
         environment.remove(TEST_NAME_VARIABLE);
+        environment.remove(system::trouble::VARIABLE);
         let identity = Identity {
             program: launch.program.to_owned(),
             name: launch.args.first()?.clone(),

@@ -20,6 +20,7 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
+/// Variables and their values, as `text::decode` gives them.
 pub type Environment = BTreeMap<String, String>;
 
 /// The library that the CUDA driver loads into a traced program. Empty where it is not built.
@@ -29,6 +30,7 @@ pub const CUDA_TRACER_LIBRARY: &[u8] =
 /// How long a command's children may keep its output open after it has ended.
 pub const LEAK_GRACE: Duration = Duration::from_secs(5);
 
+/// All that it takes to start a process.
 pub struct Launch<'a> {
     pub program: &'a Path,
     /// With the program's name first.
@@ -48,6 +50,7 @@ pub struct ProcessSettings {
     pub limits: BTreeMap<Resource, Option<u64>>,
 }
 
+/// What a limit applies to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Resource {
     AddressSpace,
@@ -75,6 +78,7 @@ impl Output<'_> {
     }
 }
 
+/// How a process ended.
 #[derive(Debug, Clone, Copy)]
 pub struct Ended {
     /// The exit code, or for a crash a negative number: minus the signal, or Windows's exception code.
@@ -134,6 +138,18 @@ pub struct ProcessSpec<'a> {
 /// The former name of `ProcessSpec`.
 pub type Command<'a> = ProcessSpec<'a>;
 
+/// Whether a file operation would fail again on a healthy machine with resources to spare.
+pub fn is_fault_of_path(error: &io::Error) -> bool {
+    use io::ErrorKind::*;
+    let of_name = [NotFound, InvalidFilename, InvalidInput, IsADirectory, NotADirectory];
+    let of_file = [AlreadyExists, DirectoryNotEmpty, ResourceBusy, ExecutableFileBusy];
+    [&of_name[..], &of_file, &[PermissionDenied, ReadOnlyFilesystem]]
+        .concat()
+        .contains(&error.kind())
+        || error.raw_os_error().is_some_and(|code| OTHER_PATH_ERRORS.contains(&code))
+}
+
+/// rlit's own environment.
 pub fn own_environment() -> Environment {
     std::env::vars_os().map(|(name, value)| (text::from_os(name), text::from_os(value))).collect()
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::messages::Level;
-use super::{Failure, Source};
+use super::source::Source;
+use crate::tools::call::ToolError;
 
 const COMMENT_STARTS: [&str; 4] = ["!", "//", "#", ";"];
 
@@ -14,7 +15,7 @@ pub struct Expected<'a> {
 }
 
 /// Each `ERROR:` and its like belongs to the first line below it that is not another of them.
-pub fn diagnostics(source: &Source) -> Result<Vec<Expected<'_>>, Failure> {
+pub fn diagnostics(source: &Source) -> Result<Vec<Expected<'_>>, ToolError> {
     let (mut placed, mut waiting) = (Vec::new(), Vec::new());
     for (line, content) in (1..).zip(source.text.lines()) {
         let comment =
@@ -43,7 +44,7 @@ pub struct ExpectedModule<'a> {
 }
 
 /// Each `!Expect: NAME` block, which a blank line ends.
-pub fn modules(source: &Source) -> Result<BTreeMap<&str, ExpectedModule<'_>>, Failure> {
+pub fn modules(source: &Source) -> Result<BTreeMap<&str, ExpectedModule<'_>>, ToolError> {
     let mut modules = BTreeMap::<&str, ExpectedModule<'_>>::new();
     let mut open = None;
     for (line, content) in (1..).zip(source.text.lines().map(str::trim)) {

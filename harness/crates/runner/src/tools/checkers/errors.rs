@@ -9,17 +9,12 @@ use system::{paths, text};
 use super::annotations::{self, Expected};
 use super::compiler::{Compiled, Compiler};
 use super::messages::{Level, Message};
-use super::{Failure, Source, conclude};
-use crate::tools::{Call, Outcome};
+use super::source::{Source, invalid, mismatch};
+use crate::tools::call::{Call, ToolError};
 
-pub fn run(call: &mut Call<'_>) -> Outcome {
-    let verdict = check(call);
-    conclude(call, verdict)
-}
-
-fn check(call: &Call<'_>) -> Result<(), Failure> {
+pub fn run(call: &Call<'_>) -> Result<(), ToolError> {
     let [_, file, program, arguments @ ..] = call.args else {
-        return Err(Failure::Trouble("expected FILE COMPILER [ARGUMENT...]".to_owned()));
+        return Err(invalid(&call.args[0], "expected FILE COMPILER [ARGUMENT...]"));
     };
     let source = Source::read(call, file)?;
     let expected = annotations::diagnostics(&source)?;
@@ -68,7 +63,7 @@ fn check(call: &Call<'_>) -> Result<(), Failure> {
         _ => return Ok(()),
     };
     let printed = if output.is_empty() { " nothing.".to_owned() } else { format!(":\n{output}") };
-    Err(Failure::Mismatch(format!("{fault}\nThe compiler printed{printed}")))
+    Err(mismatch(&format!("{fault}\nThe compiler printed{printed}")))
 }
 
 #[derive(Default)]

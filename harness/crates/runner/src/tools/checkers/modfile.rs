@@ -9,19 +9,15 @@ use similar::{Algorithm, DiffTag};
 use suite::shell::is_fortran_file;
 use system::text;
 
+use super::annotations;
 use super::compiler::{Compiled, Compiler};
-use super::{Failure, Source, annotations, conclude};
-use crate::tools::{Call, Outcome};
+use super::source::{Source, invalid, mismatch};
+use crate::tools::call::{Call, ToolError};
 
-pub fn run(call: &mut Call<'_>) -> Outcome {
-    let verdict = check(call);
-    conclude(call, verdict)
-}
-
-fn check(call: &Call<'_>) -> Result<(), Failure> {
+pub fn run(call: &Call<'_>) -> Result<(), ToolError> {
     let count = 1 + call.args.iter().skip(2).take_while(|name| is_fortran_file(name)).count();
     let Some((files, [program, arguments @ ..])) = call.args[1..].split_at_checked(count) else {
-        return Err(Failure::Trouble("expected FILE... COMPILER [ARGUMENT...]".to_owned()));
+        return Err(invalid(&call.args[0], "expected FILE... COMPILER [ARGUMENT...]"));
     };
     let sources =
         files.iter().map(|file| Source::read(call, file)).collect::<Result<Vec<_>, _>>()?;
@@ -34,7 +30,7 @@ fn check(call: &Call<'_>) -> Result<(), Failure> {
     for (source, modules) in sources.iter().zip(expectations) {
         let Compiled { status, output } = compiler.compile(source)?;
         if status != 0 {
-            return Err(Failure::Mismatch(format!(
+            return Err(mismatch(&format!(
                 "The compiler exited {status} on {}:\n{output}",
                 source.name
             )));
@@ -60,7 +56,7 @@ fn check(call: &Call<'_>) -> Result<(), Failure> {
             }
         }
         if !report.is_empty() {
-            return Err(Failure::Mismatch(report));
+            return Err(mismatch(&report));
         }
         earlier = written;
     }

@@ -1,9 +1,11 @@
 //! Prints differences in the unified or the context layout.
 
+use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
+use system::text;
 
 /// After this long the difference is shown in larger pieces; the verdict does not depend on it.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
@@ -15,38 +17,41 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Each of `lines` has its own line end.
-    pub fn render(
+    pub fn print(
         self,
-        [left_name, right_name]: &[String; 2],
-        [left, right]: &[Vec<String>; 2],
-    ) -> String {
+        out: &mut dyn Write,
+        names: &[String; 2],
+        files: [&[u8]; 2],
+    ) -> io::Result<()> {
+        let out = &mut BufWriter::new(out);
+        let [left, right] =
+            files.map(|file| file.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
         let deadline = Some(Instant::now() + SEARCH_TIME);
         let changes =
-            similar::capture_diff_slices_deadline(Algorithm::Myers, left, right, deadline);
-        let mut output = match self.is_unified {
-            true => format!("--- {left_name}\n+++ {right_name}\n"),
-            false => format!("*** {left_name}\n--- {right_name}\n"),
-        };
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &left, &right, deadline);
+        let signs = if self.is_unified { ["--- ", "+++ "] } else { ["*** ", "--- "] };
+        for (sign, name) in signs.into_iter().zip(names) {
+            mark(out, sign, &[&text::encode(&format!("{name}\n"))])?;
+        }
         for hunk in similar::group_diff_ops(changes, self.context.min(left.len() + right.len())) {
             let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
-            let old = first.old_range().start..last.old_range().end;
-            let new = first.new_range().start..last.new_range().end;
+            let old = self.range(first.old_range().start..last.old_range().end);
+            let new = self.range(first.new_range().start..last.new_range().end);
             if self.is_unified {
-                output += &format!("@@ -{} +{} @@\n", self.range(old), self.range(new));
+                writeln!(out, "@@ -{old} +{new} @@")?;
                 for change in &hunk {
                     let is_equal = change.tag() == DiffTag::Equal;
-                    mark(&mut output, if is_equal { " " } else { "-" }, &left[change.old_range()]);
-                    mark(&mut output, "+", if is_equal { &[] } else { &right[change.new_range()] });
+                    mark(out, if is_equal { " " } else { "-" }, &left[change.old_range()])?;
+                    mark(out, "+", if is_equal { &[] } else { &right[change.new_range()] })?;
                 }
             } else {
-                output += &format!("***************\n*** {} ****\n", self.range(old));
-                context_side(&mut output, &hunk, left, DiffOp::old_range);
-                output += &format!("--- {} ----\n", self.range(new));
-                context_side(&mut output, &hunk, right, DiffOp::new_range);
+                writeln!(out, "***************\n*** {old} ****")?;
+                context_side(out, &hunk, &left, DiffOp::old_range)?;
+                writeln!(out, "--- {new} ----")?;
+                context_side(out, &hunk, &right, DiffOp::new_range)?;
             }
         }
-        output
+        out.flush()
     }
 
     fn range(self, lines: Range<usize>) -> String {
@@ -61,13 +66,13 @@ impl Layout {
 
 /// A side that has no change of its own is left out.
 fn context_side(
-    output: &mut String,
+    out: &mut impl Write,
     hunk: &[DiffOp],
-    lines: &[String],
+    lines: &[&[u8]],
     range: fn(&DiffOp) -> Range<usize>,
-) {
+) -> io::Result<()> {
     if hunk.iter().all(|change| change.tag() == DiffTag::Equal || range(change).is_empty()) {
-        return;
+        return Ok(());
     }
     for change in hunk {
         let sign = match change.tag() {
@@ -76,10 +81,18 @@ fn context_side(
             DiffTag::Insert => "+ ",
             DiffTag::Replace => "! ",
         };
-        mark(output, sign, &lines[range(change)]);
+        mark(out, sign, &lines[range(change)])?;
     }
+    Ok(())
 }
 
-fn mark(output: &mut String, sign: &str, lines: &[String]) {
-    output.extend(lines.iter().flat_map(|line| [sign, line]));
+/// Each of `lines` has its own line end. As in lit, a byte that is not UTF-8 is shown as `\xff`.
+fn mark(out: &mut impl Write, sign: &str, lines: &[&[u8]]) -> io::Result<()> {
+    for line in lines {
+        out.write_all(sign.as_bytes())?;
+        for chunk in line.utf8_chunks() {
+            write!(out, "{}{}", chunk.valid(), chunk.invalid().escape_ascii())?;
+        }
+    }
+    Ok(())
 }

@@ -9,31 +9,32 @@ mod tree;
 #[cfg(target_os = "linux")]
 mod vfork;
 
-use std::ffi::{CString, OsString};
+use std::ffi::CString;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 #[cfg(target_os = "linux")]
 pub(super) use command::command;
 pub use command::{run_in_foreground, std_command};
 pub use limits::{descriptor_limit, is_exhaustion, memory_limit};
-pub use signals::{catch_interrupts, crash, describe_crash, interrupt};
+pub use signals::{catch_interrupts, crash, describe_crash, interrupt, remove_on_abort};
 pub use tree::{Child, ProcessTree};
 
 pub const IS_WINDOWS: bool = false;
 pub const PATH_SEPARATOR: char = ':';
+/// Where to look for programs if `PATH` is empty.
 pub const DEFAULT_PATH: &str = "/bin:/usr/bin";
 /// The status of a command that rlit has ended.
 pub const KILLED: i32 = -libc::SIGKILL;
 
-pub fn os_string(bytes: Vec<u8>) -> OsString {
-    OsString::from_vec(bytes)
-}
+/// Errors of a path that have no `ErrorKind`: a loop of links, and a socket.
+pub(super) const OTHER_PATH_ERRORS: [i32; 2] = [libc::ELOOP, libc::ENXIO];
 
+/// What may be missing from a program's name.
 pub fn program_extensions() -> &'static [&'static str] {
     &[""]
 }
@@ -43,14 +44,12 @@ pub fn device_path(_name: &str) -> Option<PathBuf> {
     None
 }
 
-pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
-    fs::canonicalize(path)
-}
-
+/// Tells a file from one that has replaced it.
 pub fn file_number(file: &fs::Metadata) -> u64 {
     file.ino()
 }
 
+/// Whether `file`, the metadata of `path`, is a program's.
 pub fn is_executable(_path: &Path, file: &fs::Metadata) -> bool {
     file.is_file() && file.mode() & 0o111 != 0
 }
@@ -58,6 +57,7 @@ pub fn is_executable(_path: &Path, file: &fs::Metadata) -> bool {
 /// Whether some process has the file open for writing. Only Linux tells, and only of the user's own files.
 #[cfg(target_os = "linux")]
 pub fn is_being_written(path: &Path) -> bool {
+    use std::os::fd::AsRawFd;
     const F_SETSIG: libc::c_int = 10;
     let Ok(file) = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) else {
         return false;
@@ -83,10 +83,17 @@ pub fn is_being_written(_: &Path) -> bool {
     false
 }
 
+/// Keeps other users out of the folder.
 pub fn make_private(folder: &mut tempfile::Builder<'_, '_>) {
     folder.permissions(fs::Permissions::from_mode(0o700));
 }
 
+/// Makes a folder and its parents as LLVM does: for the user and the group alone.
+pub fn create_group_folders(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o770).create(path)
+}
+
+/// Gives a program another name.
 pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(program, link)
 }
@@ -103,8 +110,7 @@ pub fn named_pipe(path: &Path) -> io::Result<File> {
     // SAFETY: `name` is a C string that outlives the call.
     checked(unsafe { libc::mkfifo(name.as_ptr(), 0o600) })?;
     let reader = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-    // SAFETY: the descriptor is open, and only its flags change.
-    checked(unsafe { libc::fcntl(reader.as_raw_fd(), libc::F_SETFL, 0) })?;
+    rustix::fs::fcntl_setfl(&reader, rustix::fs::OFlags::empty())?;
     Ok(reader)
 }
 

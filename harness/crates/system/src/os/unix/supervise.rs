@@ -2,14 +2,16 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use libc::pid_t;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::io::Errno;
+use rustix::process::{Pid, WaitOptions, waitpid};
 
-use super::tree::kill;
-use super::{Child, ProcessTree, checked, process_table};
+use super::process_table;
+use super::tree::{Child, ProcessTree, kill, reap};
 use crate::os::{Ended, Incident, LEAK_GRACE, Output};
 
 /// How often to look at a process whose pipes are still open. A normal exit closes them, and is
@@ -26,7 +28,7 @@ impl ProcessTree {
         let mut buffer = [0; 32 * 1024];
         let mut last_look = Instant::now();
         while !outputs.is_empty() {
-            let ready = poll(outputs.iter().map(|output| &output.pipe), libc::POLLIN)?;
+            let ready = poll(outputs.iter().map(|output| &output.pipe), PollFlags::IN)?;
             for index in (0..outputs.len()).rev().filter(|&index| ready[index]) {
                 if !outputs[index].pump(&mut buffer)? {
                     outputs.remove(index);
@@ -43,7 +45,7 @@ impl ProcessTree {
                     );
                     break;
                 }
-                _ => process.look(libc::WNOHANG)?,
+                _ => process.look(WaitOptions::NOHANG)?,
             }
         }
         loop {
@@ -51,10 +53,10 @@ impl ProcessTree {
                 State::Ended { status, .. } => {
                     return Ok(Ended { status, incident: process.incident });
                 }
-                State::Running => process.look(0)?,
+                State::Running => process.look(WaitOptions::empty())?,
                 State::Stopped { .. } => {
                     std::thread::sleep(TICK);
-                    process.look(libc::WNOHANG)?;
+                    process.look(WaitOptions::NOHANG)?;
                 }
             }
         }
@@ -67,7 +69,7 @@ impl ProcessTree {
         _is_read_to_end: &AtomicBool,
     ) -> io::Result<Option<Incident>> {
         let started = Instant::now();
-        while poll([pipe], libc::POLLHUP)? == [false] {
+        while poll([pipe], PollFlags::HUP)? == [false] {
             if started.elapsed() >= LEAK_GRACE || self.is_cancelled() {
                 return Ok(self.end_writers(&[pipe]));
             }
@@ -83,19 +85,12 @@ impl ProcessTree {
 }
 
 /// For each pipe, whether it has one of `events` or no writer.
-fn poll<'a>(
-    pipes: impl IntoIterator<Item = &'a File>,
-    events: libc::c_short,
-) -> io::Result<Vec<bool>> {
-    let watch = |pipe: &File| libc::pollfd { fd: pipe.as_raw_fd(), events, revents: 0 };
-    let mut watched: Vec<_> = pipes.into_iter().map(watch).collect();
-    // SAFETY: the pointer and the length are those of `watched`.
-    let result = unsafe {
-        libc::poll(watched.as_mut_ptr(), watched.len() as libc::nfds_t, TICK.as_millis() as i32)
-    };
-    match checked(result) {
-        Err(error) if error.kind() != io::ErrorKind::Interrupted => Err(error),
-        _ => Ok(watched.iter().map(|entry| entry.revents != 0).collect()),
+fn poll<'a>(pipes: impl IntoIterator<Item = &'a File>, events: PollFlags) -> io::Result<Vec<bool>> {
+    let mut watched: Vec<_> = pipes.into_iter().map(|pipe| PollFd::new(pipe, events)).collect();
+    let tick = Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() };
+    match rustix::event::poll(&mut watched, Some(&tick)) {
+        Ok(_) | Err(Errno::INTR) => Ok(watched.iter().map(|it| !it.revents().is_empty()).collect()),
+        Err(error) => Err(error.into()),
     }
 }
 
@@ -114,36 +109,30 @@ struct Watched<'a> {
 }
 
 impl Watched<'_> {
-    fn look(&mut self, flags: libc::c_int) -> io::Result<()> {
+    fn look(&mut self, options: WaitOptions) -> io::Result<()> {
         if matches!(self.state, State::Ended { .. }) {
             return Ok(());
         }
-        let mut status = 0;
-        // SAFETY: `status` outlives the call.
-        let changed = checked(unsafe {
-            libc::waitpid(self.pid, &mut status, flags | libc::WUNTRACED | libc::WCONTINUED)
-        });
-        match changed {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-            Ok(0) if matches!(self.state, State::Stopped { at } if at.elapsed() >= STOP_GRACE) => {
+        let options = options | WaitOptions::UNTRACED | WaitOptions::CONTINUED;
+        match waitpid(Pid::from_raw(self.pid), options) {
+            Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+            Ok(None) if matches!(self.state, State::Stopped { at } if at.elapsed() >= STOP_GRACE) =>
+            {
                 self.end(Incident::StayedStopped);
             }
-            Ok(0) => {}
-            Ok(_) if libc::WIFCONTINUED(status) => self.state = State::Running,
-            Ok(_) if libc::WIFSTOPPED(status) => match libc::WSTOPSIG(status) {
-                libc::SIGTTIN | libc::SIGTTOU => self.end(Incident::UsedTerminal),
-                _ => self.state = State::Stopped { at: Instant::now() },
+            Ok(None) => {}
+            Ok(Some((_, change))) if change.continued() => self.state = State::Running,
+            Ok(Some((_, change))) => match change.stopping_signal() {
+                Some(libc::SIGTTIN | libc::SIGTTOU) => self.end(Incident::UsedTerminal),
+                Some(_) => self.state = State::Stopped { at: Instant::now() },
+                None => {
+                    self.tree.note_reaped(self.pid);
+                    let crash = change.terminating_signal().map(|signal| -signal);
+                    let status = change.exit_status().or(crash).unwrap_or(super::KILLED);
+                    self.state = State::Ended { status, at: Instant::now() };
+                }
             },
-            Ok(_) => {
-                self.tree.note_reaped(self.pid);
-                let status = if libc::WIFSIGNALED(status) {
-                    -libc::WTERMSIG(status)
-                } else {
-                    libc::WEXITSTATUS(status)
-                };
-                self.state = State::Ended { status, at: Instant::now() };
-            }
         }
         Ok(())
     }
@@ -160,8 +149,7 @@ impl Drop for Watched<'_> {
     fn drop(&mut self) {
         if !matches!(self.state, State::Ended { .. }) {
             kill(self.pid);
-            // SAFETY: a null status is allowed.
-            unsafe { libc::waitpid(self.pid, std::ptr::null_mut(), 0) };
+            reap(self.pid);
             self.tree.note_reaped(self.pid);
         }
     }

@@ -7,12 +7,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use libc::pid_t;
+use rustix::io::retry_on_intr;
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 #[cfg(target_os = "linux")]
 use super::vfork::spawn;
 use super::{checked, process_table};
 use crate::os::Launch;
 
+/// A process that has started.
 #[must_use = "a child is reaped by `supervise`"]
 pub struct Child {
     pub(super) pid: pid_t,
@@ -44,33 +47,24 @@ impl Anchor {
     fn new() -> io::Result<Self> {
         // SAFETY: the child makes only async-signal-safe calls.
         let pid = checked(unsafe { libc::fork() })?;
-        // SAFETY: as above; `status` is plain data for the kernel to fill in.
-        unsafe {
-            if pid == 0 {
-                libc::_exit(libc::setpgid(0, 0));
-            }
-            let mut status = std::mem::zeroed();
-            while libc::waitid(
-                libc::P_PID,
-                pid as libc::id_t,
-                &mut status,
-                libc::WEXITED | libc::WNOWAIT,
-            ) < 0
-                && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
-            {}
-        }
+        let Some(child) = Pid::from_raw(pid) else {
+            // SAFETY: as above.
+            unsafe { libc::_exit(libc::setpgid(0, 0)) }
+        };
+        let until_dead = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        retry_on_intr(|| process::waitid(WaitId::Pid(child), until_dead))?;
         Ok(Self(pid))
     }
 }
 
 impl Drop for Anchor {
     fn drop(&mut self) {
-        // SAFETY: a null status is allowed.
-        unsafe { libc::waitpid(self.0, std::ptr::null_mut(), 0) };
+        reap(self.0);
     }
 }
 
 impl ProcessTree {
+    /// Starts a process that belongs to this tree.
     pub fn spawn(&self, launch: &Launch<'_>) -> io::Result<Child> {
         self.start_child(|group| {
             // A file that a test has just written stays open, for a moment, in the half-started
@@ -115,7 +109,7 @@ impl ProcessTree {
             members.groups.push(group);
         }
         if self.is_cancelled() {
-            kill(-group);
+            kill_group(group);
         }
         Ok(pid)
     }
@@ -123,8 +117,8 @@ impl ProcessTree {
     pub(super) fn note_reaped(&self, pid: pid_t) {
         let mut members = self.members();
         members.running.retain(|&running| running != pid);
-        // SAFETY: signal 0 only asks whether the group still exists.
-        members.groups.retain(|&group| group != pid || unsafe { libc::kill(-group, 0) } == 0);
+        let is_alive = || Pid::from_raw(pid).map(process::test_kill_process_group) == Some(Ok(()));
+        members.groups.retain(|&group| group != pid || is_alive());
     }
 
     /// Where each command leads a group of its own, ends what the finished ones have left.
@@ -134,7 +128,7 @@ impl ProcessTree {
             .groups
             .iter()
             .filter(|group| members.anchor.is_none() && !members.running.contains(group));
-        leaderless.for_each(|group| kill(-group));
+        leaderless.copied().for_each(kill_group);
     }
 
     /// Ends every process that the test has now or starts later.
@@ -151,21 +145,23 @@ impl ProcessTree {
         }
         // Found first: a process that left the group can be traced only while its parent lives.
         let family = process_table::family(&members.running, &members.groups);
-        members.groups.iter().for_each(|group| kill(-group));
+        members.groups.iter().copied().for_each(kill_group);
         members.running.iter().chain(&family).copied().for_each(kill);
     }
 
+    /// Whether `cancel` was called since the last `clear`.
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(SeqCst)
     }
 
+    /// The same, for work that runs inside rlit.
     pub fn cancel_flag(&self) -> &AtomicBool {
         &self.cancelled
     }
 
     /// Ends what the test has left running, and makes the tree ready for the next one.
     pub fn clear(&self) {
-        self.members().groups.drain(..).for_each(|group| kill(-group));
+        self.members().groups.drain(..).for_each(kill_group);
         self.cancelled.store(false, SeqCst);
     }
 
@@ -184,8 +180,15 @@ fn spawn(launch: &Launch<'_>, group: i32) -> io::Result<i32> {
     Ok(child.id().cast_signed())
 }
 
-/// A negative number names a process group.
 pub(super) fn kill(pid: pid_t) {
-    // SAFETY: no memory is involved.
-    unsafe { libc::kill(pid, libc::SIGKILL) };
+    _ = Pid::from_raw(pid).map(|pid| process::kill_process(pid, Signal::KILL));
+}
+
+fn kill_group(group: pid_t) {
+    _ = Pid::from_raw(group).map(|group| process::kill_process_group(group, Signal::KILL));
+}
+
+/// Waits for a child whose status does not matter.
+pub(super) fn reap(pid: pid_t) {
+    _ = retry_on_intr(|| process::waitpid(Pid::from_raw(pid), WaitOptions::empty()));
 }

@@ -13,9 +13,10 @@ use std::ptr::{null, null_mut};
 
 use rustix::process::{self, Pid, Rlimit, WaitOptions};
 
+use super::checked;
 use super::command::apply;
 use super::limits::given_descriptor_limit;
-use super::signals::INTERRUPTS;
+use super::signals::{INTERRUPTS, is_ignored};
 use crate::os::Launch;
 use crate::text;
 
@@ -89,10 +90,8 @@ fn execute(prepared: &Prepared<'_>) -> io::Result<Infallible> {
     // SAFETY: these are system calls on the child's own signals and descriptors, and each pointer
     // is to a C string or a null-terminated list of them.
     unsafe {
-        for signal in INTERRUPTS {
-            if libc::signal(signal, libc::SIG_DFL) == libc::SIG_IGN {
-                libc::signal(signal, libc::SIG_IGN);
-            }
+        for signal in INTERRUPTS.into_iter().filter(|&signal| !is_ignored(signal)) {
+            libc::signal(signal, libc::SIG_DFL);
         }
         // Rust ignores this one for itself.
         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
@@ -111,8 +110,4 @@ fn execute(prepared: &Prepared<'_>) -> io::Result<Infallible> {
         );
     }
     Err(io::Error::last_os_error())
-}
-
-fn checked(result: c_int) -> io::Result<c_int> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }

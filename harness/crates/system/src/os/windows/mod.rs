@@ -4,7 +4,6 @@ mod command;
 mod job;
 mod tree;
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
@@ -31,9 +30,8 @@ pub const DEFAULT_PATH: &str = ".";
 /// The status of a command that rlit has ended: STATUS_CONTROL_C_EXIT, which `not` takes for a crash.
 pub const KILLED: i32 = 0xC000_013A_u32 as i32;
 
-pub fn os_string(bytes: Vec<u8>) -> OsString {
-    String::from_utf8_lossy(&bytes).into_owned().into()
-}
+/// Errors of a path that have no `ErrorKind`.
+pub(super) const OTHER_PATH_ERRORS: [i32; 1] = [ERROR_SHARING_VIOLATION.cast_signed()];
 
 /// What may be missing from a program's name. A file without one, such as the shell script beside
 /// a `.cmd`, is the last resort.
@@ -53,12 +51,6 @@ pub fn device_path(name: &str) -> Option<PathBuf> {
         .into_iter()
         .find(|(unix, _)| *unix == name)
         .map(|(_, own)| own.into())
-}
-
-/// Without the `\\?\` that most programs cannot read.
-pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
-    let real = fs::canonicalize(path)?.to_string_lossy().into_owned();
-    Ok(real.replacen(r"\\?\UNC\", r"\\", 1).replacen(r"\\?\", "", 1).into())
 }
 
 /// The time of creation stands in for a number, which would take opening the file.
@@ -81,6 +73,11 @@ pub fn is_being_written(path: &Path) -> bool {
 
 /// A user's temporary folder is private already.
 pub fn make_private(_: &mut tempfile::Builder<'_, '_>) {}
+
+/// Makes a folder and its parents.
+pub fn create_group_folders(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
 
 pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     fs::hard_link(program, link).or_else(|_| fs::copy(program, link).map(drop))
@@ -146,6 +143,9 @@ pub fn catch_interrupts() {
 pub fn interrupt() -> Option<u8> {
     IS_INTERRUPTED.load(Relaxed).then_some(130)
 }
+
+/// An abort on Windows runs no handler, so the file stays.
+pub fn remove_on_abort(_: &Path) {}
 
 /// Ends rlit with an exception code.
 pub fn crash() -> ! {
