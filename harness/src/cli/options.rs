@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, FromArgMatches};
 use results::formats::OutputFormat;
-use runner::run::{RunOptions, Updating};
+use runner::run::{RunOptions, Updater};
 use suite::config::{Overrides, Settings, Valgrind};
 use suite::diagnostics::Diagnostics;
 use suite::discovery::balance::RecordedTimes;
@@ -165,9 +165,9 @@ fn run_options(Flags { workers, execution, .. }: &Flags, reports: &ReportOptions
             .iter()
             .any(|(format, _)| matches!(format, OutputFormat::LitJson | OutputFormat::ResultDb)),
         finds_causes: false,
-        updating: execution
+        updater: execution
             .update_tests
-            .then_some(Updating::Write)
-            .or(execution.propose_updates.then_some(Updating::Propose)),
+            .then_some(authoring::update::write as Updater)
+            .or(execution.propose_updates.then_some(authoring::update::propose)),
     }
 }

@@ -1,4 +1,8 @@
-//! Helps to write tests: finds checks that can never fail.
+//! Helps to write tests: lints them, explains a failure, and updates a test's checks.
 
 pub mod explain;
+mod files;
 pub mod lint;
+pub mod update;
+
+pub use files::FileError;

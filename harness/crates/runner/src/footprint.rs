@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use suite::config::Format;
 use suite::discovery::Test;
-use suite::script::Script;
+use suite::script::{Script, TestPaths};
 use suite::shell::{self, Dialect, ProgramCall};
 use system::{host, paths, text};
 
@@ -34,7 +34,8 @@ impl Footprint {
     pub fn of(test: &Test) -> Self {
         let (config, paths) = (&test.config, test.paths());
         // A Python format most often has RUN lines too.
-        let lines = Script::read(paths.clone(), false).and_then(|it| it.run_lines(config));
+        let lines = Script::read(TestPaths { source: test.file(), ..paths.clone() }, false)
+            .and_then(|it| it.run_lines(config));
         let lines = lines.unwrap_or_default();
         let mut reader = FootprintReader::new(paths.folder.clone());
         lines.iter().flat_map(|line| line.calls()).for_each(|call| reader.read(call));

@@ -10,7 +10,7 @@ mod queue;
 mod readiness;
 mod repeat;
 mod shell_test;
-mod update;
+mod updater;
 mod warm_policy;
 mod worker;
 
@@ -21,6 +21,7 @@ pub use coordinator::{Cut, run, run_until};
 pub use executor::Executor;
 pub use readiness::{MissingFeature, Readiness};
 pub use repeat::{Repetition, TooManyRuns};
+pub use updater::{Attempt, FailedTest, Updater};
 
 #[derive(Debug, Clone, Default)]
 pub struct RunOptions {
@@ -36,12 +37,5 @@ pub struct RunOptions {
     pub keeps_all_output: bool,
     /// Whether each failure comes with its `Cause`.
     pub finds_causes: bool,
-    pub updating: Option<Updating>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Updating {
-    /// Work out the edits to CHECK lines, and change no file.
-    Propose,
-    Write,
+    pub updater: Option<Updater>,
 }

@@ -8,10 +8,10 @@ use suite::script::{Script, TestPaths, located};
 use suite::shell::Dialect;
 use system::text;
 
-use super::update::{Outcome, Updater};
+use super::updater::{Attempt, FailedTest};
 use super::worker::Worker;
-use super::{Executor, Updating, cause, custom, warm_policy};
-use crate::events::{Code, Repair, TestResult};
+use super::{Executor, cause, custom, warm_policy};
+use crate::events::{Code, TestResult};
 use crate::shell::{self, Drafts, FailedLine};
 use crate::warm::Starter;
 
@@ -32,6 +32,9 @@ pub fn run(
     result
 }
 
+/// A test's result, and the evidence if it failed.
+type Outcome = (TestResult, Option<FailedLine>);
+
 struct ShellTest<'a> {
     executor: &'a Executor,
     test: &'a Test,
@@ -43,7 +46,7 @@ struct ShellTest<'a> {
 impl ShellTest<'_> {
     fn execute(&self, plan: &TestPlan<'_>, shell: &ShellPlan) -> TestResult {
         let (executor, is_xfail) = (self.executor, plan.expects_failure);
-        let Script { directives, contents, .. } = &shell.script;
+        let Script { directives, .. } = &shell.script;
         // A repeated test has a clean start.
         if self.test.copy.is_some() {
             warm_policy::remove_temporary_files(self.paths);
@@ -73,57 +76,27 @@ impl ShellTest<'_> {
         if is_xfail || result.code != Code::Fail {
             return result;
         }
-        let failed = evidence.take();
-        let Some(updating) = executor.options.updating else { return result };
-        if updating == Updating::Write
+        let Some(update) = executor.options.updater else { return result };
+        if executor.settings.command_line.update_tests
             && let Some(updated) = custom::run_updaters(executor, self.test, plan, self.worker)
         {
             return updated;
         }
-        let (repair, updated) = self
-            .update(failed, contents, updating)
-            .unwrap_or_else(|why| (Repair::Refused(why), None));
-        let mut result = updated.unwrap_or(result);
-        result.repair = Some(Box::new(repair));
-        result
-    }
-
-    fn update(
-        &self,
-        failed: Option<FailedLine>,
-        contents: &[u8],
-        updating: Updating,
-    ) -> Result<(Repair, Option<TestResult>), String> {
-        let (executor, test) = (self.executor, self.test);
-        let failed = failed.ok_or("CHECK lines are updated only under the internal shell")?;
-        if test.triple.is_some()
-            && test.config.triples.len().max(executor.settings.command_line.triples.len()) > 1
-        {
-            return Err(
-                "an edit for one triple may be wrong for the others; give one --triple".to_owned()
-            );
-        }
-        let run = |drafts: &Drafts| {
-            // The run that gives the verdict starts its tools cold.
-            let starter = Starter::new(
-                executor.warm_pool.as_ref().filter(|_| !drafts.0.is_empty()),
-                &test.config,
-            );
+        let rerun = |drafts: &Drafts| {
+            let pool = executor.warm_pool.as_ref().filter(|_| !drafts.0.is_empty());
             warm_policy::remove_temporary_files(self.paths);
-            self.run_again(&starter, drafts)
+            let (result, failed) = self.run_again(&Starter::new(pool, &self.test.config), drafts);
+            Attempt::new(result, failed)
         };
-        let scratch = executor.scratch.job_folder().map_err(|error| text::cause(&error))?;
-        let local_folders =
-            [&*test.suite.source_root, &test.suite.exec_root, executor.scratch.path()];
-        let updater = Updater {
-            paths: self.paths,
-            contents,
-            local_folders: &local_folders,
-            scratch: scratch.path(),
+        let failed = FailedTest {
+            test: self.test,
+            plan: shell,
+            settings: &executor.settings,
+            scratch: &executor.scratch,
             cancel: self.worker.tree.cancel_flag(),
-            run: &run,
+            rerun: &rerun,
         };
-        updater.update(failed, updating)
+        update(&failed, Attempt::new(result, evidence.take()))
     }
 
     /// Plans the test from its file as it is now, and runs it once.
@@ -164,7 +137,7 @@ impl ShellTest<'_> {
             stands_in: shell.stands_in,
             output_limit: executor.settings.output_limit,
             has_timeout: timeout > 0,
-            keeps_evidence: executor.options.finds_causes || executor.options.updating.is_some(),
+            keeps_evidence: executor.options.finds_causes || executor.options.updater.is_some(),
             drafts,
         };
         let mut attempts = 0;

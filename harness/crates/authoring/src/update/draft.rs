@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use results::FileEdit;
 use similar::{Algorithm, DiffTag};
-use suite::script::TestPaths;
+use suite::script::Script;
 use system::{paths, text};
 
-use super::trouble;
-use crate::events::FileEdit;
+use super::error::{Place, UpdateError};
+use crate::files;
 
+/// A check file as it is being edited.
 pub struct Draft {
     pub check_file: PathBuf,
     /// Where FileCheck finds `text`.
@@ -17,10 +19,10 @@ pub struct Draft {
     pub text: Vec<u8>,
     original: Vec<u8>,
     /// The part of the test's file that the check file is, or was cut from. None if it is a file of its own.
-    part: Option<Part>,
+    part: Option<TestPart>,
 }
 
-struct Part {
+struct TestPart {
     source: PathBuf,
     range: Range<usize>,
     /// The empty lines that `split-file --leading-lines` has put before it.
@@ -29,39 +31,28 @@ struct Part {
 }
 
 impl Draft {
-    pub fn new(
-        check_file: PathBuf,
-        copy: PathBuf,
-        test: &TestPaths,
-        contents: &[u8],
-    ) -> Result<Self, String> {
-        let shown = paths::shown(&check_file);
-        if !check_file.is_file() {
-            return Err(format!("{shown} is not a file"));
-        }
-        let original =
-            std::fs::read(&check_file).map_err(|error| trouble("read", &check_file, &error))?;
-        let source = paths::real(&test.source);
-        let is_made_by_test =
-            check_file.starts_with(paths::real(test.temp_base.parent().unwrap_or(&test.folder)));
+    /// Refuses a check file that does not belong to this test alone.
+    pub fn new(check_file: PathBuf, copy: PathBuf, test: &Script) -> Result<Self, UpdateError> {
+        let (original, source) = (files::read(&check_file)?, paths::real(&test.paths.source));
+        let is_made_by_test = check_file.starts_with(paths::real(test.paths.output_folder()));
         let part = if check_file == source || is_made_by_test {
-            let missing = || format!("{shown} is not one part of the test's file");
-            Some(Part::find(&original, contents, source).ok_or_else(missing)?)
+            let part = TestPart::find(&original, &test.contents, source);
+            Some(part.ok_or_else(|| UpdateError::NotPartOfTest(check_file.clone()))?)
         } else if is_named_after(&check_file, &source) {
             None
         } else {
-            return Err(format!("{shown} may serve other tests too"));
+            return Err(UpdateError::SharedCheckFile(check_file));
         };
         Ok(Self { check_file, copy, text: original.clone(), original, part })
     }
 
     /// Names a line of `text` as the user's file has it.
-    pub fn place(&self, line: Option<usize>) -> String {
+    pub fn place(&self, line: Option<usize>) -> Place {
         let (file, padding, lines_before) = match &self.part {
             Some(part) => (&part.source, part.padding, part.lines_before),
             None => (&self.check_file, 0, 0),
         };
-        let Some(line) = line else { return paths::shown(file) };
+        let Some(line) = line else { return Place(file.clone(), None) };
         let [old, new] = [&self.original, &self.text]
             .map(|text| text.split(|&b| b == b'\n').collect::<Vec<_>>());
         let changes = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
@@ -73,15 +64,11 @@ impl Draft {
                         + if tag == DiffTag::Equal { offset } else { offset.min(old.len()).max(1) },
                 )
             });
-        format!(
-            "{}:{}",
-            paths::shown(file),
-            original.unwrap_or(line).saturating_sub(padding) + lines_before
-        )
+        Place(file.clone(), Some(original.unwrap_or(line).saturating_sub(padding) + lines_before))
     }
 }
 
-impl Part {
+impl TestPart {
     fn find(part: &[u8], contents: &[u8], source: PathBuf) -> Option<Self> {
         let padding = part.iter().take_while(|&&byte| byte == b'\n').count();
         let mut places = memchr::memmem::find_iter(contents, &part[padding..]);
@@ -99,24 +86,21 @@ fn is_named_after(file: &Path, test: &Path) -> bool {
 }
 
 /// One edit for each file.
-pub fn merge(drafts: &[Draft], test: &TestPaths, contents: &[u8]) -> Result<Vec<FileEdit>, String> {
+pub fn merge(drafts: &[Draft], test: &Script) -> Result<Vec<FileEdit>, UpdateError> {
+    let (source, contents) = (&test.paths.source, &test.contents);
     let mut parts: Vec<_> =
         drafts.iter().filter_map(|draft| Some((draft.part.as_ref()?, &draft.text))).collect();
     parts.sort_by_key(|(part, _)| part.range.start);
     let (mut after, mut copied) = (Vec::new(), 0);
     for (part, text) in &parts {
-        let overlap =
-            || format!("{}: two check files come from the same lines", paths::shown(&test.source));
+        let overlap = || UpdateError::OverlappingParts(source.clone());
         after.extend(contents.get(copied..part.range.start).ok_or_else(overlap)?);
         after.extend(&text[part.padding..]);
         copied = part.range.end;
     }
     after.extend(&contents[copied..]);
-    let own = parts.first().map(|_| FileEdit {
-        file: test.source.clone(),
-        before: contents.to_vec(),
-        after,
-    });
+    let own =
+        parts.first().map(|_| FileEdit { file: source.clone(), before: contents.clone(), after });
     let others = drafts.iter().filter(|draft| draft.part.is_none()).map(|draft| FileEdit {
         file: draft.check_file.clone(),
         before: draft.original.clone(),

@@ -1,0 +1,55 @@
+//! Why a failing test is not updated.
+
+use std::path::PathBuf;
+use std::{fmt, io};
+
+use filecheck::internals::Refusal;
+use results::TestCode;
+use system::{paths, text};
+
+use crate::files::FileError;
+
+/// A file, and a line of it where one is to blame.
+#[derive(Debug)]
+pub struct Place(pub PathBuf, pub Option<usize>);
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&paths::shown(&self.0))?;
+        self.1.map_or(Ok(()), |line| write!(formatter, ":{line}"))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UpdateError {
+    #[error("CHECK lines are updated only under the internal shell")]
+    ExternalShell,
+    #[error("an edit for one triple may be wrong for the others; give one --triple")]
+    SeveralTriples,
+    #[error("{0}: the failure is not a mismatch in the built-in FileCheck alone")]
+    NotAMismatch(Place),
+    #[error("{} is not one part of the test's file", paths::shown(.0))]
+    NotPartOfTest(PathBuf),
+    #[error("{} may serve other tests too", paths::shown(.0))]
+    SharedCheckFile(PathBuf),
+    #[error("{0}: {1}")]
+    Refused(Place, Refusal),
+    #[error("{0}: this RUN line and a later one need different checks")]
+    ConflictingRunLines(Place),
+    #[error("{0}: the output differs from run to run")]
+    UnstableOutput(Place),
+    #[error("with edited checks, the test is {}", .0.name())]
+    NoVerdict(TestCode),
+    #[error("{}: two check files come from the same lines", paths::shown(.0))]
+    OverlappingParts(PathBuf),
+    #[error("{}: the new output would be read as a directive such as RUN", paths::shown(.0))]
+    NewDirective(PathBuf),
+    #[error("{}: a check would hold the local path {}", paths::shown(.file), .folder.display())]
+    LocalPath { file: PathBuf, folder: PathBuf },
+    #[error("the edited test failed again: its output varies, or depends on its own text")]
+    FailedAgain,
+    #[error("cannot make a folder for the drafts: {}", text::cause(.0))]
+    Scratch(io::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
