@@ -7,8 +7,10 @@ use suite::shell::{EnvChange, Redirect, Word};
 use system::os::Resource;
 use system::{host, paths, text};
 
+use super::context::State;
+use super::error::Stop;
+use super::glob;
 use super::redirect::{self, ErrorStream};
-use super::{State, Stop, glob};
 use crate::tools;
 
 const NAMES: [&str; 11] =

@@ -1,20 +1,23 @@
-//! What the internal shell keeps of a failure, so that it can be explained and repaired.
+//! What a script leaves: its transcript, and enough of a failure that it can be explained and repaired.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-
-use filecheck::internals::Case;
-use results::CommandResult;
+use results::{CommandResult, Transcript};
 use system::capture::Capture;
-use system::{paths, text};
 
-use super::plan::Plan;
+use super::check_call::CheckCall;
 use super::stage::Executed;
 
 /// FileCheck's exit code.
 const MISMATCH: i32 = 1;
+
+/// A script that has run.
+#[derive(Debug, Default)]
+pub struct Finished {
+    pub transcript: Transcript,
+    /// The script could not be judged; the transcript says why.
+    pub is_unresolved: bool,
+    /// Only the internal shell has it, and only if it keeps evidence.
+    pub failed_line: Option<FailedLine>,
+}
 
 /// The pipeline that ended a script.
 #[derive(Debug, Default)]
@@ -59,47 +62,5 @@ impl FailedCommand {
             failed.push(Self { index, mismatch });
         }
         failed
-    }
-}
-
-/// Enough to run a FileCheck call again.
-#[derive(Debug)]
-pub struct CheckCall {
-    args: Vec<OsString>,
-    folder: PathBuf,
-    options: Option<OsString>,
-    input: Vec<u8>,
-    status: i32,
-}
-
-impl CheckCall {
-    pub(super) fn new(plan: &Plan<'_>, folder: &Path, input: Vec<u8>, status: i32) -> Self {
-        let args = plan.args.iter().map(|arg| text::to_os(arg)).collect();
-        let options = plan.environment.get("FILECHECK_OPTS").map(|options| text::to_os(options));
-        Self { args, folder: folder.to_owned(), options, input, status }
-    }
-
-    pub fn case<'a>(&'a self, cancel: &'a AtomicBool) -> Case<'a> {
-        Case {
-            args: &self.args,
-            cwd: &self.folder,
-            env_options: self.options.as_deref(),
-            stdin: &self.input,
-            cancel,
-        }
-    }
-}
-
-/// For each check file, an edited copy that FileCheck reads in its place.
-#[derive(Debug, Default)]
-pub struct Drafts(pub BTreeMap<PathBuf, PathBuf>);
-
-impl Drafts {
-    pub(super) fn redirect(&self, args: &mut [String], folder: &Path) {
-        for arg in args.iter_mut().filter(|_| !self.0.is_empty()) {
-            if let Some(draft) = self.0.get(&paths::real(&text::join(folder, arg))) {
-                *arg = text::from_os(draft);
-            }
-        }
     }
 }

@@ -10,12 +10,16 @@ use system::capture::Capture;
 use system::os::{self, Incident};
 use system::{host, paths, text};
 
+use super::context::Context;
+use super::error::Fault;
+use super::evidence::Finished;
 use super::own_programs::OwnPrograms;
-use super::{Context, Fault, Finished, transcript};
+use super::transcript;
 
 /// One capture holds all of a script's commands, so it is allowed more than one command's.
 const COMMANDS_PER_CAPTURE: usize = 64;
 
+/// The system's shell.
 pub struct ExternalShell {
     /// Without it, `/bin/sh` serves, or `cmd` on Windows.
     pub bash: Option<PathBuf>,
@@ -24,6 +28,7 @@ pub struct ExternalShell {
 }
 
 impl ExternalShell {
+    /// Runs all of `lines` as one script, which stays beside the test's `%t`.
     pub fn run(&self, lines: &[RunLine], context: &Context<'_>) -> Result<Finished, Fault> {
         let (extension, script, shell) = if host::HAS_CMD_SHELL && self.bash.is_none() {
             (".script.bat", batch_script(lines), vec!["cmd".to_owned(), "/c".to_owned()])
@@ -37,9 +42,8 @@ impl ExternalShell {
         let (own_programs, environment) = OwnPrograms::prepare(context, true)?;
 
         let args = [shell, vec![file]].concat();
-        let on_tests_path =
-            context.environment.get("PATH").and_then(|path| paths::which(&args[0], path));
-        let found = on_tests_path.or_else(|| paths::which_on_own_path(&args[0]));
+        let found = paths::find_program(&args[0], context.environment)
+            .or_else(|| paths::which_on_own_path(&args[0]));
         let program = found.unwrap_or_else(|| text::to_path(&args[0]));
         let command = os::ProcessSpec {
             program: &program,

@@ -8,17 +8,18 @@ use suite::shell::{Connector, Pipeline, ShellCommand, Word};
 use system::os::{self, Incident, ProcessSettings};
 use system::text;
 
+use super::context::{Context, State};
+use super::error::{Fault, Stop};
+use super::evidence::{FailedCommand, FailedLine, Finished};
 use super::own_programs::OwnPrograms;
 use super::stage::Executed;
-use super::{
-    Context, FailedCommand, FailedLine, Fault, Finished, State, Stop, hints, pipeline, plan,
-    transcript,
-};
+use super::{hints, pipeline, plan, transcript};
 
 use crate::tools::BUILTIN_FLAG;
 
 const REFUSED: i32 = 127;
 
+/// Runs a test's script once.
 pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished, Fault> {
     // Nothing runs unless every line can be read.
     let mut parsed = Vec::new();

@@ -9,8 +9,9 @@ use system::os::{self, Environment};
 use system::trouble::TroubleFlag;
 use system::{host, paths, text};
 
+use super::context::Context;
+use super::error::Fault;
 use super::lookup::{self, UTILITIES};
-use super::{Context, Fault};
 
 /// Hears of the trouble of rlit's programs, whatever became of their exit status.
 pub struct OwnPrograms(Option<TroubleFlag>);

@@ -12,10 +12,12 @@ use system::capture::Capture;
 use system::descriptors::Reservation;
 use system::os;
 
+use super::builtins;
+use super::context::{Context, State};
+use super::error::Stop;
 use super::plan::{self, Peeled};
 use super::redirect::{self, ErrorStream, Sink};
 use super::stage::{Executed, Stage};
-use super::{Context, State, Stop, builtins};
 use crate::tools::Tool;
 
 #[derive(Default)]

@@ -8,8 +8,10 @@ use suite::shell::{self, Negation, Prefixes, Segment, Word};
 use system::os::{Environment, ProcessSettings};
 use system::{host, text};
 
+use super::context::{Context, State};
+use super::error::Stop;
 use super::in_process::MEMORY_BUDGET;
-use super::{Context, State, Stop, glob, lookup};
+use super::{glob, lookup};
 use crate::tools::Tool;
 use crate::tools::not::Not;
 

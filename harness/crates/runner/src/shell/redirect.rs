@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use suite::shell::{Redirect, RedirectKind, RedirectOperator};
 use system::{os, text};
 
-use super::{Stop, glob};
+use super::error::Stop;
+use super::glob;
 
 #[derive(Debug, Default)]
 pub struct Streams {

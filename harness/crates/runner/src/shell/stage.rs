@@ -9,11 +9,12 @@ use system::capture::Capture;
 use system::os::{self, Incident, Launch, Output, ProcessSettings};
 use system::text;
 
-use super::evidence::CheckCall;
+use super::check_call::CheckCall;
+use super::context::Context;
+use super::error::Stop;
 use super::in_process::{self, Input, Writer};
 use super::plan::{Action, Plan};
 use super::redirect::Sink;
-use super::{Context, Stop};
 use crate::tools::{BUILTIN_FLAG, Call, Tool, ToolStatus, Trouble, up_to_present_end};
 
 /// A command with its streams.
@@ -147,8 +148,15 @@ impl Stage<'_> {
             }
             (ToolStatus::Trouble(trouble), _) => Ok(Ending::Trouble(tool, trouble)),
             (ToolStatus::Exit(status), _) => {
-                executed.check = (context.keeps_evidence && tool == Tool::FileCheck)
-                    .then(|| CheckCall::new(&self.plan, self.folder, input.copy, status));
+                executed.check = (context.keeps_evidence && tool == Tool::FileCheck).then(|| {
+                    CheckCall::new(
+                        &self.plan.args,
+                        &self.plan.environment,
+                        self.folder,
+                        input.copy,
+                        status,
+                    )
+                });
                 Ok(Ending::Status(status))
             }
         }

@@ -10,8 +10,7 @@ use system::capture::Capture;
 use system::os::{self, Incident};
 use system::{host, text};
 
-use super::Context;
-
+use super::context::Context;
 use super::stage::Executed;
 
 /// `written` are the files that the command's pipeline redirects to, as named and as paths.

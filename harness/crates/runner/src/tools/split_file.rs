@@ -1,5 +1,6 @@
 //! `split-file [--leading-lines] FILE FOLDER`: writes each `#--- name` part to a file of its own.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
@@ -54,11 +55,8 @@ fn split(
     let folder = call.path(output);
     clear(&folder, output)?;
     let parts = read_parts(&contents, input)?;
-    if parts.is_empty() {
-        return Err(failure(input, "no part separator was found"));
-    }
     // Of two names for one file, such as `a` and `./a`, the first part wins in LLVM's program.
-    let mut written = std::collections::HashSet::<PathBuf>::new();
+    let mut written = HashSet::new();
     for (name, part) in parts {
         let path = text::join(&folder, name.trim_start_matches('/'));
         if !written.insert(path.clone()) {
@@ -66,7 +64,7 @@ fn split(
         }
         let parent: PathBuf = path.parent().unwrap_or(&folder).components().collect();
         os::create_group_folders(&parent).map_err(|error| file_failure(input, error))?;
-        // LLVM's program aborts here, which `not` does not accept.
+        // LLVM's program ignores this error for an empty part, so there is no one answer to give.
         let cannot_write = |cause| Trouble::File { name: text::from_os(&path), cause };
         let mut file = BufWriter::new(File::create(&path).map_err(cannot_write)?);
         if keeps_line_numbers {
@@ -147,6 +145,9 @@ fn read_parts(contents: &[u8], input: &str) -> Result<IndexMap<String, Part>, To
             continue;
         };
         errors.push(format!("{input}:{number}: error: {cause}"));
+    }
+    if parts.is_empty() {
+        errors.push(format!("split-file: error: {input}: no part separator was found"));
     }
     if errors.is_empty() { Ok(parts) } else { Err(ToolError::failed(1, errors.join("\n"))) }
 }
