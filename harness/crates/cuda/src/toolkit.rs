@@ -86,7 +86,7 @@ impl Toolkit {
     }
 
     pub fn program(&self, name: &'static str) -> Result<PathBuf, ToolkitError> {
-        paths::which(name, &text::from_os(self.root.join("bin")))
+        paths::program_at(&self.root.join("bin").join(name))
             .ok_or_else(|| ToolkitError::NoProgram { root: self.root.clone(), name })
     }
 }

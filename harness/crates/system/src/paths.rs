@@ -92,11 +92,6 @@ pub fn program_at(path: &Path) -> Option<PathBuf> {
     which(&text::from_os(std::path::absolute(path).ok()?), "")
 }
 
-/// Finds `name` as a program with that `environment` would.
-pub fn which_in(name: &str, environment: &os::Environment) -> Option<PathBuf> {
-    which(name, environment.get("PATH").map_or("", String::as_str))
-}
-
 /// Finds `name` on rlit's own `PATH`.
 pub fn which_on_own_path(name: &str) -> Option<PathBuf> {
     which(name, &text::from_os(std::env::var_os("PATH").unwrap_or_default()))

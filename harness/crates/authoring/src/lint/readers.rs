@@ -216,7 +216,7 @@ pub fn is_script(script: &TestScript<'_>, command: &Command) -> bool {
         || INTERPRETERS.split(' ').any(|interpreter| interpreter == program)
         || [".py", ".sh", ".pl", ".bat", ".cmd"].iter().any(|extension| name.ends_with(extension))
         || command.words.get(1).is_some_and(|word| word.text == BUILTIN_FLAG)
-        || paths::which_in(name, &script.config.environment).is_some_and(starts_with_shebang)
+        || paths::find_program(name, &script.config.environment).is_some_and(starts_with_shebang)
 }
 
 /// A prefix such as `CHECK-%os` is another one on another machine.

@@ -126,7 +126,7 @@ fn missing_utilities(
         // The internal shell has a `not` of its own in any case.
         (stands_in || *name == "not")
             && words().any(|word| word == *name)
-            && paths::which_in(name, environment).is_none()
+            && paths::find_program(name, environment).is_none()
     };
     UTILITIES.into_iter().filter(is_missing).collect()
 }

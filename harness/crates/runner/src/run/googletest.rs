@@ -88,13 +88,18 @@ fn run_shard(
     let mut environment = executor.environment(plan);
     environment.insert("GTEST_OUTPUT".to_owned(), output.clone());
     let mut variables = [&[("GTEST_OUTPUT", output)], variables].concat();
-    let found = paths::which_in(&args[0], &environment).unwrap_or_else(|| text::to_path(&args[0]));
+    let found =
+        paths::find_program(&args[0], &environment).unwrap_or_else(|| text::to_path(&args[0]));
 
     let (timeout, start) = (plan.timeout, SystemTime::now());
     worker.set_time_limit(timeout);
     let mut printed = Capture::new(OUTPUT_LIMIT);
-    let command =
-        os::Command { program: &found, args, environment: &environment, folder: Path::new(".") };
+    let command = os::ProcessSpec {
+        program: &found,
+        args,
+        environment: &environment,
+        folder: Path::new("."),
+    };
     let status = os::run_to_end(&worker.tree, &command, &mut printed, None)?.status;
     let printed = printed.text();
 

@@ -137,7 +137,7 @@ impl Readiness {
             if is_made_by_test || BUILT_IN.split_whitespace().any(|name| name == word.program()) {
                 continue;
             }
-            if let Some(program) = paths::which_in(&word.text, environment) {
+            if let Some(program) = paths::find_program(&word.text, environment) {
                 self.tools.insert((word.program().to_owned(), text::from_os(program)));
             } else {
                 self.missing_tools.entry(word.text.clone()).or_default().insert(test.label());

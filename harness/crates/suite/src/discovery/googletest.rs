@@ -95,9 +95,9 @@ fn count_tests(command: &[String], config: &Config) -> Result<usize, String> {
     let args =
         [command, &["--gtest_list_tests".to_owned(), "--gtest_filter=-*DISABLED_*".to_owned()]]
             .concat();
-    let program =
-        paths::which_in(&args[0], &config.environment).unwrap_or_else(|| text::to_path(&args[0]));
-    let command = os::Command {
+    let program = paths::find_program(&args[0], &config.environment)
+        .unwrap_or_else(|| text::to_path(&args[0]));
+    let command = os::ProcessSpec {
         program: &program,
         args: &args,
         environment: &config.environment,

@@ -139,8 +139,8 @@ impl Layer<'_> {
             };
             names.retain(|name| !name.is_empty());
             let found = names.iter().find_map(|name| match name.contains(['/', '\\']) {
-                true => paths::which(&text::from_os(text::join(self.source.folder(), name)), ""),
-                false => paths::which_in(name, &self.config.environment),
+                true => paths::program_at(&text::join(self.source.folder(), name)),
+                false => paths::find_program(name, &self.config.environment),
             });
             let missing =
                 with_hint(format!("{} was not found", names.join(" or ")), tool.hint.as_deref());

@@ -26,9 +26,9 @@ impl Probe {
         let shown = self.args.iter().map(|arg| text::shell_word(arg)).collect::<Vec<_>>().join(" ");
         let beside_config = name.contains('/').then(|| text::join(&self.folder, name));
         let program = beside_config
-            .or_else(|| paths::which_in(name, &self.environment))
+            .or_else(|| paths::find_program(name, &self.environment))
             .ok_or_else(|| format!("{} was not found", text::quoted(name)))?;
-        let command = os::Command {
+        let command = os::ProcessSpec {
             program: &program,
             args: &self.args,
             environment: &self.environment,

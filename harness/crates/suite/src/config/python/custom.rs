@@ -114,7 +114,7 @@ impl CustomTest {
                     [&self.bridge.python, &self.bridge.entry, folder.path()].map(text::from_os);
                 let environment = os::own_environment();
                 let here = std::env::current_dir()?;
-                let command = os::Command {
+                let command = os::ProcessSpec {
                     program: &self.bridge.python,
                     args: &args,
                     environment: &environment,

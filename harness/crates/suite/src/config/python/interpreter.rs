@@ -38,7 +38,7 @@ fn python_of_own_environment() -> Option<PathBuf> {
     let scripts = rlit.parent()?;
     let top = scripts.parent()?;
     let has_any = |names: [&str; 2]| names.iter().any(|name| top.join(name).exists());
-    let program = |folder: &Path, name| paths::which(&text::from_os(folder.join(name)), "");
+    let program = |folder: &Path, name| paths::program_at(&folder.join(name));
     // pipx and `uv tool` make an environment for rlit alone, which says nothing of the suite's.
     let is_for_rlit_alone =
         has_any(["pipx_metadata.json", "uv-receipt.toml"]) && program(scripts, "lit").is_none();

@@ -24,8 +24,6 @@ pub use limits::{descriptor_limit, is_exhaustion, memory_limit};
 pub use signals::{catch_interrupts, crash, describe_crash, interrupt, remove_on_abort};
 pub use tree::{Child, ProcessTree};
 
-pub const IS_WINDOWS: bool = false;
-pub const PATH_SEPARATOR: char = ':';
 /// Where to look for programs if `PATH` is empty.
 pub const DEFAULT_PATH: &str = "/bin:/usr/bin";
 /// The status of a command that rlit has ended.

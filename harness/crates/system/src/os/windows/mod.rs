@@ -24,8 +24,6 @@ use windows_sys::Win32::System::Console::{
 };
 use windows_sys::core::BOOL;
 
-pub const IS_WINDOWS: bool = true;
-pub const PATH_SEPARATOR: char = ';';
 pub const DEFAULT_PATH: &str = ".";
 /// The status of a command that rlit has ended: STATUS_CONTROL_C_EXIT, which `not` takes for a crash.
 pub const KILLED: i32 = 0xC000_013A_u32 as i32;
