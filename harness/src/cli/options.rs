@@ -10,12 +10,11 @@ use results::formats::OutputFormat;
 use runner::run::{RunOptions, Updater};
 use suite::config::{Overrides, Settings, Valgrind};
 use suite::diagnostics::Diagnostics;
-use suite::discovery::balance::RecordedTimes;
 use suite::discovery::{Order, Selection, Shard};
 use suite::pyregex::Pattern;
 use system::{paths, text};
 
-use super::flags::{Flags, ListingFlags, SelectionFlags, WorkflowFlags};
+use super::flags::{Flags, ListingFlags, WorkflowFlags};
 use super::output_options::terminal;
 use super::report_options::{report_options, shard_times};
 use crate::report::{ReportOptions, ResultsOptions, TerminalOptions};
@@ -30,12 +29,10 @@ pub struct Options {
     pub run: RunOptions,
     pub terminal: TerminalOptions,
     pub reports: ReportOptions,
-    pub shard_times: Option<RecordedTimes>,
     pub allow_empty_runs: bool,
     pub ignore_fail: bool,
     pub requires_gpu: bool,
     pub tests_per_device: Option<NonZeroUsize>,
-    pub records_times: bool,
 }
 
 pub fn parse(args: Vec<String>) -> Result<Options> {
@@ -47,7 +44,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
     let args = super::abbreviations::spell_out(args, &command);
     let matches = command.try_get_matches_from(args)?;
     let flags = Flags::from_arg_matches(&matches)?;
-    let selection = selection(&flags.selection)?;
+    let selection = selection(&flags)?;
     let (terminal, level) = terminal(program, &flags, &matches)?;
     let mut diagnostics = Diagnostics::new(level, flags.config.debug);
     diagnostics.reserves_stdout = flags.workflow.print_script;
@@ -70,14 +67,11 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         },
         terminal,
         reports,
-        shard_times: shard_times(&flags.results),
         selection,
         allow_empty_runs: flags.selection.allow_empty_runs,
         ignore_fail: flags.execution.ignore_fail,
         requires_gpu: flags.execution.require_gpu,
         tests_per_device: flags.execution.tests_per_device,
-        // A run of nothing would wipe out the record of what fails.
-        records_times: !flags.execution.skip_test_time_recording && !flags.execution.no_execute,
         listing: flags.listing,
         workflow: flags.workflow,
     })
@@ -125,7 +119,7 @@ pub fn settings(Flags { config, selection, execution, .. }: &Flags, order: Order
     }
 }
 
-fn selection(flags: &SelectionFlags) -> Result<Selection> {
+fn selection(Flags { selection: flags, results, .. }: &Flags) -> Result<Selection> {
     let pattern = |flag: &str, regex: &Option<String>| {
         regex
             .as_ref()
@@ -146,17 +140,23 @@ fn selection(flags: &SelectionFlags) -> Result<Selection> {
         filter_out: pattern("--filter-out", &flags.filter_out)?,
         only_failed: flags.filter_failed,
         shard,
+        shard_times: shard_times(results),
         max_tests: flags.max_tests.map(NonZeroUsize::get),
     })
 }
 
-fn run_options(Flags { workers, execution, .. }: &Flags, reports: &ReportOptions) -> RunOptions {
+fn run_options(
+    Flags { workers, execution, workflow, .. }: &Flags,
+    reports: &ReportOptions,
+) -> RunOptions {
     RunOptions {
         workers: workers
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get),
         max_failures: execution.max_failures.map(NonZeroUsize::get),
         max_time: execution.max_time.map(|seconds| Duration::from_secs(seconds.get() as u64)),
+        repeat: workflow.repeat.map(NonZeroUsize::get),
+        records_times: !execution.skip_test_time_recording,
         cold: execution.cold,
         verify_warm: execution.verify_warm.unwrap_or(0),
         preserves_tmp: std::env::var_os("LIT_PRESERVES_TMP").is_some(),

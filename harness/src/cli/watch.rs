@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use results::formats::RunStatus;
 use runner::events::{Event, Record};
 use runner::watch::{self, WatchEvent, WatchOptions};
@@ -11,14 +11,10 @@ use suite::list::ListError;
 use system::{os, paths};
 
 use super::options::Options;
-use super::run_tests::record_times;
 use super::{TROUBLE, explain};
 use crate::report::{self, Reporter, Terminal, UnsupportedReasons, watch as text};
 
 pub fn run(options: &Options) -> Result<u8> {
-    if options.requires_gpu {
-        cuda::devices::driver().context("--require-gpu")?;
-    }
     let watched = WatchOptions {
         paths: &options.paths,
         settings: &options.settings,
@@ -48,9 +44,6 @@ fn show(event: WatchEvent<'_>, options: &Options, terminal: &mut Terminal) -> io
             note("a file has changed; finishing the tests that have started")
         }
         WatchEvent::RoundFinished { ran, latest, status, seconds } => {
-            if options.records_times {
-                record_times(ran, &options.diagnostics);
-            }
             summarize(ran, seconds, options, terminal)?;
             *terminal = Terminal::new(options.terminal.clone());
             let status =

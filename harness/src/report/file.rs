@@ -8,6 +8,7 @@ use results::formats::native::{Plan, ShardPlan};
 use results::formats::{self, OutputFormat, Run, RunStatus, RunTest};
 use runner::events::{Code, Event, Record, Reporter};
 use suite::diagnostics::Diagnostics;
+use suite::discovery::{Selected, Shard};
 use system::output_file::{OutputFile, WriteError};
 
 use super::results_file::{ResultsFile, ResultsOptions};
@@ -75,10 +76,8 @@ pub struct ReportFiles {
     options: ReportOptions,
     results: Option<ResultsFile>,
     diagnostics: Arc<Diagnostics>,
-    /// The shard that this run takes. Set it before the run starts.
-    pub shard: Option<ShardPlan>,
-    /// Whether execution is switched off. Set it before the run starts.
-    pub no_execute: bool,
+    shard: Option<ShardPlan>,
+    no_execute: bool,
     unfinished: usize,
     /// The names of selected tests that exclude themselves, as XFAIL ones may.
     excluded_here: HashSet<String>,
@@ -100,8 +99,9 @@ impl ReportFiles {
 
     /// For a run that selects no test. lit writes no report then, but the `--results` file has to
     /// show that an empty shard is not a missing one.
-    pub fn report_no_tests(mut self) -> io::Result<()> {
+    pub fn report_no_tests(mut self, selected: &Selected) -> io::Result<()> {
         self.options.files.clear();
+        self.report(&Event::Planned { selected, no_execute: false })?;
         self.report(&Event::Started { tests: &[], discovered: 0, workers: 0 })?;
         self.report(&Event::Finished { records: &[], seconds: 0.0 })
     }
@@ -130,6 +130,11 @@ impl ReportFiles {
 impl Reporter for ReportFiles {
     fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
         match event {
+            Event::Planned { selected, no_execute } => {
+                self.no_execute = *no_execute;
+                self.shard = self.results.as_ref().and_then(|_| shard_plan(selected));
+                Ok(())
+            }
             Event::Started { tests, .. } => {
                 self.unfinished = tests.len();
                 self.options.check_writable()?;
@@ -148,4 +153,11 @@ impl Reporter for ReportFiles {
             _ => Ok(()),
         }
     }
+}
+
+/// None if the run is not cut into shards, or if its filters have left no test.
+fn shard_plan(Selected { tests, matching, in_shard, shard, .. }: &Selected) -> Option<ShardPlan> {
+    let Shard { number, count } = shard.filter(|_| !matching.is_empty())?;
+    let name = |&position: &usize| tests[position].name();
+    Some(ShardPlan::new(number, count, in_shard.iter().map(name), matching.iter().map(name)))
 }

@@ -9,6 +9,7 @@ pub mod lint;
 pub mod listing;
 mod narrow_terminal;
 mod progress;
+pub mod remarks;
 mod repair;
 mod results_file;
 pub mod screen;

@@ -10,7 +10,7 @@ use super::failure::{self, Rerun};
 use super::progress::Progress;
 use super::screen::{Screen, is_on_terminal, print};
 use super::summary::{self, SummaryOptions};
-use super::{flakes, histogram, repair, test_lines};
+use super::{flakes, histogram, remarks, repair, test_lines};
 
 /// Which tests something is shown for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -126,6 +126,10 @@ impl Reporter for Terminal {
             Event::RepeatingInTurns => print(
                 "-- Copies of a test may get in each other's way, so what failed now runs in turns --\n",
             ),
+            Event::StoppedEarly(reason) => {
+                remarks::early_stop(reason);
+                Ok(())
+            }
             Event::FailuresCounted(counts) => print(&flakes::render(counts)),
             Event::Finished { records, seconds } => {
                 let TerminalOptions { terse, relative_paths, ref shown_codes, .. } = self.options;

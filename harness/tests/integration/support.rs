@@ -2,7 +2,6 @@
 
 #![allow(dead_code, reason = "each test binary, and each system, uses a part of this")]
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -163,7 +162,8 @@ pub struct Run {
 }
 
 impl Run {
-    /// Such as "a=PASS sub/b=FAIL", sorted by name, from the result lines.
+    /// Such as "a=PASS sub/b=FAIL", sorted by name, from the result lines. A test that was
+    /// reported twice is there twice.
     pub fn verdicts(&self) -> String {
         let read = |line| {
             let (code, rest) = str::split_once(line, ": ")
@@ -171,7 +171,8 @@ impl Run {
             let (name, _) = rest.split_once(" :: ")?.1.rsplit_once(" (")?;
             Some((name.replace(".test", ""), code))
         };
-        let by_name: BTreeMap<_, _> = self.stdout.lines().filter_map(read).collect();
+        let mut by_name: Vec<_> = self.stdout.lines().filter_map(read).collect();
+        by_name.sort();
         by_name.iter().map(|(name, code)| format!("{name}={code}")).collect::<Vec<_>>().join(" ")
     }
 

@@ -6,10 +6,17 @@ use std::sync::Arc;
 
 use results::{CaseResult, TestCode, TestId};
 pub use results::{FileEdit, Repair, Span, TestCode as Code, TestResult};
-use suite::discovery::{GoogleTestProgram, Kind, Test};
+use suite::discovery::{GoogleTestProgram, Kind, Selected, Test};
+
+use crate::run::Cut;
 
 /// Something that has happened in a run. Every reporter hears of each.
 pub enum Event<'a> {
+    /// The tests have been chosen. With `no_execute`, each will pass without running.
+    Planned {
+        selected: &'a Selected,
+        no_execute: bool,
+    },
     /// These tests, of so many that were discovered, are about to run.
     Started {
         tests: &'a [Arc<Test>],
@@ -19,6 +26,8 @@ pub enum Event<'a> {
     TestFinished(&'a Record),
     /// No more tests will finish.
     Stopped,
+    /// Some tests were skipped, for this reason.
+    StoppedEarly(&'a Cut),
     /// Every test that was discovered has its record.
     Finished {
         records: &'a [Record],
@@ -35,6 +44,13 @@ pub enum Event<'a> {
 /// Turns events into text or files. An error ends the run.
 pub trait Reporter {
     fn report(&mut self, event: &Event<'_>) -> io::Result<()>;
+}
+
+/// Each hears of the event, even if another fails.
+impl Reporter for [&mut dyn Reporter] {
+    fn report(&mut self, event: &Event<'_>) -> io::Result<()> {
+        self.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and)
+    }
 }
 
 /// Where a run sends its events.

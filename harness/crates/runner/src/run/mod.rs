@@ -9,6 +9,7 @@ mod googletest;
 mod queue;
 mod readiness;
 mod repeat;
+mod selected;
 mod shell_test;
 mod updater;
 mod warm_policy;
@@ -17,10 +18,11 @@ mod worker;
 use std::time::Duration;
 
 pub use bash_script::BashScript;
-pub use coordinator::{Cut, run, run_until};
+pub use coordinator::{Cut, run_until};
 pub use executor::Executor;
 pub use readiness::{MissingFeature, Readiness};
-pub use repeat::{Repetition, TooManyRuns};
+pub(crate) use selected::record_times;
+pub use selected::{Run, RunError, RunOutcome};
 pub use updater::{Attempt, FailedTest, Updater};
 
 #[derive(Debug, Clone, Default)]
@@ -28,6 +30,10 @@ pub struct RunOptions {
     pub workers: usize,
     pub max_failures: Option<usize>,
     pub max_time: Option<Duration>,
+    /// How many times to run each test, to count its failures.
+    pub repeat: Option<usize>,
+    /// Whether to save each test's time and verdict, for the order of the next run.
+    pub records_times: bool,
     pub cold: bool,
     /// How many passes to run again with cold starts.
     pub verify_warm: usize,

@@ -18,14 +18,6 @@ use super::{Executor, RunOptions};
 use crate::events::{Event, FailureCount, FailureRate, Record, Report};
 use crate::footprint::Footprint;
 
-/// Every run's result is kept until the end.
-const MAX_RUNS: usize = 5_000_000;
-
-/// The tests times the repeats are more than rlit can keep.
-#[derive(Debug, thiserror::Error)]
-#[error("--repeat: over the limit of {MAX_RUNS} runs")]
-pub struct TooManyRuns;
-
 /// How to repeat tests.
 pub struct Repetition<'a> {
     pub times: usize,
@@ -52,10 +44,7 @@ impl Repetition<'_> {
         tests: &[Arc<Test>],
         discovered: usize,
         report: &mut Report<'_>,
-    ) -> Result<(Vec<Record>, Option<Cut>), TooManyRuns> {
-        if tests.len().saturating_mul(self.times) > MAX_RUNS {
-            return Err(TooManyRuns);
-        }
+    ) -> (Vec<Record>, Option<Cut>) {
         let workers = self.options.workers;
         let has_idle_workers =
             tests.iter().map(|test| file_of(test)).collect::<BTreeSet<_>>().len() < workers;
@@ -75,7 +64,7 @@ impl Repetition<'_> {
             .try_for_each(|record| report(&Event::TestFinished(record)))
             .and(report(&Event::Stopped))
             .and(report(&Event::FailuresCounted(&count_failures(&all))));
-        Ok((records, stop.or(reported.err().map(Cut::Failed))))
+        (records, stop.or(reported.err().map(Cut::Failed)))
     }
 
     fn measure(&self, all: &mut [Series<'_>], report: &mut Report<'_>) -> io::Result<Option<Cut>> {

@@ -216,6 +216,7 @@ impl Watch<'_> {
         let (ran, stop) =
             run::run_until(due, self.tests.count(), executor, &mut relay, &mut should_stop);
         scratch.remove();
+        run::record_times(&ran, options.run, &configs.list.settings, &configs.diagnostics);
         if let Some(Cut::Failed(error)) = stop {
             return Err(error);
         }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use googletest::GoogleTestProgram;
-pub use selection::{Order, Selection, Shard};
+pub use selection::{Order, Selected, Selection, Shard};
 use system::text;
 pub(crate) use walk::{FoundTest, find_tests};
 

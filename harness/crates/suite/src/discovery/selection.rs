@@ -2,10 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use super::Test;
+use super::balance::{self, RecordedTimes};
 use crate::pyregex::{Pattern, PatternError};
 
+/// The order in which tests start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {
     /// By name
@@ -16,6 +19,7 @@ pub enum Order {
     Smart,
 }
 
+/// One of `count` parts of a list of tests.
 #[derive(Debug, Clone, Copy)]
 pub struct Shard {
     /// From 1.
@@ -23,6 +27,7 @@ pub struct Shard {
     pub count: usize,
 }
 
+/// Which tests to run, and in what order.
 #[derive(Debug)]
 pub struct Selection {
     pub order: Order,
@@ -30,10 +35,67 @@ pub struct Selection {
     pub filter_out: Option<Pattern>,
     pub only_failed: bool,
     pub shard: Option<Shard>,
+    /// Balances the shards. Without it, they take turns at the tests.
+    pub shard_times: Option<RecordedTimes>,
     pub max_tests: Option<usize>,
 }
 
+/// The discovered tests in the order of the run, and which of them run.
+pub struct Selected {
+    pub tests: Vec<Arc<Test>>,
+    /// The positions of the tests that pass the filters.
+    pub matching: Vec<usize>,
+    /// Of those, the ones in `shard`; all if there is none.
+    pub in_shard: Vec<usize>,
+    pub shard: Option<Shard>,
+    /// If the shards are balanced, how many of the matching tests have a recorded time.
+    pub timed: Option<usize>,
+    /// Set if `--filter-failed` has left no test.
+    pub why_no_failures: Option<String>,
+    max_tests: usize,
+}
+
+impl Selected {
+    /// The positions of the tests that run, in ascending order.
+    pub fn positions(&self) -> &[usize] {
+        &self.in_shard[..self.in_shard.len().min(self.max_tests)]
+    }
+
+    /// The tests that run.
+    pub fn to_run(&self) -> Vec<Arc<Test>> {
+        self.positions().iter().map(|&position| Arc::clone(&self.tests[position])).collect()
+    }
+}
+
 impl Selection {
+    /// Sorts, filters and shards `tests`.
+    pub fn select(&self, mut tests: Vec<Test>) -> Result<Selected, PatternError> {
+        self.sort(&mut tests);
+        let matching = self.filter(&tests)?;
+        let Shard { number, count } = self.shard.unwrap_or(Shard { number: 1, count: 1 });
+        let (in_shard, timed) = if let Some(times) = &self.shard_times {
+            let named = matching.iter().map(|&at| (tests[at].name(), tests[at].suite.id));
+            let named: Vec<_> = named.collect();
+            let shards = balance::assign(&named, count, times);
+            let own = matching.iter().zip(shards).filter(|(_, shard)| *shard == number);
+            let timed = named.iter().filter(|(name, _)| times.contains_key(name)).count();
+            (own.map(|(&position, _)| position).collect(), Some(timed))
+        } else {
+            (matching.iter().copied().skip(number - 1).step_by(count).collect(), None)
+        };
+        Ok(Selected {
+            why_no_failures: (self.only_failed && matching.is_empty())
+                .then(|| Self::why_no_failures(&tests)),
+            tests: tests.into_iter().map(Arc::new).collect(),
+            matching,
+            in_shard,
+            shard: self.shard,
+            timed,
+            max_tests: self.max_tests.unwrap_or(usize::MAX),
+        })
+    }
+
+    /// Puts `tests` in the order in which they start.
     pub fn sort(&self, tests: &mut [Test]) {
         match self.order {
             Order::Lexical => tests.sort_by_cached_key(Test::name),
@@ -91,22 +153,5 @@ impl Selection {
         } else {
             "none of these tests failed when it last ran".to_owned()
         }
-    }
-}
-
-impl Shard {
-    pub fn take(self, positions: &[usize]) -> Vec<usize> {
-        positions.iter().copied().skip(self.number - 1).step_by(self.count).collect()
-    }
-
-    pub fn describe(self, size: usize, total: usize) -> String {
-        let Self { number, count } = self;
-        let mut preview: Vec<String> =
-            (0..size.min(3)).map(|k| (k * count + number).to_string()).collect();
-        preview.extend((size > 3).then(|| "...".to_owned()));
-        let preview = preview.join(", ");
-        format!(
-            "Selecting shard {number}/{count} = size {size}/{total} = tests #({count}*k)+{number} = [{preview}]"
-        )
     }
 }

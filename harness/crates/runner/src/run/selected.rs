@@ -1,0 +1,134 @@
+//! Takes the selected tests through a whole run: from the plan to a record for every test.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::time::Instant;
+
+use results::{TestCode, TestResult};
+use suite::config::RunSettings;
+use suite::diagnostics::Diagnostics;
+use suite::discovery::times::{self, Timing};
+use suite::discovery::{Kind, Selected};
+use system::scratch::Scratch;
+use system::text;
+
+use super::coordinator::{self, Cut};
+use super::repeat::Repetition;
+use super::{Executor, RunOptions};
+use crate::events::{Event, Record, Report};
+
+/// Under `--repeat`, every run's result is kept until the end.
+const MAX_RUNS: usize = 5_000_000;
+
+/// Why a run could not start, or could not go on.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("--repeat: over the limit of {MAX_RUNS} runs")]
+    TooManyRuns,
+    /// From a reporter, or from starting a worker.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RunOutcome {
+    NoTestFailed,
+    TestsFailed,
+    /// With the exit code that says so.
+    Interrupted(u8),
+}
+
+/// What a run needs besides its tests.
+pub struct Run<'a> {
+    pub options: &'a RunOptions,
+    pub settings: &'a RunSettings,
+    pub scratch: &'a Arc<Scratch>,
+    pub diagnostics: &'a Arc<Diagnostics>,
+}
+
+impl Run<'_> {
+    /// Runs the selected tests, and reports each `Event`.
+    pub fn execute(
+        &self,
+        selected: &Selected,
+        report: &mut Report<'_>,
+    ) -> Result<RunOutcome, RunError> {
+        let Self { options, settings, scratch, diagnostics } = *self;
+        let (tests, discovered) = (selected.to_run(), selected.tests.len());
+        if options.repeat.is_some_and(|times| tests.len().saturating_mul(times) > MAX_RUNS) {
+            return Err(RunError::TooManyRuns);
+        }
+        report(&Event::Planned { selected, no_execute: settings.no_execute.is_some() })?;
+
+        let executor = &|options| {
+            Executor::new(options, settings.clone(), Arc::clone(scratch), Arc::clone(diagnostics))
+        };
+        let started = Instant::now();
+        let (ran, stop) = match options.repeat {
+            Some(times) => Repetition { times, options, executor }.run(&tests, discovered, report),
+            None => coordinator::run(tests, discovered, executor(options.clone())?, report),
+        };
+        let seconds = started.elapsed().as_secs_f64();
+        let stop_reported = stop.as_ref().map_or(Ok(()), |stop| report(&Event::StoppedEarly(stop)));
+        record_times(&ran, options, settings, diagnostics);
+        let records = all_records(selected, ran);
+        let reported = stop_reported.and(report(&Event::Finished { records: &records, seconds }));
+        let has_failure = records.iter().any(|record| record.result.code.is_failure());
+        let outcome = match stop {
+            Some(Cut::Failed(error)) => return Err(error.into()),
+            Some(Cut::Interrupted(exit_code)) => RunOutcome::Interrupted(exit_code),
+            _ if has_failure => RunOutcome::TestsFailed,
+            _ => RunOutcome::NoTestFailed,
+        };
+        Ok(reported.map(|()| outcome)?)
+    }
+}
+
+/// Saves how long each test took and whether it failed, which orders the next run.
+pub(crate) fn record_times(
+    ran: &[Record],
+    options: &RunOptions,
+    settings: &RunSettings,
+    diagnostics: &Diagnostics,
+) {
+    // A run of nothing would wipe out the record of what fails.
+    if !options.records_times || settings.no_execute.is_some() {
+        return;
+    }
+    let mut by_suite = BTreeMap::<usize, Vec<&Record>>::new();
+    for record in ran.iter().filter(|record| record.result.span.is_some()) {
+        by_suite.entry(record.test.suite.id).or_default().push(record);
+    }
+    for records in by_suite.values() {
+        let suite = &records[0].test.suite;
+        let timings = records.iter().map(|Record { test, result }| {
+            (test.label(), Timing { seconds: result.seconds(), failed: result.code.is_failure() })
+        });
+        if let Err(error) = times::record(suite, timings) {
+            let (file, cause) = (times::file_of(suite), text::cause(&error));
+            diagnostics.warning(format!("Could not save test time: {}: {cause}", file.display()));
+        }
+    }
+}
+
+/// A record for each discovered test, with a GoogleTest shard's tests in the shard's place.
+fn all_records(selected: &Selected, ran: Vec<Record>) -> Vec<Record> {
+    let mut ran = selected.positions().iter().zip(ran).peekable();
+    let mut records = Vec::with_capacity(selected.tests.len());
+    for (position, test) in selected.tests.iter().enumerate() {
+        match ran.next_if(|(chosen, _)| **chosen == position) {
+            Some((_, record)) if record.result.cases.is_some() => {
+                records.extend(record.parts().into_owned());
+            }
+            Some((_, record)) => records.push(record),
+            None if matches!(test.kind, Kind::GoogleTest(_)) => {}
+            None => records.push(Record {
+                test: Arc::clone(test),
+                result: TestResult::new(TestCode::Excluded, ""),
+            }),
+        }
+    }
+    records
+}
