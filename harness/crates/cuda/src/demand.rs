@@ -5,7 +5,6 @@ use suite::discovery::Test;
 use suite::features::Condition;
 use suite::plan::unmet_conditions;
 use suite::script::{Directives, Script};
-use system::text;
 
 use crate::config::on_devices;
 use crate::{devices, features};
@@ -31,7 +30,8 @@ impl Demand {
         }
         let (directives, branches) = if test.is_shell_test() {
             let script = Script::read(test.paths(), false).ok()?;
-            (script.directives, branch_conditions(&text::decode(&script.contents)))
+            let branches = script.branch_conditions(config);
+            (script.directives, branches)
         } else {
             (Directives::default(), Vec::new())
         };
@@ -60,10 +60,4 @@ impl Demand {
         // Where the machine as a whole fails the conditions, its own reasons are the better ones.
         is_supported(config).then_some(Self { eligible: Vec::new(), count: 0, sharers })
     }
-}
-
-/// The conditions of the file's `%if`s.
-fn branch_conditions(contents: &str) -> Vec<Condition> {
-    let condition = |after: &str| Condition::parse(text::trim(after.split_once("%{")?.0)).ok();
-    contents.split("%if ").skip(1).filter_map(condition).collect()
 }

@@ -40,7 +40,7 @@ impl Footprint {
         let mut reader = FootprintReader::new(paths.folder.clone());
         lines.iter().flat_map(|line| line.calls()).for_each(|call| reader.read(call));
         // With none, the format's commands are likely to be built from the substitutions.
-        if lines.is_empty() && matches!(config.format, Format::Custom(_)) {
+        if lines.is_empty() && matches!(config.format, Format::Python) {
             config.substitutions.iter().for_each(|it| reader.read_line(&it.shown));
         }
         reader.found

@@ -12,5 +12,7 @@ pub mod plan;
 pub mod pyregex;
 pub mod script;
 pub mod shell;
+#[cfg(test)]
+mod testing;
 pub mod triple;
 pub mod variants;

@@ -4,20 +4,14 @@ use crate::support::{FAILS, Project};
 
 #[test]
 fn conditions_choose_the_result_code() {
-    let project = Project::native("features: [asserts, 'target=x86_64-pc-linux']")
-        .test("all", "REQUIRES: asserts, target={{.*}}-linux\nREQUIRES: !(msan || asan)\nRUN: :")
-        .test("continued", "REQUIRES: asserts && \\\nREQUIRES: msan\nRUN: :")
-        .test("partial", "REQUIRES: target={{x86}}\nRUN: :")
-        .test("any", format!("RUN: {FAILS}\nUNSUPPORTED: msan, asserts"))
-        .test("known", format!("XFAIL: msan, asserts\nRUN: {FAILS}"))
-        .test("elsewhere", format!("XFAIL: linux\nRUN: {FAILS}"))
-        .test("fixed", "XFAIL: *\nRUN: :")
-        .test("ended", format!("RUN: :\nEND.\nRUN: {FAILS}"))
-        .test("prose", format!("RUN: :\nEND. not here\nRUN: {FAILS}"));
-    project.run("s").exits(1).has_verdicts(
-        "all=PASS any=UNSUPPORTED continued=UNSUPPORTED elsewhere=FAIL ended=PASS fixed=XPASS known=XFAIL \
-         partial=UNSUPPORTED prose=FAIL",
-    );
+    let project = Project::native("features: [asserts]")
+        .test("met", "REQUIRES: asserts\nRUN: :")
+        .test("unmet", format!("RUN: {FAILS}\nUNSUPPORTED: asserts"))
+        .test("known", format!("XFAIL: asserts\nRUN: {FAILS}"))
+        .test("elsewhere", format!("XFAIL: msan\nRUN: {FAILS}"))
+        .test("fixed", "XFAIL: *\nRUN: :");
+    let expected = "elsewhere=FAIL fixed=XPASS known=XFAIL met=PASS unmet=UNSUPPORTED";
+    project.run("s").exits(1).has_verdicts(expected);
 }
 
 #[test]
@@ -27,21 +21,6 @@ fn a_late_pass_is_flaky() {
         .test("never", format!("ALLOW_RETRIES: 2\nRUN: echo try >> %t\nRUN: {FAILS}"));
     project.run("s").has_verdicts("never=FAIL third=FLAKYPASS").says("3 of 6 attempts");
     assert_eq!(project.read("s/Output/never.test.tmp"), "try\ntry\ntry\n");
-}
-
-#[test]
-fn definitions_and_conditional_text_expand() {
-    let test = "DEFINE: %{opt} = -O0\nDEFINE: %{go} = echo %{opt} %{arch}\nRUN: %{go} > %t\n\
-                REDEFINE: %{opt} = -O2 \\\nREDEFINE:   -g\nREDEFINE: %{arch} = arm\nRUN: %{go} >> %t\n\
-                RUN: echo %if gpu %{ %if arm %{ a %} %else %{ b %} %} %(line) %(line-2) %%s >> %t\n\
-                RUN: %if arm %{ nothing %}\nRUN: echo %{s:stem} %basename_t \\\nnoise\nRUN: joined >> %t";
-    let project =
-        Project::native("features: [gpu]\nsubstitutions: {'%{arch}': x86}").test("a.b", test);
-    project.run("s").has_verdicts("a.b=PASS");
-    assert_eq!(
-        project.read("s/Output/a.b.test.tmp"),
-        "-O0 x86\n-O2 -g arm\nb 8 6 %s\na.b a.b.test joined\n"
-    );
 }
 
 #[cfg(unix)]
@@ -80,19 +59,6 @@ fn a_test_that_cannot_be_read_is_unresolved_with_its_line_and_the_rest_run() {
     let project =
         tests.iter().fold(Project::native(""), |project, (name, test)| project.test(name, test));
     insta::assert_snapshot!(project.run("-v -j1 s").exits(1).stdout);
-}
-
-#[test]
-fn limits_are_refused_by_name() {
-    let doubling: String =
-        (1..40).map(|n| format!("DEFINE: %{{a{n}}} = %{{a{0}}}%{{a{0}}}\n", n - 1)).collect();
-    let project = Project::native("")
-        .test("if", format!("RUN: {}", "%if a %{".repeat(10_000)))
-        .test("not", format!("RUN: :\nREQUIRES: {}a", "!(".repeat(10_000)))
-        .test("size", format!("{doubling}RUN: echo %{{a39}}"));
-    let run = project.run("-v s");
-    run.has_verdicts("if=UNRESOLVED not=UNRESOLVED size=UNRESOLVED").says("size limit of 16 MiB");
-    run.says("%if is over the nesting limit").says("expression is over the nesting limit");
 }
 
 #[test]

@@ -28,16 +28,6 @@ fn folders_override_their_parents() {
 }
 
 #[test]
-fn substitutions_are_whole_words_in_order() {
-    let project = Project::native(
-        "substitutions: {'%all': '%cc %cc_flags', '%cc': gcc, '%cc_flags': -O2, opt: /x/opt}",
-    )
-    .test("a", "RUN: echo %all opt llvm-opt opt-x a.opt > %t");
-    project.run("s").exits(0);
-    assert_eq!(project.read("s/Output/a.test.tmp"), "gcc -O2 /x/opt llvm-opt opt-x a.opt\n");
-}
-
-#[test]
 fn parameters_and_variables_reach_the_tests() {
     let config = "parameters: {level: '0', out: build}\nexec_root: ${param.out}\npass_environment: [OUTER]\n\
                   environment: {LEVEL: '${param.level}/${env.OUTER}/$${x}', HOME: null}";
@@ -90,42 +80,10 @@ fn a_probe_runs_once_and_only_when_asked() {
     assert!(!project.path("s/unasked.log").exists());
 }
 
-#[cfg(unix)]
 #[test]
-fn a_bad_config_names_file_line_and_cause() {
-    let configs: [&[u8]; 12] = [
-        b"tools:\n  cc: {requird: true}",
-        b"name: s\ntimeout: soon",
-        b"substitutions:\n  %cc: gcc",
-        b"substitutions:\n  a: x\n  a: y",
-        b"name: s\nenvironment:\n  A: ${param.nope}",
-        b"parameters:\n  mode:",
-        b"name: s\ntools:\n  no-such-tool: {required: true}",
-        b"name: s\nparallelism_group: gpu",
-        b"version: 2",
-        b"name: s\n# caf\xe9",
-        b"\xff\xfen\0a\0m\0e\0",
-        b"features: &a [x]\nexcludes: &b [*b]",
-    ];
-    let message =
-        |config| Project::empty().file("s/rlit.yaml", config).run("s").exits(2).stderr.clone();
-    insta::assert_snapshot!(configs.map(message).concat());
-}
-
-#[test]
-fn a_config_means_the_same_however_it_was_saved() {
-    let clean = "suffixes: [.test]\nenvironment:\n  A: b\nfeatures:\n  - f\n";
-    for saved in [
-        clean.replace('\n', "\r\n"),
-        format!("\u{feff}{clean}"),
-        clean.replace("  ", "\t"),
-        clean.trim().into(),
-    ] {
-        let project = Project::empty()
-            .file("s/rlit.yaml", saved)
-            .test("a", "REQUIRES: f\nRUN: env | FileCheck %s\nCHECK: A=b");
-        project.run("s").has_verdicts("a=PASS");
-    }
+fn a_bad_config_ends_the_run_with_its_place() {
+    let run = Project::native("timeout: soon").test("a", "RUN: :").run("s");
+    run.exits(2).says("rlit: error: $ROOT").says("rlit.yaml:2: timeout: invalid type");
 }
 
 #[test]

@@ -90,6 +90,36 @@ fn configs_for_lit_22_and_23_both_load() {
 }
 
 #[test]
+fn an_old_lit_package_has_its_own_defaults_and_conditions() {
+    let as_version = |version| {
+        let config = format!(
+            "lit.__versioninfo__ = ({version}, 0, 0)\nconfig.target_triple = 'x86_64-pc-linux'\n\
+             del config.standalone_tests"
+        );
+        Project::python(&config).test("a", "XFAIL: linux\nRUN: :").run("s")
+    };
+    as_version(15).has_verdicts("a=XPASS");
+    as_version(16).has_verdicts("a=PASS");
+}
+
+#[test]
+fn a_yaml_local_config_is_reported_once() {
+    let run = Project::python("")
+        .file("s/sub/rlit.local.yaml", "unsupported: true")
+        .test("sub/a", "RUN: false")
+        .run("s --triple aarch64-linux-gnu");
+    run.has_verdicts("sub/a=FAIL").says("rlit.local.yaml has no effect").says("1 warning(s)");
+}
+
+#[test]
+fn a_config_that_switches_execution_off_is_reported() {
+    let project = Project::python("lit_config.noExecute = True").test("a", "RUN: false");
+    project.run("s").says("warning: a config sets lit_config.noExecute, so no test is run");
+    project.run("doctor s").says("0 of 1 test ready");
+    project.run("s --print-script").says("\n  false || exit");
+}
+
+#[test]
 fn preambles_extra_substitutions_and_recursion() {
     let config = "config.test_format = lit.formats.ShTest(False, [('%{word}', 'approved')], ['grep %{word} %s'])\n\
                   config.substitutions += [('%{inner}', 'x'), ('%{outer}', '%{inner}')]\n\

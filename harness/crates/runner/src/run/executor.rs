@@ -13,7 +13,7 @@ use system::scratch::Scratch;
 use system::text;
 
 use super::worker::Worker;
-use super::{RunOptions, custom, googletest, shell_test, warm_policy};
+use super::{RunOptions, googletest, python_format, shell_test, warm_policy};
 use crate::shell::ExternalShell;
 use crate::warm;
 
@@ -75,8 +75,8 @@ impl Executor {
             Commands::GoogleTest { args, variables } => {
                 googletest::run(self, test, &plan, args, variables, worker)
             }
-            Commands::Python { test: custom, marks } => {
-                custom::run(self, test, &plan, custom, *marks, worker)
+            Commands::Python { test: python, marks } => {
+                python_format::run(self, test, &plan, python, *marks, worker)
             }
         }
     }

@@ -3,9 +3,9 @@
 mod bash_script;
 mod cause;
 mod coordinator;
-mod custom;
 mod executor;
 mod googletest;
+mod python_format;
 mod queue;
 mod readiness;
 mod repeat;

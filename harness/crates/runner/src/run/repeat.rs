@@ -185,7 +185,7 @@ fn can_be_copied(test: &Test) -> bool {
         Kind::File => Footprint::of(test).written.is_empty(),
         Kind::GoogleTest(_) => true,
         // Its own code chooses where it writes.
-        Kind::Custom { .. } => false,
+        Kind::Python(_) => false,
     }
 }
 

@@ -10,7 +10,7 @@ use system::text;
 
 use super::updater::{Attempt, FailedTest};
 use super::worker::Worker;
-use super::{Executor, cause, custom, warm_policy};
+use super::{Executor, cause, python_format, warm_policy};
 use crate::events::{Code, TestResult};
 use crate::shell::{self, Drafts, FailedLine};
 use crate::warm::Starter;
@@ -78,7 +78,8 @@ impl ShellTest<'_> {
         }
         let Some(update) = executor.options.updater else { return result };
         if executor.settings.command_line.update_tests
-            && let Some(updated) = custom::run_updaters(executor, self.test, plan, self.worker)
+            && let Some(updated) =
+                python_format::run_updaters(executor, self.test, plan, self.worker)
         {
             return updated;
         }

@@ -9,8 +9,10 @@ import sys
 from typing import Any, Iterable
 
 
-def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
+def config(lit: Any, config: Any, root: Any, runs_natively: bool) -> dict[str, Any]:
+    """`root` is the config of the whole suite."""
     defects: list[str] = []
+    version = lit.__versioninfo__[0]
     group = config.parallelism_group
     return {
         "name": str(config.name),
@@ -19,12 +21,13 @@ def config(lit: Any, config: Any, runs_natively: bool) -> dict[str, Any]:
         "format": _format(lit, config.test_format, runs_natively, defects),
         "suffixes": _strings(config.suffixes),
         "excludes": _strings(config.excludes),
-        "standalone_tests": bool(config.standalone_tests),
+        "standalone_tests": bool(getattr(config, "standalone_tests", False)),
         "environment": _environment(config.environment, defects),
         "substitutions": _substitutions(config.substitutions, defects),
         "recursion_limit": _count(config.recursiveExpansionLimit),
-        "temp_dir": _temp_dir(lit.__versioninfo__[0]),
+        "temp_dir": _temp_dir(version),
         "features": _strings(config.available_features),
+        "matched_triple": str(getattr(root, "target_triple", "")) if version < 16 else "",
         "limit_to_features": _strings(config.limit_to_features),
         "unsupported": bool(config.unsupported),
         "pipefail": bool(config.pipefail),
@@ -70,12 +73,12 @@ def _format(lit: Any, test_format: Any, runs_natively: bool, defects: list[str])
     if is_stock and type(test_format) is lit.formats.ShTest:
         return {
             "kind": "shell",
-            "external": bool(test_format.execute_external),
-            "extra_substitutions": _substitutions(test_format.extra_substitutions, defects),
+            "dialect": "external" if test_format.execute_external else "internal",
+            "substitutions": _substitutions(test_format.extra_substitutions, defects),
             "preamble": [str(command) for command in test_format.preamble_commands],
         }
     if is_stock and type(test_format) is lit.formats.GoogleTest:
-        run_under = test_format.run_under or []
+        run_under = getattr(test_format, "run_under", None) or []
         return {
             "kind": "google_test",
             "folders": test_format.test_sub_dirs,
@@ -84,7 +87,7 @@ def _format(lit: Any, test_format: Any, runs_natively: bool, defects: list[str])
             "run_under": run_under if isinstance(run_under, list) else shlex.split(run_under),
             "python": sys.executable,
         }
-    return {"kind": "custom"}
+    return {"kind": "python"}
 
 
 def _environment(environment: dict[Any, Any], defects: list[str]) -> dict[str, str]:
@@ -125,7 +128,7 @@ def code(code: Any) -> dict[str, Any]:
     }
 
 
-def result(result: Any, missing_features: list[str]) -> dict[str, Any]:
+def result(result: Any, unmet: list[Any]) -> dict[str, Any]:
     output = result.output or ""
     attempts = getattr(result, "attempts", 1)
     return {
@@ -135,12 +138,27 @@ def result(result: Any, missing_features: list[str]) -> dict[str, Any]:
         "attempts": attempts,
         "max_attempts": getattr(result, "max_allowed_attempts", None) or attempts,
         "metrics": {
-            name: (value.format(), _finite(value.todata())) for name, value in result.metrics.items()
+            name: {"shown": value.format(), "value": _finite(value.todata())}
+            for name, value in result.metrics.items()
         },
         "micro_results": {name: _micro_result(micro) for name, micro in result.microResults.items()},
-        "missing_features": missing_features,
+        "unmet": unmet,
         "updates": [update or None for update in getattr(result, "test_updater_outputs", [])],
     }
+
+
+def unmet(test: Any, marks: dict[str, bool]) -> list[Any]:
+    """Why a test is unsupported, if it is for one of lit's own reasons."""
+    if test.config.unsupported:
+        return ["config_unsupported"]
+    missing = [{"requires": {"condition": it}} for it in test.getMissingRequiredFeatures()]
+    if missing:
+        return missing
+    holding: list[Any] = [{"unsupported": {"condition": it}} for it in test.getUnsupportedFeatures()]
+    if marks["unsupported"] and holding:
+        # The first is the one that stands for the flag.
+        holding[0] = "command_line"
+    return holding or ([] if test.isWithinFeatureLimits() else ["limit_to_features"])
 
 
 def _micro_result(micro: Any) -> dict[str, Any]:

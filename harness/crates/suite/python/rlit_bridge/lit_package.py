@@ -1,4 +1,4 @@
-"""Imports the suite's `lit` package, and makes it accept the configs of every lit since 18."""
+"""Imports the suite's `lit` package, from 0.11 on, and makes it accept configs for other versions."""
 
 from __future__ import annotations
 

@@ -128,7 +128,7 @@ class Session:
         place = (self._suite(config), _components(path))
         if is_folder:
             found = local.test_format.getTestsInDirectory(*place, self._lit_config, local)
-        elif local.standalone_tests or not hasattr(local.test_format, "getTestsForPath"):
+        elif getattr(local, "standalone_tests", False) or not hasattr(local.test_format, "getTestsForPath"):
             found = [self._lit.Test.Test(*place, local)]
         else:
             found = local.test_format.getTestsForPath(*place, self._lit_config, local)
@@ -169,7 +169,8 @@ class Session:
 
     def _describe(self, config: int) -> dict[str, Any]:
         is_stock = lit_package.runner_code(self._lit) == self._stock_code
-        return {"id": config, **describe.config(self._lit, self._configs[config][0], is_stock)}
+        local, root, _ = self._configs[config]
+        return {"id": config, **describe.config(self._lit, local, root, is_stock)}
 
     def _suite(self, config: int) -> Any:
         _, root, folder = self._configs[config]

@@ -57,12 +57,12 @@ def _run(test: Any, lit_config: Any, job: dict[str, Any]) -> None:
     lit_config.maxIndividualTestTime = test.config.maxIndividualTestTime = job["timeout"]
     _mark(test, job["marks"])
     lit_test = importlib.import_module("lit.Test")
-    missing_features = []
+    unmet = []
     try:
         result = test.config.test_format.execute(test, lit_config)
         test.setResult(result if isinstance(result, lit_test.Result) else lit_test.Result(*result))
         if test.result.code is lit_test.UNSUPPORTED:
-            missing_features = test.getMissingRequiredFeatures()
+            unmet = describe.unmet(test, job["marks"])
     except BaseException as error:
         output = f"Exception during script execution:\n{traceback.format_exc()}\n"
         # This one holds the test's transcript, and the updater's own traceback.
@@ -73,7 +73,7 @@ def _run(test: Any, lit_config: Any, job: dict[str, Any]) -> None:
     sys.stderr.flush()
     partial = os.path.join(job["folder"], "partial")
     with open(partial, "wb") as file:
-        file.write(wire.encode(describe.result(test.result, missing_features)))
+        file.write(wire.encode(describe.result(test.result, unmet)))
     os.replace(partial, os.path.join(job["folder"], "result.json"))
 
 

@@ -1,23 +1,50 @@
 //! Knows which files are configs, and has each read in its own language.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::json;
 use system::scratch::Scratch;
-use system::{paths, text};
+use system::text;
 
-use super::python::Bridge;
-use super::{Config, ConfigError, ConfigSources, Origin, RunSettings, Settings, native};
+use super::bridge::Bridge;
+use super::error::ConfigError;
+use super::model::{Config, SuiteRoots};
+use super::native::{self, Variables};
+use super::python;
+use super::run_settings::RunSettings;
+use super::settings::Settings;
+use super::sources::ConfigSources;
 use crate::diagnostics::Diagnostics;
 use crate::triple::Triple;
 
-pub struct Loader {
+/// A folder's config, with what the YAML configs below it inherit besides.
+#[derive(Clone)]
+pub(crate) struct FolderConfig {
+    pub config: Arc<Config>,
+    variables: Arc<Variables>,
+}
+
+impl FolderConfig {
+    /// Records that `file` has made `config` out of `parent`.
+    fn new(mut config: Config, variables: Variables, file: &Path, parent: Option<&Config>) -> Self {
+        let mut sources = parent.map(|parent| parent.sources.clone()).unwrap_or_default();
+        sources.files.push(file.to_owned());
+        sources.unsupported =
+            config.unsupported.then(|| sources.unsupported.unwrap_or(file.to_owned()));
+        sources.requires.resize(config.requires.len(), file.to_owned());
+        config.sources = sources;
+        Self { config: Arc::new(config), variables: Arc::new(variables) }
+    }
+}
+
+pub(crate) struct Loader {
     pub settings: Settings,
     pub diagnostics: Arc<Diagnostics>,
     scratch: Arc<Scratch>,
-    /// Started by the first Python config. Each triple has its own, since configs keep state in modules.
+    /// Started by the first Python config. Each triple has its own, since configs keep state in
+    /// modules.
     bridges: BTreeMap<Option<Triple>, Arc<Bridge>>,
     native_groups: BTreeMap<String, usize>,
     sources: ConfigSources,
@@ -48,103 +75,108 @@ impl Loader {
             .or_else(|| self.python_file(folder, "cfg"))
     }
 
+    fn python_prefix(&self) -> &str {
+        self.settings.config_prefix.as_deref().unwrap_or("lit")
+    }
+
     fn python_file(&self, folder: &Path, kind: &str) -> Option<PathBuf> {
-        let prefix = self.settings.config_prefix.as_deref().unwrap_or("lit");
-        [".py", ""]
-            .iter()
-            .map(|end| text::join(folder, &format!("{prefix}.{kind}{end}")))
-            .find(|file| file.exists())
+        let names = [".py", ""].map(|end| format!("{}.{kind}{end}", self.python_prefix()));
+        names.iter().map(|name| text::join(folder, name)).find(|file| file.exists())
     }
 
     pub fn load_suite(
         &mut self,
         file: &Path,
         triple: Option<&Triple>,
-    ) -> Result<Config, ConfigError> {
-        self.diagnostics
-            .debug(format_args!("loading suite config {}", text::quoted(&text::from_os(file))));
-        let folder = file.parent().unwrap_or(file);
+    ) -> Result<(SuiteRoots, FolderConfig), ConfigError> {
+        self.announce("suite", file);
         self.sources.files.insert(file.to_owned());
-        let mut config = if file.ends_with(native::SUITE_FILE) {
+        let (roots, config, variables) = if file.ends_with(native::SUITE_FILE) {
             native::load_suite(file, triple, &self.settings, &mut self.native_groups)?
         } else {
-            let bridge = match self.bridges.entry(triple.cloned()) {
-                Entry::Occupied(started) => started.into_mut(),
-                Entry::Vacant(place) => place.insert(Bridge::start(
-                    file,
-                    triple,
-                    &self.settings,
-                    &self.diagnostics,
-                    &self.scratch,
-                )?),
-            };
-            bridge.load_suite(file)?
+            let key = triple.cloned();
+            if !self.bridges.contains_key(&key) {
+                let Self { settings, diagnostics, scratch, .. } = &*self;
+                let bridge = Bridge::start(file, triple, settings, diagnostics, scratch)?;
+                self.bridges.insert(key.clone(), bridge);
+            }
+            let (roots, config) = python::load_suite(&self.bridges[&key], file)?;
+            (roots, config, Variables::default())
         };
-        for root in [&mut config.source_root, &mut config.exec_root] {
-            *root = Some(paths::identity(root.as_deref().unwrap_or(folder)));
-        }
-        Ok(config.made_by(file, None))
+        Ok((roots, FolderConfig::new(config, variables, file, None)))
     }
 
-    /// The config of `folder`, if the folder changes its parent's.
+    /// The config of `folder`, which is `parent` unless the folder has a local one.
     pub fn load_local(
         &mut self,
-        parent: &Config,
+        parent: FolderConfig,
         folder: &Path,
-    ) -> Result<Option<Config>, ConfigError> {
-        let native_file = Some(folder.join(native::LOCAL_FILE)).filter(|file| file.exists());
+    ) -> Result<FolderConfig, ConfigError> {
+        let yaml_file = Some(folder.join(native::LOCAL_FILE)).filter(|file| file.exists());
         let python_file = self.python_file(folder, "local.cfg");
-        if let (Origin::Python(_), Some(file)) = (&parent.origin, &native_file)
+        // A warning and not an error: the verdicts are lit's, which ignores the file too.
+        if let (Some(_), Some(file)) = (&parent.config.python, &yaml_file)
             && !self.sources.files.contains(file)
         {
             self.diagnostics.warning(format_args!(
                 "{} has no effect, since this suite's config is in Python; put its settings in {}.local.cfg",
                 file.display(),
-                self.settings.config_prefix.as_deref().unwrap_or("lit"),
+                self.python_prefix(),
             ));
         }
         self.sources.folders.insert(folder.to_owned());
-        self.sources.files.extend(native_file.iter().chain(&python_file).cloned());
-        let loading = |file: &Path| {
-            self.diagnostics
-                .debug(format_args!("loading local config {}", text::quoted(&text::from_os(file))));
+        self.sources.files.extend(yaml_file.iter().chain(&python_file).cloned());
+        let ((config, variables), file) = match (&parent.config.python, yaml_file, python_file) {
+            (None, Some(file), _) => {
+                self.announce("local", &file);
+                let (settings, groups) = (&self.settings, &mut self.native_groups);
+                let FolderConfig { config, variables } = &parent;
+                (native::load_local(&file, config, variables, settings, groups)?, file)
+            }
+            (Some(inherited), _, Some(file)) => {
+                self.announce("local", &file);
+                ((python::load_local(inherited, &file)?, Variables::default()), file)
+            }
+            (None, None, Some(file)) => return Err(ConfigError::PythonInYamlSuite { file }),
+            (_, _, None) => return Ok(parent),
         };
-        match (&parent.origin, native_file, python_file) {
-            (Origin::Native(scope), Some(file), _) => {
-                loading(&file);
-                native::load_local(&file, parent, scope, &self.settings, &mut self.native_groups)
-                    .map(|config| Some(config.made_by(&file, Some(parent))))
-            }
-            (Origin::Python(hooks), _, Some(file)) => {
-                loading(&file);
-                hooks.load_local(&file).map(|config| Some(config.made_by(&file, Some(parent))))
-            }
-            (Origin::Native(_), None, Some(file)) => Err(ConfigError::PythonInYamlSuite { file }),
-            _ => Ok(None),
-        }
+        Ok(FolderConfig::new(config, variables, &file, Some(&parent.config)))
+    }
+
+    fn announce(&self, kind: &str, file: &Path) {
+        let file = text::quoted(&text::from_os(file));
+        self.diagnostics.debug(format_args!("loading {kind} config {file}"));
     }
 
     /// What later configs have made of `config`, which came from `file`, if they have changed it.
-    pub fn revised(&self, config: &Config, file: &Path) -> Result<Option<Config>, ConfigError> {
-        match &config.origin {
-            Origin::Python(hooks) => {
-                Ok(hooks.revised(file)?.map(|config| config.made_by(file, None)))
-            }
-            Origin::Native(_) => Ok(None),
-        }
+    pub fn revised(
+        &self,
+        config: &Config,
+        file: &Path,
+    ) -> Result<Option<Arc<Config>>, ConfigError> {
+        let Some(python) = &config.python else { return Ok(None) };
+        let revised = python::revised(python, file)?;
+        Ok(revised.map(|it| FolderConfig::new(it, Variables::default(), file, None).config))
     }
 
+    /// What has been looked at so far.
     pub fn sources(&self) -> ConfigSources {
-        let read = self.bridges.values().flat_map(|bridge| bridge.files_read().unwrap_or_default());
-        let helpers =
-            read.map(|file| text::to_path(&file)).filter(|file| !self.sources.files.contains(file));
-        ConfigSources { helpers: helpers.collect(), ..self.sources.clone() }
+        let mut sources = self.sources.clone();
+        for bridge in self.bridges.values() {
+            // A Python that has died has been reported already.
+            let read: Vec<String> =
+                bridge.ask("files_read", Path::new("lit_config"), json!({})).unwrap_or_default();
+            let read = read.iter().map(|file| text::to_path(file));
+            sources.helpers.extend(read.filter(|file| !self.sources.files.contains(file)));
+        }
+        sources
     }
 
     /// To be asked once every config is loaded.
     pub fn run_settings(&self) -> Result<RunSettings, ConfigError> {
-        let lit_configs: Result<Vec<_>, _> =
-            self.bridges.values().map(|bridge| bridge.lit_config()).collect();
+        let ask =
+            |bridge: &Arc<Bridge>| bridge.ask("lit_config", Path::new("lit_config"), json!({}));
+        let lit_configs: Result<Vec<_>, _> = self.bridges.values().map(ask).collect();
         RunSettings::new(&self.settings, &self.native_groups, &lit_configs?)
     }
 }

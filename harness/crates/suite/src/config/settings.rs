@@ -9,6 +9,7 @@ use system::os::{self, Environment};
 
 use crate::triple::Triple;
 
+/// The flags that configs and plans depend on. Python configs see those that are serialised.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Settings {
     pub params: BTreeMap<String, String>,
@@ -48,6 +49,17 @@ pub struct Overrides {
     pub exclude_xfail: bool,
 }
 
+/// What the command line says about one test.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Marks {
+    pub xfail: bool,
+    pub xfail_not: bool,
+    pub exclude_xfail: bool,
+    pub unsupported: bool,
+    pub unsupported_not: bool,
+}
+
+/// `--vg` and its options.
 #[derive(Debug, Clone, Serialize)]
 pub struct Valgrind {
     pub leak_check: bool,
@@ -55,6 +67,7 @@ pub struct Valgrind {
 }
 
 impl Valgrind {
+    /// The words that go before a program.
     pub fn command(&self) -> Vec<String> {
         let leak_check = if self.leak_check { "--leak-check=full" } else { "--leak-check=no" };
         let fixed = "valgrind -q --run-libc-freeres=no --tool=memcheck --trace-children=yes --error-exitcode=123";

@@ -16,7 +16,7 @@ pub use selection::{Order, Selected, Selection, Shard};
 use system::text;
 pub(crate) use walk::{FoundTest, find_tests};
 
-use crate::config::{Config, CustomTest, Format, Marks, Overrides, RunSettings};
+use crate::config::{Config, Format, Marks, Overrides, PythonTest, RunSettings};
 use crate::script::TestPaths;
 use crate::triple::Triple;
 
@@ -24,6 +24,7 @@ use crate::triple::Triple;
 pub struct Suite {
     /// Tells apart suites of one name.
     pub id: usize,
+    name: String,
     pub source_root: PathBuf,
     pub exec_root: PathBuf,
     pub config: Arc<Config>,
@@ -33,7 +34,7 @@ pub struct Suite {
 
 impl Suite {
     pub fn name(&self) -> &str {
-        &self.config.name
+        &self.name
     }
 
     /// The labels of the tests that failed when they last ran.
@@ -80,10 +81,7 @@ pub enum Kind {
     /// The test is its file, and the config's format says how to run it.
     File,
     GoogleTest(Box<GoogleTestProgram>),
-    Custom {
-        test: CustomTest,
-        file: String,
-    },
+    Python(PythonTest),
 }
 
 impl Test {
@@ -129,7 +127,7 @@ impl Test {
         match &self.kind {
             Kind::File => self.source_path(),
             Kind::GoogleTest(program) => program.path.clone(),
-            Kind::Custom { file, .. } => text::to_path(file),
+            Kind::Python(test) => test.file.clone(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Kind, Suite, Test};
-use crate::config::{Config, ConfigError, Group};
+use crate::config::{Config, ConfigError};
 
 #[derive(Clone)]
 pub struct Place {
@@ -34,9 +34,9 @@ impl Place {
     }
 
     pub fn into_test(self, config: &Arc<Config>, kind: Kind) -> Result<Test, ConfigError> {
-        let group = match &config.group {
-            Group::Fixed(group) => group.clone(),
-            Group::PerTest(hooks) => hooks.group_of(&self.path)?,
+        let group = match &config.python {
+            Some(python) if python.has_group_per_test => python.group_of(&self.path)?,
+            _ => config.group.clone(),
         };
         let Self { suite, path } = self;
         Ok(Test { suite, config: Arc::clone(config), path, kind, group, triple: None, copy: None })

@@ -9,7 +9,9 @@ use system::{paths, text};
 
 use super::place::Place;
 use super::{Kind, Suite, Test, googletest, times};
-use crate::config::{Config, ConfigError, Format, Loader};
+use crate::config::{
+    Config, ConfigError, FolderConfig, Format, Loader, SuiteRoots, find_python_tests,
+};
 use crate::triple::{self, Triple};
 
 type Result<T> = std::result::Result<T, ConfigError>;
@@ -29,7 +31,7 @@ pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<FoundTe
         open_folders: Vec::new(),
         followed_links: HashSet::new(),
         programs: HashSet::new(),
-        suite_count: 0,
+        suite_configs: Vec::new(),
         tests: Vec::new(),
     };
     for input in inputs {
@@ -55,12 +57,13 @@ struct Walker<'a> {
     places: HashMap<PathBuf, Option<Place>>,
     /// Spares resolving the links in a folder's path again for each of its files.
     places_by_spelling: HashMap<PathBuf, Option<Place>>,
-    configs: HashMap<(usize, String, Option<Triple>), Arc<Config>>,
+    configs: HashMap<(usize, String, Option<Triple>), FolderConfig>,
     /// The real path of each folder that is being walked, and whether a link led there.
     open_folders: Vec<(PathBuf, bool)>,
     followed_links: HashSet<PathBuf>,
     programs: HashSet<PathBuf>,
-    suite_count: usize,
+    /// By the suite's id.
+    suite_configs: Vec<FolderConfig>,
     tests: Vec<FoundTest>,
 }
 
@@ -70,13 +73,13 @@ impl Walker<'_> {
         let suites: HashMap<_, _> =
             self.tests.iter().map(|found| (found.test.suite.id, &found.test.suite)).collect();
         let mut revised = HashMap::new();
-        for ((suite, _, _), config) in
+        for ((suite, _, _), FolderConfig { config, .. }) in
             self.configs.iter().filter(|((_, folder, _), _)| folder.is_empty())
         {
             if let Some(suite) = suites.get(suite)
                 && let Some(now) = self.loader.revised(config, &suite.config_file)?
             {
-                revised.insert(Arc::as_ptr(config), Arc::new(now));
+                revised.insert(Arc::as_ptr(config), now);
             }
         }
         let revise = |test: &mut Test| {
@@ -119,37 +122,35 @@ impl Walker<'_> {
     }
 
     fn load_suite(&mut self, file: &Path) -> Result<Place> {
-        let config = Arc::new(self.loader.load_suite(file, None)?);
-        let source_root = config.source_root.clone().unwrap_or_default();
-        let exec_root = config.exec_root.clone().unwrap_or_default();
-        let times = times::read(&exec_root, &source_root);
-        self.suite_count += 1;
+        let (SuiteRoots { name, source_root, exec_root }, top) =
+            self.loader.load_suite(file, None)?;
         let suite = Suite {
-            id: self.suite_count,
+            id: self.suite_configs.len(),
+            times: times::read(&exec_root, &source_root),
+            name,
             source_root,
             exec_root,
-            config,
+            config: Arc::clone(&top.config),
             config_file: file.to_owned(),
-            times,
         };
+        self.suite_configs.push(top);
         Ok(Place { suite: Arc::new(suite), path: String::new() })
     }
 
-    fn config_of(&mut self, folder: &Place, triple: Option<&Triple>) -> Result<Arc<Config>> {
+    fn config_of(&mut self, folder: &Place, triple: Option<&Triple>) -> Result<FolderConfig> {
         let key = (folder.suite.id, folder.path.clone(), triple.cloned());
         if let Some(config) = self.configs.get(&key) {
-            return Ok(Arc::clone(config));
+            return Ok(config.clone());
         }
         let inherited = match folder.parent() {
             Some(parent) => self.config_of(&parent, triple)?,
             None if triple.is_some() => {
-                Arc::new(self.loader.load_suite(&folder.suite.config_file, triple)?)
+                self.loader.load_suite(&folder.suite.config_file, triple)?.1
             }
-            None => Arc::clone(&folder.suite.config),
+            None => self.suite_configs[folder.suite.id].clone(),
         };
-        let config =
-            self.loader.load_local(&inherited, &folder.source())?.map_or(inherited, Arc::new);
-        self.configs.insert(key, Arc::clone(&config));
+        let config = self.loader.load_local(inherited, &folder.source())?;
+        self.configs.insert(key, config.clone());
         Ok(config)
     }
 
@@ -157,7 +158,7 @@ impl Walker<'_> {
         match (place.source().metadata(), place.parent()) {
             (Ok(found), _) if found.is_dir() => self.collect_folder(place, false),
             (Ok(_), Some(folder)) => {
-                let config = self.config_of(&folder, None)?;
+                let config = self.config_of(&folder, None)?.config;
                 self.collect_named_file(place, &config)
             }
             _ => Ok(()),
@@ -167,7 +168,7 @@ impl Walker<'_> {
     fn collect_named_file(&mut self, file: &Place, config: &Arc<Config>) -> Result<()> {
         let name = file.name();
         match &config.format {
-            Format::Custom(_) => self.collect_custom(file, config),
+            Format::Python => self.collect_python(file, config),
             Format::GoogleTest(_) => self.add_googletest(file, config),
             Format::Shell(_) if !config.standalone_tests && !is_test_file(name, config) => Ok(()),
             Format::Shell(_) | Format::None => self.add(file.clone(), config, Kind::File),
@@ -185,7 +186,7 @@ impl Walker<'_> {
         {
             return Ok(());
         }
-        let config = self.config_of(folder, None)?;
+        let config = self.config_of(folder, None)?.config;
         if config.standalone_tests {
             if !config.suffixes.is_empty() || !config.excludes.is_empty() {
                 let message =
@@ -197,7 +198,7 @@ impl Walker<'_> {
         let entries = list(&source)?;
         match &config.format {
             Format::None => {}
-            Format::Custom(_) => self.collect_custom(folder, &config)?,
+            Format::Python => self.collect_python(folder, &config)?,
             Format::Shell(_) => {
                 for file in entries
                     .iter()
@@ -246,8 +247,8 @@ impl Walker<'_> {
         }
         let before = self.tests.len();
         // Its source root may be a folder that leads back here.
-        let leads_back =
-            self.open_folders.iter().filter(|(open, _)| *open == real).count() > self.suite_count;
+        let leads_back = self.open_folders.iter().filter(|(open, _)| *open == real).count()
+            > self.suite_configs.len();
         if !leads_back {
             self.collect_folder(&nested, is_link)?;
         }
@@ -258,14 +259,14 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn collect_custom(&mut self, place: &Place, config: &Arc<Config>) -> Result<()> {
-        let Format::Custom(hooks) = &config.format else { return Ok(()) };
-        for found in hooks.find_tests(&place.path, &place.source())? {
+    fn collect_python(&mut self, place: &Place, config: &Arc<Config>) -> Result<()> {
+        let Some(python) = &config.python else { return Ok(()) };
+        for found in find_python_tests(python, &place.path, &place.source())? {
             let test = Test {
                 suite: Arc::clone(&place.suite),
                 config: found.config.map_or_else(|| Arc::clone(config), Arc::new),
                 path: found.path,
-                kind: Kind::Custom { test: found.test, file: found.file },
+                kind: Kind::Python(found.test),
                 group: found.group,
                 triple: None,
                 copy: None,
@@ -306,8 +307,9 @@ impl Walker<'_> {
         for triple in
             triple::distinct(if asked_for.is_empty() { &config.triples } else { asked_for })
         {
-            let config =
-                self.config_of(&file.parent().unwrap_or_else(|| file.clone()), Some(&triple))?;
+            let config = self
+                .config_of(&file.parent().unwrap_or_else(|| file.clone()), Some(&triple))?
+                .config;
             if config.standalone_tests || is_test_file(file.name(), &config) {
                 variants.push(Test {
                     triple: Some(triple),
@@ -325,19 +327,19 @@ fn is_test_file(name: &str, config: &Config) -> bool {
         && config.suffixes.iter().any(|end| name.ends_with(end))
 }
 
-struct Entry {
+struct FolderEntry {
     name: String,
     is_folder: bool,
     is_link: bool,
 }
 
-fn list(folder: &Path) -> Result<Vec<Entry>> {
+fn list(folder: &Path) -> Result<Vec<FolderEntry>> {
     let read = || {
         let describe = |entry: std::io::Result<std::fs::DirEntry>| {
             let entry = entry?;
             let kind = entry.file_type()?;
             let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
-            Ok(Entry {
+            Ok(FolderEntry {
                 name: text::from_os(entry.file_name()),
                 is_folder,
                 is_link: kind.is_symlink(),

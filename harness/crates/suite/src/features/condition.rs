@@ -60,7 +60,12 @@ impl Condition {
 
     /// The value. A feature is asked for only if the value depends on it.
     pub fn holds(&self, features: &Features) -> Result<bool, PatternError> {
-        self.root.holds(features)
+        self.root.holds(features, "")
+    }
+
+    /// The value where a name that is a part of `triple` is true too, as before lit 16.
+    pub fn holds_for(&self, features: &Features, triple: &str) -> Result<bool, PatternError> {
+        self.root.holds(features, triple)
     }
 
     /// The value, supposing that of its `terms` only those that `is_true` accepts hold.
@@ -93,10 +98,10 @@ impl Node {
         }
     }
 
-    fn holds(&self, features: &Features) -> Result<bool, PatternError> {
+    fn holds(&self, features: &Features, triple: &str) -> Result<bool, PatternError> {
         let finds = |parts: &[Self], wanted: bool| {
             for part in parts {
-                if part.holds(features)? == wanted {
+                if part.holds(features, triple)? == wanted {
                     return Ok(true);
                 }
             }
@@ -105,8 +110,10 @@ impl Node {
         match self {
             Self::Any(parts) => finds(parts, true),
             Self::All(parts) => Ok(!finds(parts, false)?),
-            Self::Not(inner) => Ok(!inner.holds(features)?),
-            Self::Feature(name) => Ok(name == "true" || features.has(name)),
+            Self::Not(inner) => Ok(!inner.holds(features, triple)?),
+            Self::Feature(name) => {
+                Ok(name == "true" || triple.contains(name) || features.has(name))
+            }
             Self::Matching(_, pattern) => {
                 for name in features.names().chain(["true"]) {
                     if pattern.is_found_in(name)? && (name == "true" || features.has(name)) {

@@ -6,4 +6,4 @@ mod set;
 
 pub(crate) use condition::MAX_NESTING;
 pub use condition::{Condition, ConditionError};
-pub use set::{Availability, Features};
+pub use set::Features;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 /// Either the feature is there, or this says why not.
-pub type Availability = Result<(), String>;
+type Availability = Result<(), String>;
 
 type Probe = LazyLock<Availability, Box<dyn FnOnce() -> Availability + Send>>;
 
@@ -32,20 +32,21 @@ pub struct Features(BTreeMap<String, Feature>);
 impl Features {
     /// Makes a feature available.
     pub fn add(&mut self, name: impl Into<String>) {
-        self.set(name, Ok(()));
+        self.0.insert(name.into(), Feature::Known(Ok(())));
     }
 
     /// Makes a feature available, or records why it is not.
-    pub fn set(&mut self, name: impl Into<String>, availability: Availability) {
-        self.0.insert(name.into(), Feature::Known(availability));
+    pub fn set(&mut self, name: impl Into<String>, availability: Result<(), impl fmt::Display>) {
+        self.0.insert(name.into(), Feature::Known(availability.map_err(|why| why.to_string())));
     }
 
     /// Adds a feature that `probe` decides, once, when it is first asked for.
-    pub fn probe(
+    pub(crate) fn probe<Why: fmt::Display>(
         &mut self,
         name: impl Into<String>,
-        probe: impl FnOnce() -> Availability + Send + 'static,
+        probe: impl FnOnce() -> Result<(), Why> + Send + 'static,
     ) {
+        let probe = || probe().map_err(|why| why.to_string());
         self.0.insert(name.into(), Feature::Probed(Arc::new(LazyLock::new(Box::new(probe)))));
     }
 

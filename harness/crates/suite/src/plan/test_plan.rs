@@ -5,8 +5,8 @@ use system::os::{self, Environment};
 
 use super::additions::Additions;
 use super::shell::ShellPlan;
-use super::unmet::{Unsupported, unmet_conditions, with_value};
-use crate::config::{Config, CustomTest, Format, Marks, RunSettings, Valgrind};
+use super::unmet::{Unsupported, holding, unmet_conditions};
+use crate::config::{Config, Format, Marks, PythonTest, RunSettings, Valgrind};
 use crate::discovery::{GoogleTestProgram, Kind, Test};
 use crate::script::{Script, ScriptError, TestError};
 use crate::shell::Dialect;
@@ -36,7 +36,7 @@ pub enum Commands<'a> {
     },
     /// The format's own code decides everything else, even whether the test is supported.
     Python {
-        test: &'a CustomTest,
+        test: &'a PythonTest,
         marks: Marks,
     },
 }
@@ -111,7 +111,7 @@ impl<'a> TestPlan<'a> {
             (Kind::GoogleTest(program), _) => {
                 googletest(program, marks, settings, &mut environment)?
             }
-            (Kind::Custom { test, .. }, _) => (Commands::Python { test, marks }, false),
+            (Kind::Python(test), _) => (Commands::Python { test, marks }, false),
         };
         Ok(Self { commands, environment, expects_failure, timeout: test.timeout(settings) })
     }
@@ -134,7 +134,7 @@ fn shell_test(
     let script = Script::read(paths, format.preamble.is_empty())?;
     let in_file = |error: ScriptError| error.in_file(&script.paths.source);
     let expects_failure = || {
-        let holding = with_value(&script.directives.xfails, &config.features, true);
+        let holding = holding(&script.directives.xfails, config);
         holding.map(|it| !marks.xfail_not && (marks.xfail || !it.is_empty())).map_err(in_file)
     };
     if marks.exclude_xfail && expects_failure()? {

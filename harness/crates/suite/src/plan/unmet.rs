@@ -28,15 +28,23 @@ pub fn unmet_conditions<'a>(
     checks.into_iter().filter_map(move |check| check(config, directives, marks).transpose())
 }
 
-/// The conditions whose value is `wanted`.
-pub(super) fn with_value<'a>(
+/// The XFAIL or UNSUPPORTED conditions that are true.
+pub(super) fn holding<'a>(
+    conditions: &'a [Condition],
+    config: &Config,
+) -> Result<Vec<&'a Condition>, ScriptError> {
+    with_value(conditions, &config.features, &config.matched_triple, true)
+}
+
+fn with_value<'a>(
     conditions: &'a [Condition],
     features: &Features,
+    triple: &str,
     wanted: bool,
 ) -> Result<Vec<&'a Condition>, ScriptError> {
     let mut found = Vec::new();
     for condition in conditions {
-        let value = condition.holds(features);
+        let value = condition.holds_for(features, triple);
         if value.map_err(|error| ScriptFault::from(error).at(condition.line))? == wanted {
             found.push(condition);
         }
@@ -70,7 +78,7 @@ fn missing(
     features: &Features,
     describe: fn(&Condition) -> Unmet,
 ) -> Result<Option<Unsupported>, ScriptError> {
-    let missing = with_value(required, features, false)?;
+    let missing = with_value(required, features, "", false)?;
     if missing.is_empty() {
         return Ok(None);
     }
@@ -93,7 +101,7 @@ fn test_rules_out(
         unmet.push(Unmet::CommandLine);
         sources.push("lit-unsupported-marker");
     }
-    for condition in with_value(&directives.unsupported, &config.features, true)? {
+    for condition in holding(&directives.unsupported, config)? {
         unmet
             .push(Unmet::Unsupported { condition: condition.source.clone(), line: condition.line });
         sources.push(&condition.source);
@@ -113,7 +121,8 @@ fn limit_to_features(
 ) -> Result<Option<Unsupported>, ScriptError> {
     let limits = &config.limit_to_features;
     if limits.is_empty()
-        || !with_value(&directives.requires, &config.features.without(limits), false)?.is_empty()
+        || !with_value(&directives.requires, &config.features.without(limits), "", false)?
+            .is_empty()
     {
         return Ok(None);
     }

@@ -7,6 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+pub use normalize::TripleError;
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 /// Holds only letters, digits and `_.-`, so it is safe in a file name and in a command line.
@@ -19,6 +20,7 @@ impl Triple {
         Self(system::host::triple().into())
     }
 
+    /// The normal spelling.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -57,9 +59,9 @@ impl Triple {
 }
 
 impl FromStr for Triple {
-    type Err = String;
+    type Err = TripleError;
 
-    fn from_str(given: &str) -> Result<Self, String> {
+    fn from_str(given: &str) -> Result<Self, TripleError> {
         normalize::normalize(given).map(|normal| Self(normal.into()))
     }
 }

@@ -11,21 +11,30 @@ const EXAMPLE: &str = "a triple looks like x86_64-unknown-linux-gnu or x86_64-pc
 type Slots<'a> = [Option<&'a str>; 5];
 
 /// The word that makes a triple nonsense, and the parts that it could have been meant for.
-struct Stray<'a> {
+struct BadWord<'a> {
     word: &'a str,
     meant_for: &'static [Part],
 }
 
-pub fn normalize(given: &str) -> Result<String, String> {
+/// Why some text is not a triple.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TripleError {
+    #[error("a triple is limited to {MAX_LENGTH} characters")]
+    TooLong,
+    #[error("{} is not a target triple: {why}", text::quoted(.given))]
+    Malformed { given: String, why: String },
+}
+
+pub fn normalize(given: &str) -> Result<String, TripleError> {
     if given.len() > MAX_LENGTH {
-        return Err(format!("a triple is limited to {MAX_LENGTH} characters"));
+        return Err(TripleError::TooLong);
     }
-    let refusal = |why: String| format!("{} is not a target triple: {why}", text::quoted(given));
+    let refusal = |why: String| TripleError::Malformed { given: given.to_owned(), why };
     if let Some(odd) = given.chars().find(|c| !c.is_ascii_alphanumeric() && !"_.-".contains(*c)) {
         let advice = if odd == ',' { "give each triple on its own" } else { EXAMPLE };
         return Err(refusal(format!("it has {odd:?}; {advice}")));
     }
-    read(given).map_err(|Stray { word, meant_for }| {
+    read(given).map_err(|BadWord { word, meant_for }| {
         let quoted = text::quoted(word);
         let fault = match Part::of(word) {
             _ if word.is_empty() => "it names no architecture".to_owned(),
@@ -45,7 +54,7 @@ pub fn normalize(given: &str) -> Result<String, String> {
 fn corrected(given: &str) -> Option<String> {
     let mut attempt = given.to_ascii_lowercase().replace("x86-64", "x86_64");
     for _ in Part::ALL {
-        let Stray { word, meant_for } = match read(&attempt) {
+        let BadWord { word, meant_for } = match read(&attempt) {
             Ok(triple) => return Some(triple),
             Err(stray) => stray,
         };
@@ -56,18 +65,18 @@ fn corrected(given: &str) -> Option<String> {
     None
 }
 
-fn read(given: &str) -> Result<String, Stray<'_>> {
+fn read(given: &str) -> Result<String, BadWord<'_>> {
     let slots = place(&given.split('-').collect::<Vec<_>>())?;
     check(&slots)?;
     Ok(spell(slots))
 }
 
 /// Known words go to their own slots; another takes the first free slot after its left neighbour's.
-fn place<'a>(words: &[&'a str]) -> Result<Slots<'a>, Stray<'a>> {
+fn place<'a>(words: &[&'a str]) -> Result<Slots<'a>, BadWord<'a>> {
     let mut slots = Slots::default();
     for &word in words {
         if Part::of(word).is_some_and(|part| slots[part as usize].replace(word).is_some()) {
-            return Err(Stray { word, meant_for: &Part::ALL });
+            return Err(BadWord { word, meant_for: &Part::ALL });
         }
     }
     let mut next = 0;
@@ -75,18 +84,18 @@ fn place<'a>(words: &[&'a str]) -> Result<Slots<'a>, Stray<'a>> {
         let free = || (next..Part::ObjectFormat as usize).find(|&slot| slots[slot].is_none());
         let slot = Part::of(word).map(|part| part as usize).or_else(free);
         let slot =
-            slot.ok_or(Stray { word, meant_for: &[Part::Environment, Part::ObjectFormat] })?;
+            slot.ok_or(BadWord { word, meant_for: &[Part::Environment, Part::ObjectFormat] })?;
         slots[slot] = Some(word);
         next = slot + 1;
     }
     Ok(slots)
 }
 
-fn check<'a>(&[arch, vendor, system, environment, format]: &Slots<'a>) -> Result<(), Stray<'a>> {
+fn check<'a>(&[arch, vendor, system, environment, format]: &Slots<'a>) -> Result<(), BadWord<'a>> {
     let stray = |slot: Option<&'a str>| {
         slot.filter(|word| Part::of(word).is_none() && !["", "unknown", "none"].contains(word))
     };
-    let refuse = |word, meant_for| Err(Stray { word, meant_for });
+    let refuse = |word, meant_for| Err(BadWord { word, meant_for });
     if arch.and_then(Part::of).is_none() {
         refuse(arch.unwrap_or(""), &[Part::Architecture])
     } else if let Some(word) = stray(system) {

@@ -110,9 +110,7 @@ fn word(line: &str, start: usize) -> Word {
                 text.push(chars.next_if(|(_, c)| "\"\\$".contains(*c)).map_or(c, |(_, c)| c))
             }
             (None, '\'' | '"') => quote = Some(c),
-            (None, '\\') if host::BACKSLASH_ESCAPES => {
-                text.extend(chars.next().map(|(_, c)| c))
-            }
+            (None, '\\') if host::BACKSLASH_ESCAPES => text.extend(chars.next().map(|(_, c)| c)),
             // A subshell's parenthesis is a word of its own; those of `-DF(x)=x` are not.
             (None, '(') if offset == 0 => return Word { text: c.to_string(), end: start + 1 },
             (None, _) if text::is_space(c) || is_separator(c) || c == '<' || c == '>' => {

@@ -6,10 +6,12 @@ mod retarget;
 pub use commands::{Command, Word, commands};
 pub use retarget::TargetUse;
 
+use system::os::Environment;
+
 use crate::config::{Config, Settings};
 use crate::diagnostics::Diagnostics;
 use crate::discovery::{FoundTest, Test};
-use crate::script::Script;
+use crate::script::{Directives, Script};
 
 /// Why a test runs only for the suite's default target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,16 +83,19 @@ struct Behaviour<'a> {
     commands: Option<Vec<String>>,
     conditions: Vec<Option<bool>>,
     unsupported: bool,
-    environment: &'a system::os::Environment,
+    environment: &'a Environment,
 }
 
 impl<'a> Behaviour<'a> {
     fn of(script: &Script, config: &'a Config) -> Self {
         let lines = script.run_lines(config).ok();
-        let conditions = config.requires.iter().chain(script.directives.conditions());
+        let Directives { requires, unsupported, xfails, .. } = &script.directives;
+        let required = config.requires.iter().chain(requires).map(|it| it.holds(&config.features));
+        let others = unsupported.iter().chain(xfails);
+        let others = others.map(|it| it.holds_for(&config.features, &config.matched_triple));
         Self {
             commands: lines.map(|lines| lines.into_iter().map(|line| line.command).collect()),
-            conditions: conditions.map(|it| it.holds(&config.features).ok()).collect(),
+            conditions: required.chain(others).map(Result::ok).collect(),
             unsupported: config.unsupported,
             environment: &config.environment,
         }

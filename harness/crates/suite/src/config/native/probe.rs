@@ -8,10 +8,26 @@ use system::capture::Capture;
 use system::os::{self, Environment, ProcessTree};
 use system::{paths, text};
 
-use crate::features::Availability;
-use crate::pyregex::Pattern;
+use crate::pyregex::{Pattern, PatternError};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// Why a probe's feature is missing.
+#[derive(Debug, thiserror::Error)]
+pub enum ProbeFailure {
+    #[error("{} was not found", text::quoted(.0))]
+    NotFound(String),
+    #[error("`{command}` could not start: {}", text::cause(.cause))]
+    NotStarted { command: String, cause: std::io::Error },
+    #[error("`{command}` did not end within {} s", TIME_LIMIT.as_secs())]
+    TimedOut { command: String },
+    #[error("`{command}` exited {status}: {first_line}")]
+    Failed { command: String, status: i32, first_line: String },
+    #[error("`{command}` did not print {}", text::quoted(.expected))]
+    NotPrinted { command: String, expected: String },
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+}
 
 pub struct Probe {
     pub args: Vec<String>,
@@ -21,13 +37,12 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn run(&self) -> Availability {
+    pub fn run(&self) -> Result<(), ProbeFailure> {
         let name = self.args.first().map_or("", String::as_str);
-        let shown = self.args.iter().map(|arg| text::shell_word(arg)).collect::<Vec<_>>().join(" ");
         let beside_config = name.contains('/').then(|| text::join(&self.folder, name));
         let program = beside_config
             .or_else(|| paths::find_program(name, &self.environment))
-            .ok_or_else(|| format!("{} was not found", text::quoted(name)))?;
+            .ok_or_else(|| ProbeFailure::NotFound(name.to_owned()))?;
         let command = os::ProcessSpec {
             program: &program,
             args: &self.args,
@@ -55,22 +70,20 @@ impl Probe {
         let timed_out = tree.is_cancelled();
         tree.clear();
         let output = output.text();
-        let first_words =
-            output.lines().find(|line| !line.trim().is_empty()).unwrap_or("no output");
-        match (ended, &self.expected) {
-            (Err(error), _) => Err(format!("`{shown}` could not start: {}", text::cause(&error))),
-            _ if timed_out => {
-                Err(format!("`{shown}` did not end within {} s", TIME_LIMIT.as_secs()))
+        let words: Vec<_> = self.args.iter().map(|arg| text::shell_word(arg)).collect();
+        let command = words.join(" ");
+        match (ended.map(|ended| ended.status), &self.expected) {
+            (Err(cause), _) => Err(ProbeFailure::NotStarted { command, cause }),
+            _ if timed_out => Err(ProbeFailure::TimedOut { command }),
+            (Ok(0), Some(expected)) if !expected.is_found_in(&output)? => {
+                Err(ProbeFailure::NotPrinted { command, expected: expected.source().to_owned() })
             }
-            (Ok(ended), _) if ended.status != 0 => {
-                Err(format!("`{shown}` exited {}: {first_words}", ended.status))
+            (Ok(0), _) => Ok(()),
+            (Ok(status), _) => {
+                let first_line = output.lines().find(|line| !line.trim().is_empty());
+                let first_line = first_line.unwrap_or("no output").to_owned();
+                Err(ProbeFailure::Failed { command, status, first_line })
             }
-            (Ok(_), Some(expected))
-                if !expected.is_found_in(&output).map_err(|error| error.to_string())? =>
-            {
-                Err(format!("`{shown}` did not print {}", text::quoted(expected.source())))
-            }
-            (Ok(_), _) => Ok(()),
         }
     }
 }

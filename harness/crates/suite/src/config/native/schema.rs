@@ -5,15 +5,16 @@ use std::num::NonZeroUsize;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, MapAccess, Visitor};
 
-use crate::config::CudaOptions;
+use super::position::CheckedKey;
+use crate::config::cuda::CudaOptions;
 use crate::shell::Dialect;
 use crate::triple::Triple;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct File {
+pub struct Keys {
     pub version: Option<u32>,
     pub name: Option<String>,
     pub source_root: Option<String>,
@@ -89,10 +90,11 @@ impl<'de, Value: Deserialize<'de>> Visitor<'de> for Table<Value> {
         mut self,
         mut entries: Entries,
     ) -> Result<Self, Entries::Error> {
-        while let Some((key, value)) = entries.next_entry::<String, Value>()? {
-            if self.0.insert(key.clone(), value).is_some() {
-                return Err(de::Error::custom(format_args!("`{key}` is given twice")));
-            }
+        loop {
+            let refuse =
+                |key: &str| self.0.contains_key(key).then(|| format!("`{key}` is given twice"));
+            let Some(key) = entries.next_key_seed(CheckedKey(&refuse))? else { break };
+            self.0.insert(key, entries.next_value()?);
         }
         Ok(self)
     }

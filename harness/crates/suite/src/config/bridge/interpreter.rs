@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use system::{paths, text};
 
-use crate::config::Settings;
+use crate::config::settings::Settings;
 
 pub struct Interpreter {
     pub python: PathBuf,

@@ -13,7 +13,8 @@ use system::scratch::Scratch;
 use system::text;
 
 use super::interpreter;
-use crate::config::{ConfigError, Settings};
+use crate::config::error::ConfigError;
+use crate::config::settings::Settings;
 use crate::diagnostics::{Diagnostics, Level};
 use crate::triple::Triple;
 
@@ -42,6 +43,7 @@ const FILES: &[(&str, &[u8])] = &embedded![
 /// How long a Python that has closed its pipes may take to end.
 const EXIT_GRACE: Duration = Duration::from_secs(10);
 
+/// A running Python, which answers one request at a time.
 #[derive(Debug)]
 pub struct Bridge {
     pub(super) python: PathBuf,
@@ -63,6 +65,7 @@ struct Reply<Answer> {
 }
 
 impl Bridge {
+    /// Starts the Python that suits `config_file`. With a `triple`, configs see that as their target.
     pub fn start(
         config_file: &Path,
         triple: Option<&Triple>,
@@ -119,7 +122,7 @@ impl Bridge {
     }
 
     /// Calls a method of the bridge's `Session`. `subject` is the file to blame if Python dies.
-    pub(super) fn ask<Answer: DeserializeOwned>(
+    pub fn ask<Answer: DeserializeOwned>(
         &self,
         method: &str,
         subject: &Path,

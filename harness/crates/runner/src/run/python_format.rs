@@ -1,0 +1,83 @@
+//! Formats written in Python, under rlit's scheduler.
+
+use results::{TestCode, TestResult, Unmet};
+use suite::config::{Marks, PythonTest, find_python_tests};
+use suite::discovery::Test;
+use suite::features::Condition;
+use suite::plan::TestPlan;
+use suite::script::{Script, located};
+use system::text;
+
+use super::Executor;
+use super::worker::Worker;
+
+/// A format that keeps the time limit itself gets this long to write its own account of it.
+const GRACE_SECONDS: u64 = 2;
+
+/// Runs a plan's `Commands::Python`.
+pub fn run(
+    executor: &Executor,
+    test: &Test,
+    plan: &TestPlan<'_>,
+    python: &PythonTest,
+    marks: Marks,
+    worker: &Worker,
+) -> TestResult {
+    let timeout = plan.timeout;
+    worker.set_time_limit(if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 });
+    let mut variables = executor.temp_variables.clone();
+    variables.extend(cuda::variables(&test.config, &plan.environment));
+    match python.run(&worker.tree, marks, timeout, &variables) {
+        _ if worker.tree.is_cancelled() => {
+            TestResult::new(TestCode::Timeout, format!("Reached timeout of {timeout} seconds"))
+        }
+        Ok(result) => with_lines(result, test),
+        Err(error) => {
+            TestResult::new(TestCode::Unresolved, located(&test.file(), None, text::cause(&error)))
+        }
+    }
+}
+
+/// The config's updaters take lit's own objects, so a failed shell test runs again under lit's runner. None if
+/// no updater had anything to say.
+pub fn run_updaters(
+    executor: &Executor,
+    test: &Test,
+    plan: &TestPlan<'_>,
+    worker: &Worker,
+) -> Option<TestResult> {
+    // lit's runner would leave the triple out.
+    let config = test
+        .config
+        .python
+        .as_ref()
+        .filter(|_| executor.settings.has_updaters && test.triple.is_none())?;
+    let marks = test.marks(&executor.settings.command_line.overrides);
+    let result = match find_python_tests(config, &test.path, &test.source_path()) {
+        Ok(found) => run(executor, test, plan, &found.first()?.test, marks, worker),
+        Err(error) => TestResult::new(TestCode::Unresolved, error.to_string()),
+    };
+    let has_spoken = result.updater_messages.iter().any(Option::is_some);
+    (has_spoken || result.code == TestCode::Unresolved).then_some(result)
+}
+
+/// Python does not keep the lines of a test's conditions.
+fn with_lines(mut result: TestResult, test: &Test) -> TestResult {
+    if !result.unmet.is_empty()
+        && let Ok(Script { directives, .. }) = Script::read(test.paths(), false)
+    {
+        let find = |all: &[Condition], source| all.iter().find(|it| it.source == source)?.line;
+        for unmet in &mut result.unmet {
+            match unmet {
+                Unmet::Requires { condition, line } => {
+                    *line = find(&directives.requires, condition.clone());
+                }
+                Unmet::Unsupported { condition, line } => {
+                    *line = find(&directives.unsupported, condition.clone());
+                }
+                _ => {}
+            }
+        }
+    }
+    result
+}
