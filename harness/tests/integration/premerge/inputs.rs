@@ -40,6 +40,15 @@ fn three_formats_of_one_run_say_the_same() {
 }
 
 #[test]
+fn the_results_file_gives_its_steps_without_parsing_their_text() {
+    let report: results::formats::Report =
+        results::formats::read(mixed().read("r.jsonl").as_bytes());
+    let steps = report.tests.iter().find_map(|test| test.result.output.transcript()).unwrap();
+    assert!(!steps.was_parsed);
+    assert_eq!(steps.failing_step().unwrap().commands[0].status, 1);
+}
+
+#[test]
 fn a_killed_run_reports_what_had_ended() {
     let sleep = "RUN: python3 -c 'import os, time; [time.sleep(0.1) for _ in range(600) if os.path.exists(r\"%s\")]'";
     let project = Project::native("").test("a", format!("RUN: {FAILS}")).test("b", sleep);

@@ -32,6 +32,9 @@ pub enum Problem {
         planned.map(|planned| format!(" of {planned}")).unwrap_or_default()
     )]
     Stopped { unfinished: usize, planned: Option<usize> },
+    /// So many tests of a JUnit file that has no `RunStatus`.
+    #[error("the run seems to have been cut short, with {} skipped for a \"User interrupt\"", counted(*.0, "test"))]
+    Interrupted(usize),
     #[error("the run had {} outside its tests", counted(*.0, "error"))]
     Errors(usize),
     #[error("the file has {} of the {written} written", counted(*found, "result"))]

@@ -33,11 +33,12 @@ pub(super) fn class_and_name(id: &TestId) -> (String, String) {
     (format!("{suite}.{}", folder.replace('.', "_")), format!("{name}{triple}"))
 }
 
-/// Whether lit could have given these names to one test of a GoogleTest program: the class is
+/// Whether these are lit's usual names for one test of a GoogleTest program: the class is
 /// `SUITE.FOLDER/PROGRAM/GROUP`, and the group and the name are made of C++ identifiers.
 ///
 /// A shard that never began ends in two numbers instead, and a whole program has the folder `.`,
-/// written `_`, in the group's place.
+/// written `_`, in the group's place. `--no-gtest-sharding` leaves out the folder and the
+/// program, so its tests look like files, and a skipped one makes the results incomplete.
 pub(super) fn is_googletest_case(class: &str, name: &str) -> bool {
     let Some((program, group)) = class.rsplit_once('/') else { return false };
     let is_identifiers = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_/".contains(c));

@@ -38,8 +38,8 @@ struct Parser {
     has_root: bool,
     declares_failures: bool,
     lists_failures: bool,
-    /// Tests that lit says it skipped for an interrupt, and that cannot have skipped themselves.
-    unfinished: usize,
+    /// Tests that lit says it skipped for an interrupt, less those that plainly skipped themselves.
+    interrupted: usize,
 }
 
 #[derive(Default)]
@@ -80,11 +80,14 @@ pub(crate) fn read<T: From<ReportedTest>>(
         buffer.clear();
     }
     let status = RunStatus {
-        unfinished: parser.root.get(names::UNFINISHED).parse().unwrap_or(parser.unfinished),
+        unfinished: parser.root.get(names::UNFINISHED).parse().unwrap_or(0),
         errors: parser.root.get(names::ERRORS).parse().unwrap_or(0),
         no_execute: parser.root.get(names::NO_EXECUTE) == "true",
     };
     report.problems.extend(status.problem());
+    if parser.interrupted > 0 && parser.root.get(names::UNFINISHED).parse::<usize>().is_err() {
+        report.problems.push(Problem::Interrupted(parser.interrupted));
+    }
     if parser.declares_failures && !parser.lists_failures {
         return Err(Problem::UnlistedFailures);
     }
@@ -166,7 +169,7 @@ impl Parser {
                 if attributes.get("message") == names::INTERRUPTED
                     && !names::is_googletest_case(class, name)
                 {
-                    self.unfinished += 1;
+                    self.interrupted += 1;
                 }
             }
             ("flakyFailure" | "flakyError" | "rerunFailure" | "rerunError", Some(test)) => {

@@ -8,7 +8,7 @@ mod write;
 pub(super) use read::read;
 pub(super) use schema::MARK;
 pub use schema::{
-    BadPlatformName, Header, Plan, ShardPlan, VERSION, check_platform_name, digest, is_commit_id,
-    seconds_since_1970,
+    BadPlatformName, Header, Plan, ShardPlan, TestFiles, VERSION, check_platform_name, digest,
+    is_commit_id, seconds_since_1970,
 };
-pub use write::{TestFiles, Writer};
+pub use write::Writer;

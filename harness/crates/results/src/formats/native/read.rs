@@ -97,12 +97,13 @@ fn test(Entry { name, code, seconds, at, failure }: Entry, header: &Header) -> R
         None => test = test.with_output(&failure.output),
     }
     test.result.attempts = failure.attempts;
+    let files = failure.files;
     test.source = TestSource {
-        runner: TestRunner::Rlit([header.flags.clone(), failure.select].concat()),
-        file: Some(failure.file),
-        digest: failure.digest,
-        source_root: failure.source_root,
-        exec_root: failure.exec_root,
+        runner: TestRunner::Rlit([header.flags.clone(), files.select].concat()),
+        file: Some(files.file),
+        digest: files.digest,
+        source_root: files.source_root,
+        exec_root: files.exec_root,
         repository: header.root.clone(),
         ..TestSource::default()
     };

@@ -18,6 +18,7 @@ pub struct Header {
     /// What `--platform` said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub platform: Option<String>,
+    /// The platform that rlit was built for.
     pub host: String,
     /// Seconds since 1970.
     pub started: f64,
@@ -42,6 +43,7 @@ pub(super) enum Line {
 /// What a run is about to do.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
+    /// How many are selected.
     pub tests: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<ShardPlan>,
@@ -79,6 +81,7 @@ fn checksum(names: impl Iterator<Item = String>) -> u32 {
     names.map(hash).fold(0, u32::wrapping_add)
 }
 
+/// One test. A code that lit does not define is a failure if there is a `failure`.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub name: String,
@@ -96,13 +99,8 @@ pub(super) struct Entry {
 #[serde(default)]
 pub(super) struct FailureEntry {
     pub attempts: u32,
-    pub file: String,
-    /// Of the test's file, if that is its source.
-    pub digest: Option<String>,
-    /// The arguments that make rlit run this test alone.
-    pub select: Vec<String>,
-    pub source_root: String,
-    pub exec_root: String,
+    #[serde(flatten)]
+    pub files: TestFiles,
     /// lit's text, and then the notes.
     pub output: String,
     /// The `Output` that the text was made from. It stays JSON, so that a shape from another
@@ -114,6 +112,20 @@ pub(super) struct FailureEntry {
     pub notes: Option<serde_json::Value>,
 }
 
+/// Where a failing test is, which its result does not say.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestFiles {
+    pub file: String,
+    /// Of `file`, if that is the test's source.
+    pub digest: Option<String>,
+    /// The arguments that make rlit run this test alone.
+    pub select: Vec<String>,
+    pub source_root: String,
+    pub exec_root: String,
+}
+
+/// The last line of a run that was not killed.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct End {
     pub seconds: f64,

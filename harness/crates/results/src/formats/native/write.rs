@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use system::text;
 
-use super::schema::{End, Entry, FailureEntry, Header, Line, Plan, seconds_since_1970};
+use super::schema::{End, Entry, FailureEntry, Header, Line, Plan, TestFiles, seconds_since_1970};
 use crate::code::TestCode;
 use crate::formats::run::RunStatus;
 use crate::id::TestId;
@@ -17,18 +17,6 @@ pub struct Writer<W> {
     out: W,
     started: f64,
     results: usize,
-}
-
-/// Where a failing test is, which its result does not say.
-#[derive(Debug, Default)]
-pub struct TestFiles {
-    pub file: String,
-    /// Of `file`, if that is the test's source.
-    pub digest: Option<String>,
-    /// The arguments that make rlit run this test alone.
-    pub select: Vec<String>,
-    pub source_root: String,
-    pub exec_root: String,
 }
 
 impl<W: Write> Writer<W> {
@@ -75,16 +63,11 @@ impl<W: Write> Writer<W> {
 }
 
 fn failure_entry(result: &TestResult, files: TestFiles) -> FailureEntry {
-    let TestFiles { file, digest, select, source_root, exec_root } = files;
     let has_notes = !result.notes.is_empty();
     let has_steps = has_notes || !matches!(result.output, Output::Text(_));
     FailureEntry {
         attempts: result.attempts,
-        file,
-        digest,
-        select,
-        source_root,
-        exec_root,
+        files,
         output: result.text(),
         steps: has_steps.then(|| serde_json::json!(result.output)),
         notes: has_notes.then(|| serde_json::json!(result.notes)),
