@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use authoring::lint::{self, Outcome, Rule};
+use authoring::lint::{self, LintReport, Rule};
 use clap::{CommandFactory, Parser, ValueEnum};
 use suite::config::Settings;
 use suite::diagnostics::{Diagnostics, Level, say};
@@ -62,7 +62,8 @@ pub fn run(args: Vec<String>) -> Result<u8> {
     let mut list =
         TestList::load(&paths, &settings(config)?, Variants::All, &diagnostics, &scratch)?;
     let found = std::mem::take(&mut list.tests);
-    let (mut tests, others): (Vec<Test>, Vec<Test>) = found.into_iter().partition(lint::can_lint);
+    let (mut tests, others): (Vec<Test>, Vec<Test>) =
+        found.into_iter().partition(Test::is_shell_test);
     ensure!(
         !tests.is_empty(),
         "none of these tests is a plain ShTest, so there is nothing to lint"
@@ -75,12 +76,19 @@ pub fn run(args: Vec<String>) -> Result<u8> {
     }
     cuda::equip(&mut tests, None, &scratch);
 
-    let outcome =
+    let linted =
         if fix { lint::lint_and_fix(&tests, &disable) } else { lint::lint(&tests, &disable) };
-    outcome.warnings.iter().for_each(|warning| diagnostics.warning(harmless(warning)));
-    outcome.errors.iter().for_each(|error| say(format_args!("rlit: error: {}", harmless(error))));
-    report::print(&render(&outcome, format))?;
-    Ok(match (outcome.errors.is_empty(), outcome.findings.is_empty()) {
+    for (file, error) in &linted.unexpanded {
+        let (file, line) = (file.display(), error.line.unwrap_or(1));
+        let warning = format!("{file}:{line}: the RUN lines are not linted: {}", error.cause);
+        diagnostics.warning(harmless(&warning));
+    }
+    linted
+        .errors
+        .iter()
+        .for_each(|error| say(format_args!("rlit: error: {}", harmless(&error.to_string()))));
+    report::print(&render(&linted, format))?;
+    Ok(match (linted.errors.is_empty(), linted.findings.is_empty()) {
         (false, _) => TROUBLE,
         (true, false) => HAS_FINDINGS,
         (true, true) => 0,
@@ -108,13 +116,13 @@ fn settings(given: ConfigFlags) -> Result<Settings> {
     Ok(options::settings(&run, Order::Lexical))
 }
 
-fn render(outcome: &Outcome, format: Format) -> String {
+fn render(linted: &LintReport, format: Format) -> String {
     match format {
-        Format::Text => output::plain(outcome, Screen::of_stdout()),
-        Format::Json => output::json(outcome),
+        Format::Text => output::plain(linted, Screen::of_stdout()),
+        Format::Json => output::json(linted),
         Format::Github => {
             let workspace = std::env::var_os("GITHUB_WORKSPACE").filter(|top| !top.is_empty());
-            output::github(outcome, &paths::real(workspace.unwrap_or_else(|| ".".into()).as_ref()))
+            output::github(linted, &paths::real(workspace.unwrap_or_else(|| ".".into()).as_ref()))
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use authoring::lint::{Finding, Outcome};
+use authoring::lint::{Finding, LintReport};
 use results::annotation;
 use serde_json::json;
 use system::paths;
@@ -13,9 +13,9 @@ use crate::report::screen::{Screen, Style, harmless};
 
 const JSON_VERSION: u32 = 1;
 
-pub fn plain(outcome: &Outcome, screen: Screen) -> String {
+pub fn plain(linted: &LintReport, screen: Screen) -> String {
     let mut output = String::new();
-    for finding in &outcome.findings {
+    for finding in &linted.findings {
         let Finding { line, column, problem, .. } = finding;
         let place = screen.paint(
             Style::BOLD,
@@ -32,10 +32,10 @@ pub fn plain(outcome: &Outcome, screen: Screen) -> String {
         _ = writeln!(output, " {line} | {before}{marked}{after}\n {margin} | {indent}{marks}");
         _ = writeln!(output, " {margin} = {label} {}\n", harmless(&problem.help));
     }
-    output + &summary(outcome)
+    output + &summary(linted)
 }
 
-fn summary(Outcome { findings, files, fixed, .. }: &Outcome) -> String {
+fn summary(LintReport { findings, files, fixed, .. }: &LintReport) -> String {
     let mut summary =
         format!("{} in {}", counted(findings.len(), "finding"), counted(*files, "file"));
     let fixable = findings.iter().filter(|finding| finding.problem.fix.is_some()).count();
@@ -47,7 +47,7 @@ fn summary(Outcome { findings, files, fixed, .. }: &Outcome) -> String {
     summary + "\n"
 }
 
-pub fn json(outcome: &Outcome) -> String {
+pub fn json(linted: &LintReport) -> String {
     let describe = |finding: &Finding| {
         let Finding { line, column, problem, excerpt, .. } = finding;
         json!({
@@ -62,8 +62,8 @@ pub fn json(outcome: &Outcome) -> String {
             "fix": problem.fix,
         })
     };
-    let findings: Vec<_> = outcome.findings.iter().map(describe).collect();
-    let report = json!({ "version": JSON_VERSION, "files": outcome.files, "fixed": outcome.fixed, "findings": findings });
+    let findings: Vec<_> = linted.findings.iter().map(describe).collect();
+    let report = json!({ "version": JSON_VERSION, "files": linted.files, "fixed": linted.fixed, "findings": findings });
     format!("{report:#}\n")
 }
 
@@ -72,7 +72,7 @@ fn end_column(finding: &Finding) -> usize {
 }
 
 /// GitHub takes paths from the top of the repository, which `workspace` should be.
-pub fn github(outcome: &Outcome, workspace: &Path) -> String {
+pub fn github(linted: &LintReport, workspace: &Path) -> String {
     let annotate = |finding: &Finding| {
         let Finding { file, line, column, problem, .. } = finding;
         let file = text::printable(text::from_os(file.strip_prefix(workspace).unwrap_or(file)));
@@ -86,5 +86,5 @@ pub fn github(outcome: &Outcome, workspace: &Path) -> String {
         let message = format!("{}\n{}", harmless(&problem.message), harmless(&problem.help));
         annotation::error(&properties, &message) + "\n"
     };
-    outcome.findings.iter().map(annotate).collect::<String>() + &summary(outcome)
+    linted.findings.iter().map(annotate).collect::<String>() + &summary(linted)
 }

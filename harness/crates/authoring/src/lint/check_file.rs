@@ -7,20 +7,20 @@ use filecheck::internals::outline::{Call, Directive};
 use suite::script;
 use system::text;
 
-use super::leads::{Lead, leads, marker_before};
-use super::readers::Readers;
+use super::check_uses::CheckFileUses;
+use super::first_words::{FirstWord, first_words, marker_before};
 use super::spelling::words;
 use super::test_script::keyword_span;
 
 pub struct CheckFile<'a> {
     pub contents: &'a [u8],
-    pub readers: &'a Readers,
+    pub uses: &'a CheckFileUses,
     /// By offset.
-    pub live: BTreeMap<usize, Directive>,
+    pub directives: BTreeMap<usize, Directive>,
     /// Each enabled prefix, with the parts of the file in which it is.
     enabled: BTreeMap<String, Vec<Range<usize>>>,
     /// Prefixes that may run where rlit cannot see it, or that a disabled RUN line names.
-    excused: HashSet<String>,
+    possible_prefixes: HashSet<String>,
     used: HashSet<&'a [u8]>,
     comment_prefixes: Vec<&'a [u8]>,
     /// How this file's directives, FileCheck's and lit's, are commented.
@@ -30,10 +30,10 @@ pub struct CheckFile<'a> {
 }
 
 impl<'a> CheckFile<'a> {
-    pub fn new(contents: &'a [u8], readers: &'a Readers) -> Self {
-        let (mut live, mut enabled) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+    pub fn new(contents: &'a [u8], uses: &'a CheckFileUses) -> Self {
+        let (mut directives, mut enabled) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
         let (mut scanned, mut comment_prefixes) = (HashSet::new(), BTreeSet::new());
-        for (call, part) in &readers.calls {
+        for (call, part) in &uses.calls {
             let part = part.start.min(contents.len())..part.end.min(contents.len());
             if !scanned.insert((call.check_prefixes(), call.comment_prefixes(), part.clone())) {
                 continue;
@@ -42,7 +42,7 @@ impl<'a> CheckFile<'a> {
             for prefix in call.check_prefixes() {
                 enabled.entry(text::decode(prefix)).or_default().push(part.clone());
             }
-            live.extend(
+            directives.extend(
                 call.directives(contents, part)
                     .into_iter()
                     .map(|found| (found.prefix.start, found)),
@@ -50,37 +50,40 @@ impl<'a> CheckFile<'a> {
         }
         let for_lit: Vec<_> = script::occurrences(contents).collect();
         let lit_lines = for_lit.iter().map(|found| found.line - 1).collect();
-        let mut excused = prefixes_of_disabled_calls(contents, &lit_lines);
-        excused.extend(readers.possible_prefixes.iter().cloned());
+        let mut possible_prefixes = prefixes_of_disabled_calls(contents, &lit_lines);
+        possible_prefixes.extend(uses.possible_prefixes.iter().cloned());
         Self {
             contents,
-            readers,
+            uses,
             enabled,
-            excused,
-            used: live.values().map(|directive| &contents[directive.prefix.clone()]).collect(),
+            possible_prefixes,
+            used: directives
+                .values()
+                .map(|directive| &contents[directive.prefix.clone()])
+                .collect(),
             comment_prefixes: comment_prefixes.into_iter().collect(),
-            markers: live
+            markers: directives
                 .keys()
                 .copied()
                 .chain(for_lit.iter().map(|found| keyword_span(found).start))
                 .map(|start| marker_before(contents, start))
                 .collect(),
             lit_lines,
-            live,
+            directives,
         }
     }
 
     /// The words that open a comment on a line where FileCheck finds nothing.
-    pub fn idle_leads(&self) -> Vec<Lead<'a>> {
-        let is_idle = |lead: &Lead<'_>| {
-            let is_in_comment = lead.is_in_common_comment()
-                || self.markers.contains(&lead.marker)
-                || (self.markers.is_empty() && lead.marker.is_none());
+    pub fn ignored_words(&self) -> Vec<FirstWord<'a>> {
+        let is_ignored = |first: &FirstWord<'_>| {
+            let is_in_comment = first.is_in_common_comment()
+                || self.markers.contains(&first.marker)
+                || (self.markers.is_empty() && first.marker.is_none());
             is_in_comment
-                && !self.lit_lines.contains(&lead.line_index)
-                && self.live.range(lead.line.clone()).next().is_none()
+                && !self.lit_lines.contains(&first.line_index)
+                && self.directives.range(first.line.clone()).next().is_none()
         };
-        leads(self.contents).filter(is_idle).collect()
+        first_words(self.contents).filter(is_ignored).collect()
     }
 
     pub fn enabled_at(&self, offset: usize) -> impl Iterator<Item = &str> {
@@ -92,17 +95,17 @@ impl<'a> CheckFile<'a> {
             .map(|(prefix, _)| prefix.as_str())
     }
 
-    pub fn is_excused(&self, prefix: &str) -> bool {
-        self.excused.contains(prefix)
+    pub fn may_be_enabled(&self, prefix: &str) -> bool {
+        self.possible_prefixes.contains(prefix)
     }
 
     pub fn has_directives(&self, prefix: &str) -> bool {
         self.used.contains(prefix.as_bytes())
     }
 
-    /// Whether FileCheck, given `prefix`, would take `head` for a directive in the place of the lead's word.
-    pub fn would_read(&self, lead: &Lead<'_>, prefix: &str, head: &str) -> bool {
-        let before = &self.contents[lead.line.start..lead.start];
+    /// Whether FileCheck, given `prefix`, would take `head` for a directive in the place of `first`.
+    pub fn would_read(&self, first: &FirstWord<'_>, prefix: &str, head: &str) -> bool {
+        let before = &self.contents[first.line.start..first.start];
         let line = [before, head.as_bytes(), b": pattern\n"].concat();
         let found = Call::with_prefix(prefix.as_bytes(), &self.comment_prefixes)
             .directives(&line, 0..line.len());
@@ -110,15 +113,15 @@ impl<'a> CheckFile<'a> {
     }
 
     /// Whether the nearest line above or below that is not blank is a directive that runs, indented alike.
-    pub fn is_among_directives(&self, lead: &Lead<'_>) -> bool {
-        let indent = &self.contents[lead.line.start..lead.start];
+    pub fn is_among_directives(&self, first: &FirstWord<'_>) -> bool {
+        let indent = &self.contents[first.line.start..first.start];
         let (above, below) =
-            (self.contents[..lead.line.start].trim_ascii_end(), &self.contents[lead.line.end..]);
+            (self.contents[..first.line.start].trim_ascii_end(), &self.contents[first.line.end..]);
         let next = self.contents.len() - below.trim_ascii_start().len();
         [above.len(), next].into_iter().any(|within| {
             let start = memchr::memrchr(b'\n', &self.contents[..within]).map_or(0, |end| end + 1);
             self.contents[start..].starts_with(indent)
-                && self.live.contains_key(&(start + indent.len()))
+                && self.directives.contains_key(&(start + indent.len()))
         })
     }
 }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use system::text;
 
-use super::Rule;
-use super::silence::Silences;
+use super::allow::AllowComments;
+use super::rule::Rule;
 
 /// How many bytes of a line are shown on each side of a finding's start.
 const SHOWN: usize = 200;
 
+/// What a rule has found, at a byte offset.
 #[derive(Debug, Clone)]
 pub struct Problem {
     pub rule: Rule,
@@ -23,7 +24,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(
+    pub(super) fn new(
         rule: Rule,
         span: Range<usize>,
         message: impl Into<String>,
@@ -32,11 +33,12 @@ impl Problem {
         Self { rule, span, message: message.into(), help: help.into(), fix: None }
     }
 
-    pub fn fixed_by(self, fix: Option<String>) -> Self {
+    pub(super) fn fixed_by(self, fix: Option<String>) -> Self {
         Self { fix, ..self }
     }
 }
 
+/// A problem with its place in a file, ready to be shown.
 #[derive(Debug)]
 pub struct Finding {
     pub file: PathBuf,
@@ -54,7 +56,7 @@ pub fn place(file: &Path, contents: &[u8], mut problems: Vec<Problem>) -> Vec<Fi
     problems.retain(|problem| problem.span.end <= contents.len());
     problems.sort_by_key(|problem| (problem.span.start, problem.rule));
     problems.dedup_by_key(|problem| (problem.span.start, problem.rule));
-    let silences = Silences::of(contents);
+    let allowed = AllowComments::of(contents);
     let mut at = if contents.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
     let (mut line_start, mut line, mut column) = (at, 1, 1);
     let mut findings = Vec::new();
@@ -65,7 +67,7 @@ pub fn place(file: &Path, contents: &[u8], mut problems: Vec<Problem>) -> Vec<Fi
         }
         column += text::decode(&contents[at.max(line_start)..start]).chars().count();
         at = start;
-        if !silences.covers(line, problem.rule) {
+        if !allowed.covers(line, problem.rule) {
             let excerpt = excerpt(&contents[line_start..], start - line_start, problem.span.len());
             findings.push(Finding { file: file.to_owned(), line, column, excerpt, problem });
         }

@@ -1,169 +1,129 @@
 //! Finds checks that can never fail. It runs nothing, and reads tests with the parsers that run them.
 //!
-//! `test_script` expands a test's commands, `readers` finds the FileCheck calls among them, and `check_file`
-//! shows a file as those calls see it. The `rules` judge these, and `output` and `fix` act on their findings.
+//! `test_script` expands a test's commands, `check_uses` finds the FileCheck calls among them, and
+//! `check_file` shows a file as those calls see it. The `rules` judge these, and `fix` acts on
+//! their findings.
 
+mod allow;
 mod check_file;
+mod check_uses;
 mod finding;
+mod first_words;
 mod fix;
-mod leads;
 mod neighbours;
-mod readers;
 mod rule;
 mod rules;
-mod silence;
 mod spelling;
 mod test_script;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use check_file::CheckFile;
-pub use finding::Finding;
-use finding::Problem;
-use readers::Readers;
+use check_uses::{CheckFileUses, TestUses};
+pub use finding::{Finding, Problem};
 pub use rule::Rule;
 use rules::KnownFeatures;
-use suite::config::Format;
 use suite::discovery::Test;
-use suite::script::TestPaths;
-use suite::shell::Dialect;
-use system::{paths, text};
+use suite::script::ScriptError;
+use system::paths;
 use test_script::TestScript;
 
-/// A mended RUN line enables checks, and a mended check shows its regex. Nothing goes deeper than a few steps.
+use crate::files::{self, FileError};
+
+/// A fixed RUN line enables checks, and a fixed check shows its regex. No chain is much longer.
 const MAX_FIX_ROUNDS: usize = 8;
 
+/// What linting some tests has found.
 #[derive(Default)]
-pub struct Outcome {
+pub struct LintReport {
     /// By file and line.
     pub findings: Vec<Finding>,
+    /// How many files were judged: the tests, and their check files.
     pub files: usize,
     pub fixed: usize,
-    /// About tests that could be linted only in part.
-    pub warnings: BTreeSet<String>,
-    /// About files that could not be read or written.
-    pub errors: Vec<String>,
+    /// The tests whose RUN lines cannot be expanded under their config, and so are not linted.
+    pub unexpanded: BTreeMap<PathBuf, ScriptError>,
+    pub errors: Vec<FileError>,
 }
 
-/// Only a ShTest's file is known to hold RUN lines.
-pub fn can_lint(test: &Test) -> bool {
-    test.is_shell_test()
-}
-
-pub fn lint(tests: &[Test], disabled: &[Rule]) -> Outcome {
+/// Lints `tests`, which must be ShTests, and the files that they give to FileCheck.
+pub fn lint(tests: &[Test], disabled: &[Rule]) -> LintReport {
     let features = KnownFeatures::of(tests);
-    let mut outcome = Outcome::default();
-    let mut files = BTreeMap::<PathBuf, File>::new();
+    let mut report = LintReport::default();
+    let mut files = BTreeMap::<PathBuf, LintedFile>::new();
     for test in tests {
-        let read = with_script(test, |script| {
-            let reading = readers::read(script);
-            let own = files.entry(paths::real(&script.paths.source)).or_default();
-            own.problems.extend(rules::of_script(script, &reading.invocations, &features));
-            for (path, readers) in reading.files {
-                files.entry(path).or_default().readers.merge(readers);
+        let script = match TestScript::read(test) {
+            Ok(script) => script,
+            Err(error) => {
+                report.errors.push(error);
+                continue;
             }
-            outcome.warnings.extend(script.expansion_error.as_ref().map(|error| {
-                let (file, line) = (script.paths.source.display(), error.line.unwrap_or(1));
-                format!("{file}:{line}: the RUN lines are not linted: {}", error.cause)
-            }));
-        });
-        outcome.errors.extend(read.err());
+        };
+        let uses = TestUses::of(&script);
+        let own = files.entry(paths::real(&script.paths.source)).or_default();
+        own.problems.extend(rules::of_script(&script, &uses.commands, &features));
+        for (path, uses) in uses.files {
+            files.entry(path).or_default().uses.merge(uses);
+        }
+        report.unexpanded.extend(script.expansion_error.map(|error| (script.paths.source, error)));
     }
-    let judge_all = |files: &BTreeMap<PathBuf, File>, only: Option<&BTreeSet<PathBuf>>| {
-        let chosen = files.iter().filter(|(path, _)| only.is_none_or(|only| only.contains(*path)));
-        chosen
-            .map(|(path, file)| (path.clone(), file.judge(path, disabled)))
-            .collect::<BTreeMap<_, _>>()
-    };
-    let mut judged = judge_all(&files, None);
-    // Searching the whole suite is worth it only for a file that seems to have idle checks.
-    let doubts = |findings: &Vec<Finding>| {
-        findings.iter().any(|finding| finding.problem.rule.depends_on_other_tests())
-    };
-    let doubtful: BTreeSet<PathBuf> = judged
-        .iter()
-        .filter(|(_, findings)| findings.as_ref().is_ok_and(doubts))
-        .map(|(path, _)| path.clone())
-        .collect();
-    if !doubtful.is_empty() {
-        let shared = add_neighbours(&mut files, &doubtful, tests);
-        judged.extend(judge_all(&files, Some(&shared)));
-    }
-    outcome.files = judged.len();
-    for findings in judged.into_values() {
-        match findings {
-            Ok(findings) => outcome.findings.extend(findings),
-            Err(error) => outcome.errors.push(error),
+    let mut judged: BTreeMap<_, _> =
+        files.iter().map(|(path, file)| (path.clone(), file.judge(path, disabled))).collect();
+    // Searching the whole suite is worth it only for a file that seems to have unused checks.
+    let mut suspects = BTreeSet::new();
+    for (path, findings) in &judged {
+        if findings.iter().flatten().any(|it| it.problem.rule.depends_on_other_tests()) {
+            suspects.insert(path.clone());
         }
     }
-    outcome
+    for (path, uses) in neighbours::uses_of(&suspects, tests) {
+        let file = files.entry(path.clone()).or_default();
+        file.uses.merge(uses);
+        judged.insert(path.clone(), file.judge(&path, disabled));
+    }
+    report.files = judged.len();
+    for findings in judged.into_values() {
+        match findings {
+            Ok(findings) => report.findings.extend(findings),
+            Err(error) => report.errors.push(error),
+        }
+    }
+    report
 }
 
 /// Applies the fixes, and gives the findings that are left.
-pub fn lint_and_fix(tests: &[Test], disabled: &[Rule]) -> Outcome {
-    let mut outcome = lint(tests, disabled);
+pub fn lint_and_fix(tests: &[Test], disabled: &[Rule]) -> LintReport {
+    let mut report = lint(tests, disabled);
     for _ in 0..MAX_FIX_ROUNDS {
-        let (count, errors) = fix::apply(&outcome.findings);
+        let (count, errors) = fix::apply(&report.findings);
         if count > 0 {
-            outcome = Outcome { fixed: outcome.fixed + count, ..lint(tests, disabled) };
+            report = LintReport { fixed: report.fixed + count, ..lint(tests, disabled) };
         }
         if count == 0 || !errors.is_empty() {
-            outcome.errors.extend(errors);
+            report.errors.extend(errors);
             break;
         }
     }
-    outcome
+    report
 }
 
 /// What the tests say about one file.
 #[derive(Default)]
-struct File {
-    readers: Readers,
+struct LintedFile {
+    uses: CheckFileUses,
+    /// Those of its commands and conditions, if it is a test.
     problems: Vec<Problem>,
 }
 
-impl File {
-    fn judge(&self, path: &Path, disabled: &[Rule]) -> Result<Vec<Finding>, String> {
-        let contents = read(path)?;
-        let mut problems = rules::of_check_file(&CheckFile::new(&contents, &self.readers));
+impl LintedFile {
+    fn judge(&self, path: &Path, disabled: &[Rule]) -> Result<Vec<Finding>, FileError> {
+        let contents = files::read(path)?;
+        let mut problems = rules::of_check_file(&CheckFile::new(&contents, &self.uses));
         problems.extend_from_slice(&self.problems);
         problems.retain(|problem| !disabled.contains(&problem.rule));
         Ok(finding::place(path, &contents, problems))
     }
-}
-
-/// Adds the calls that other tests make on the `doubtful` files, and says on which.
-fn add_neighbours(
-    files: &mut BTreeMap<PathBuf, File>,
-    doubtful: &BTreeSet<PathBuf>,
-    tests: &[Test],
-) -> BTreeSet<PathBuf> {
-    let mut shared = BTreeSet::new();
-    for test in neighbours::naming(doubtful, tests) {
-        let read = with_script(&test, |script| readers::read(script).files).unwrap_or_default();
-        for (path, readers) in read.into_iter().filter(|(path, _)| doubtful.contains(path)) {
-            files.entry(path.clone()).or_default().readers.merge(readers);
-            shared.insert(path);
-        }
-    }
-    shared
-}
-
-fn with_script<T>(test: &Test, work: impl FnOnce(&TestScript<'_>) -> T) -> Result<T, String> {
-    let Format::Shell(format) = &test.config.format else {
-        return Err(format!("{} is not a ShTest", test.name()));
-    };
-    let paths = TestPaths { forward_slashes: format.dialect == Dialect::External, ..test.paths() };
-    let contents = read(&paths.source)?;
-    Ok(work(&TestScript::read(&test.config, format, paths, &contents)))
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    // Opening a named pipe would wait for a writer.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return Err(format!("cannot read {}: it is not a regular file", path.display()));
-    }
-    std::fs::read(path)
-        .map_err(|error| format!("cannot read {}: {}", path.display(), text::cause(&error)))
 }

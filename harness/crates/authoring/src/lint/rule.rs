@@ -4,6 +4,7 @@ use std::fmt;
 
 use clap::ValueEnum;
 
+/// A kind of finding. Its name is the variant's, in kebab case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {

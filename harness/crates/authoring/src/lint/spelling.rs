@@ -54,7 +54,7 @@ fn bare_words(text: &str) -> Vec<String> {
 }
 
 /// Whether `text` is several words, with few numbers and symbols among them.
-pub fn is_wordy(text: &str) -> bool {
+pub fn is_mostly_words(text: &str) -> bool {
     let words = bare_words(text);
     let is_plain = |word: &&String| {
         word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"'-".contains(&byte))
@@ -70,11 +70,11 @@ pub fn is_only_words(text: &str) -> bool {
 }
 
 /// Whether `text` starts as a statement, an instruction or a compiler's message does, whatever its words.
-pub fn opens_code(text: &str) -> bool {
+pub fn starts_like_code(text: &str) -> bool {
     let Some((first, rest)) = text.split_once([' ', '\t']) else { return false };
     let has_operands = rest.split_whitespace().next().is_some_and(|operand| operand.ends_with(','));
     ["error:", "warning:", "remark:", "note:"].contains(&first)
-        || (KEYWORDS.contains(&first) && (has_operands || !is_wordy(text)))
+        || (KEYWORDS.contains(&first) && (has_operands || !is_mostly_words(text)))
 }
 
 /// Whether `text` names an IR value or a register, as `@main` and `%ymm0` do.
@@ -91,5 +91,6 @@ pub fn has_sigil(text: &str) -> bool {
 pub fn is_prose(text: &str) -> bool {
     let is_common = |word: &String| PROSE.split_whitespace().any(|common| common == word);
     let words = bare_words(text);
-    (words.len() > 1 && is_common(&words[0])) || (is_wordy(text) && words.iter().any(is_common))
+    (words.len() > 1 && is_common(&words[0]))
+        || (is_mostly_words(text) && words.iter().any(is_common))
 }

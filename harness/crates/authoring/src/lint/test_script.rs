@@ -4,21 +4,27 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use suite::config::{Config, ShellFormat};
+use suite::config::Config;
+use suite::discovery::Test;
 use suite::features::Condition;
 use suite::script::{
     self, Directives, Expansion, Keyword, Occurrence, RunLine, ScriptError, TestPaths,
 };
+use suite::shell::{self, Dialect, SyntaxError};
 use system::text;
+
+use crate::files::{self, FileError};
 
 /// Each combination of this many features in `%if`s is expanded.
 const MAX_TERMS: usize = 8;
 
+/// A `TestPlan` has the commands for this machine; lint needs them whatever the features are.
 pub struct TestScript<'a> {
     pub config: &'a Config,
-    pub format: &'a ShellFormat,
+    /// The shell that runs the test, wherever it does run.
+    pub dialect: Dialect,
     pub paths: TestPaths,
-    pub contents: &'a [u8],
+    pub contents: Vec<u8>,
     /// The lines that lit reads.
     pub occurrences: Vec<Occurrence>,
     /// Where lit stops reading.
@@ -26,6 +32,8 @@ pub struct TestScript<'a> {
     pub directives: Directives,
     /// The RUN lines in order, each once for every way in which it expands.
     pub lines: Vec<RunLine>,
+    /// By line. Such a line's `syntax` is the external shell's, so that its calls are still seen.
+    pub syntax_errors: Vec<(usize, SyntaxError)>,
     /// The features that `%if`s ask about.
     pub if_terms: BTreeSet<String>,
     /// Whether `lines` has every expansion.
@@ -37,38 +45,46 @@ pub struct TestScript<'a> {
 }
 
 impl<'a> TestScript<'a> {
-    pub fn read(
-        config: &'a Config,
-        format: &'a ShellFormat,
-        paths: TestPaths,
-        contents: &'a [u8],
-    ) -> Self {
-        let mut occurrences: Vec<_> = script::occurrences(contents).collect();
-        let stop = occurrences.iter().position(|found| found.ends_script(contents));
+    pub fn read(test: &'a Test) -> Result<Self, FileError> {
+        let (config, format) = (&*test.config, test.config.shell_format());
+        let paths =
+            TestPaths { forward_slashes: format.dialect == Dialect::External, ..test.paths() };
+        let contents = files::read(&paths.source)?;
+        let mut occurrences: Vec<_> = script::occurrences(&contents).collect();
+        let stop = occurrences.iter().position(|found| found.ends_script(&contents));
         let end = stop.map_or(contents.len(), |stop| occurrences[stop].rest.start);
         occurrences.truncate(stop.unwrap_or(usize::MAX));
-        let mut read = Self {
+        let (directives, parse_error) = match script::parse(&contents, format.preamble.is_empty()) {
+            Ok(directives) => (directives, None),
+            Err(error) => (Directives::default(), Some(error)),
+        };
+        // LLVM's configs define this feature where they use the external shell.
+        let needs_bash =
+            directives.requires.iter().flat_map(Condition::terms).any(|it| it == "shell");
+        let mut script = Self {
             config,
-            format,
+            dialect: if needs_bash { Dialect::External } else { format.dialect },
             paths,
             contents,
             occurrences,
             end,
-            directives: Directives::default(),
+            directives,
             lines: Vec::new(),
+            syntax_errors: Vec::new(),
             if_terms: BTreeSet::new(),
             is_complete: false,
-            parse_error: None,
+            parse_error,
             expansion_error: None,
         };
-        match script::parse(contents, format.preamble.is_empty()) {
-            Ok(directives) => {
-                read.directives = directives;
-                read.expansion_error = read.expand_every_arm().err();
-            }
-            Err(error) => read.parse_error = Some(error),
+        if script.parse_error.is_none() {
+            script.expansion_error = script.expand_every_arm().err();
         }
-        read
+        for line in script.lines.iter_mut().filter(|line| needs_bash || line.syntax.is_err()) {
+            let lenient = shell::parse(&line.command, Dialect::External);
+            let error = std::mem::replace(&mut line.syntax, lenient).err().filter(|_| !needs_bash);
+            script.syntax_errors.extend(line.line.zip(error));
+        }
+        Ok(script)
     }
 
     fn expand_every_arm(&mut self) -> Result<(), ScriptError> {
@@ -102,12 +118,6 @@ impl<'a> TestScript<'a> {
         Ok(())
     }
 
-    /// The test's own conditions, without its folder's.
-    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
-        let Directives { requires, unsupported, xfails, .. } = &self.directives;
-        requires.iter().chain(unsupported).chain(xfails)
-    }
-
     /// The text of the RUN, DEFINE and REDEFINE lines before expansion.
     pub fn written_commands(&self) -> String {
         let is_command = |found: &&Occurrence| {
@@ -137,6 +147,7 @@ impl<'a> TestScript<'a> {
     }
 }
 
+/// The bytes of a directive's keyword, with its colon.
 pub fn keyword_span(found: &Occurrence) -> Range<usize> {
     found.rest.start - found.keyword.spelling().len()..found.rest.start
 }

@@ -1,9 +1,7 @@
 //! Turns each test whose outcome can depend on the target into one test for each triple.
 
-mod commands;
 mod retarget;
 
-pub use commands::{Command, Word, commands};
 pub use retarget::TargetUse;
 
 use system::os::Environment;

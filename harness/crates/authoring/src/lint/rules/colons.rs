@@ -2,20 +2,22 @@
 
 use system::text;
 
-use crate::lint::Rule;
 use crate::lint::check_file::CheckFile;
 use crate::lint::finding::Problem;
-use crate::lint::leads::Lead;
-use crate::lint::spelling::{has_pattern_syntax, is_only_words, is_prose, is_wordy, opens_code};
+use crate::lint::first_words::FirstWord;
+use crate::lint::rule::Rule;
+use crate::lint::spelling::{
+    has_pattern_syntax, is_mostly_words, is_only_words, is_prose, starts_like_code,
+};
 
-pub fn check(file: &CheckFile<'_>, lead: &Lead<'_>) -> Option<Problem> {
-    let modifier = if lead.after.starts_with(b"{LITERAL}") { "{LITERAL}" } else { "" };
-    let head = format!("{}{modifier}", lead.word);
+pub fn check(file: &CheckFile<'_>, first: &FirstWord<'_>) -> Option<Problem> {
+    let modifier = if first.after.starts_with(b"{LITERAL}") { "{LITERAL}" } else { "" };
+    let head = format!("{}{modifier}", first.word);
     let is_its_prefix =
-        |prefix: &&str| lead.word.starts_with(prefix) && file.would_read(lead, prefix, &head);
+        |prefix: &&str| first.word.starts_with(prefix) && file.would_read(first, prefix, &head);
     let prefix =
-        file.enabled_at(lead.start).filter(is_its_prefix).min_by_key(|prefix| prefix.len())?;
-    let after = text::decode(&lead.after[modifier.len()..]);
+        file.enabled_at(first.start).filter(is_its_prefix).min_by_key(|prefix| prefix.len())?;
+    let after = text::decode(&first.after[modifier.len()..]);
     let pattern = after.trim_start_matches([' ', '\t']);
     let blanks = after.len() - pattern.len();
     // `ARM` or `A` may open any comment; `CHECK` and `ARM-NEXT` seldom do.
@@ -24,7 +26,7 @@ pub fn check(file: &CheckFile<'_>, lead: &Lead<'_>) -> Option<Problem> {
         let message = format!("`{head}` {fault}, so FileCheck ignores this line");
         let problem = Problem::new(
             rule,
-            lead.span(modifier.len() + replaced),
+            first.span(modifier.len() + replaced),
             message,
             format!("write `{head}:`"),
         );
@@ -32,7 +34,7 @@ pub fn check(file: &CheckFile<'_>, lead: &Lead<'_>) -> Option<Problem> {
     };
     if blanks > 0 && pattern.starts_with(':') && !pattern.starts_with("::") {
         let is_meant =
-            is_distinctive || has_pattern_syntax(pattern) || file.is_among_directives(lead);
+            is_distinctive || has_pattern_syntax(pattern) || file.is_among_directives(first);
         return problem(Rule::SpaceBeforeColon, blanks + 1, "has a space before its colon", true)
             .filter(|_| is_meant);
     }
@@ -48,18 +50,19 @@ pub fn check(file: &CheckFile<'_>, lead: &Lead<'_>) -> Option<Problem> {
         None => return None,
     };
     let is_meant = match pattern {
-        "" => lead.word.ends_with("-EMPTY"),
+        "" => first.word.ends_with("-EMPTY"),
         // No remark starts with `CHECK-NEXT;`.
         _ if head != prefix && replaced > 0 => true,
         _ if is_prose(pattern) => {
-            let is_code = opens_code(pattern) && (head != prefix || !is_wordy(pattern));
-            is_code && is_distinctive && file.is_among_directives(lead)
+            let is_code =
+                starts_like_code(pattern) && (head != prefix || !is_mostly_words(pattern));
+            is_code && is_distinctive && file.is_among_directives(first)
         }
         _ => is_distinctive || has_pattern_syntax(pattern),
     };
     // Words after a bare prefix could still be a remark, and `=` could stand for the colon or assign.
     let may_be_remark =
-        is_wordy(pattern) || (is_only_words(pattern) && !file.is_among_directives(lead));
+        is_mostly_words(pattern) || (is_only_words(pattern) && !file.is_among_directives(first));
     let assigns = pattern.trim_start_matches(['+', ':', '?', '|']).starts_with('=');
     let is_certain = (head != prefix || !may_be_remark) && !is_prose(pattern) && !assigns;
     problem(Rule::MissingColon, replaced, "has no colon", is_certain).filter(|_| is_meant)

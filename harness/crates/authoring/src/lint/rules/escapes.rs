@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use filecheck::internals::outline::LetterEscape;
 
-use crate::lint::Rule;
 use crate::lint::check_file::CheckFile;
 use crate::lint::finding::Problem;
+use crate::lint::rule::Rule;
 
 pub fn check(file: &CheckFile<'_>) -> Vec<Problem> {
-    let escapes = file.live.values().flat_map(|directive| &directive.escapes);
+    let escapes = file.directives.values().flat_map(|directive| &directive.escapes);
     let found = escapes.filter_map(|escape| {
         let span = escape.offset..escape.offset + 2;
         // FileCheck folds tabs into spaces, so `[ \t]` does its job.

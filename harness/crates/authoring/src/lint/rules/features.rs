@@ -9,8 +9,8 @@ use suite::features::Condition;
 use suite::script::Occurrence;
 use system::text;
 
-use crate::lint::Rule;
 use crate::lint::finding::Problem;
+use crate::lint::rule::Rule;
 use crate::lint::spelling::{distance, is_respelling, is_transposition};
 use crate::lint::test_script::TestScript;
 
@@ -58,7 +58,7 @@ impl KnownFeatures {
 
     fn meant_by(&self, term: &str) -> Option<&str> {
         let is_known = term == "true" || term.contains("{{") || self.has(term);
-        self.defined.iter().map(String::as_str).find(|known| !is_known && is_slip(term, known))
+        self.defined.iter().map(String::as_str).find(|known| !is_known && is_typo(term, known))
     }
 }
 
@@ -67,7 +67,7 @@ fn is_python_config(path: &Path) -> bool {
     [".cfg", ".cfg.py", ".cfg.py.in"].iter().any(|end| name.ends_with(end)) && path.is_file()
 }
 
-fn is_slip(written: &str, known: &str) -> bool {
+fn is_typo(written: &str, known: &str) -> bool {
     let digits = |name| str::matches(name, |c: char| c.is_ascii_digit());
     // Versions and sizes come in families.
     if !digits(written).eq(digits(known)) {
@@ -89,6 +89,7 @@ fn is_slip(written: &str, known: &str) -> bool {
 
 pub fn check(script: &TestScript<'_>, features: &KnownFeatures) -> Vec<Problem> {
     let terms = script
+        .directives
         .conditions()
         .flat_map(Condition::terms)
         .chain(script.if_terms.iter().map(String::as_str));
@@ -98,7 +99,7 @@ pub fn check(script: &TestScript<'_>, features: &KnownFeatures) -> Vec<Problem> 
         .filter_map(|term| Some((term, features.meant_by(term)?)));
     let problems = slips.filter_map(|(term, meant)| {
         let start =
-            script.occurrences.iter().find_map(|found| offset_of(term, found, script.contents))?;
+            script.occurrences.iter().find_map(|found| offset_of(term, found, &script.contents))?;
         let message = format!("no config defines the feature `{term}`, so it is always false");
         Some(Problem::new(
             Rule::MisspeltFeature,

@@ -3,14 +3,15 @@
 use system::text;
 
 use super::escapes;
-use crate::lint::Rule;
+use crate::lint::check_uses::FileCheckCommand;
 use crate::lint::finding::Problem;
-use crate::lint::readers::Invocation;
+use crate::lint::rule::Rule;
 use crate::lint::test_script::TestScript;
 
-pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>]) -> Vec<Problem> {
+pub fn check(script: &TestScript<'_>, calls: &[FileCheckCommand<'_>]) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for Invocation { line, call, .. } in calls.iter().filter(|call| !call.command.is_negated) {
+    for FileCheckCommand { line, call, .. } in calls.iter().filter(|call| !call.command.is_negated)
+    {
         for implicit in call.implicit_nots() {
             let span = script.locate(
                 line,

@@ -5,6 +5,7 @@ mod escapes;
 mod features;
 mod implicit;
 mod keywords;
+mod malformed;
 mod pipes;
 mod prefixes;
 mod suffixes;
@@ -13,16 +14,23 @@ mod target;
 pub use features::KnownFeatures;
 
 use super::check_file::CheckFile;
+use super::check_uses::FileCheckCommand;
 use super::finding::Problem;
-use super::readers::Invocation;
 use super::test_script::TestScript;
 
+/// Judges a test's directives and commands.
 pub fn of_script(
     script: &TestScript<'_>,
-    calls: &[Invocation<'_>],
+    calls: &[FileCheckCommand<'_>],
     features: &KnownFeatures,
 ) -> Vec<Problem> {
     let mut problems = keywords::check(script, calls, features);
+    // A misspelt RUN explains why there is none, or why one is never finished.
+    if problems.is_empty() {
+        problems.extend(malformed::directives(script));
+    }
+    problems.extend(malformed::line_endings(script));
+    problems.extend(malformed::commands(script));
     problems.extend(features::check(script, features));
     problems.extend(implicit::check(script, calls));
     problems.extend(pipes::check(script, calls));
@@ -30,19 +38,21 @@ pub fn of_script(
     problems
 }
 
+/// Judges the check lines of a file.
 pub fn of_check_file(file: &CheckFile<'_>) -> Vec<Problem> {
     let mut problems = escapes::check(file);
-    if file.readers.is_input {
+    if file.uses.is_input {
         return problems;
     }
-    let mut leads = file.idle_leads();
-    let prefixed = prefixes::Prefixed::among(&leads);
-    leads.retain(|lead| {
-        let problem = suffixes::check(file, lead, &prefixed).or_else(|| colons::check(file, lead));
+    let mut first_words = file.ignored_words();
+    let suffixed = prefixes::SuffixedWords::among(&first_words);
+    first_words.retain(|first| {
+        let problem =
+            suffixes::check(file, first, &suffixed).or_else(|| colons::check(file, first));
         let is_unexplained = problem.is_none();
         problems.extend(problem);
         is_unexplained
     });
-    problems.extend(prefixes::check(file, &leads, &prefixed));
+    problems.extend(prefixes::check(file, &first_words, &suffixed));
     problems
 }

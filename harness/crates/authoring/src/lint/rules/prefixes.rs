@@ -7,63 +7,64 @@ use indexmap::IndexMap;
 use system::text;
 
 use super::keywords::resembles_keyword;
-use crate::lint::Rule;
 use crate::lint::check_file::CheckFile;
 use crate::lint::finding::Problem;
-use crate::lint::leads::Lead;
+use crate::lint::first_words::FirstWord;
+use crate::lint::rule::Rule;
 use crate::lint::spelling::{
-    distance, has_pattern_syntax, has_sigil, is_prose, is_respelling, is_transposition, is_wordy,
+    distance, has_pattern_syntax, has_sigil, is_mostly_words, is_prose, is_respelling,
+    is_transposition,
 };
 
 /// With one of these in its prefix, a line is a remark, or a check that is switched off on purpose.
-const PARKED: [&str; 4] = ["FIXME", "TODO", "DISABLE", "BROKEN"];
+const DISABLING_WORDS: [&str; 4] = ["FIXME", "TODO", "DISABLE", "BROKEN"];
 /// Among directives, one of these is a prefix. Any other bare word there needs a pattern that shows it.
 const TARGETS: &str =
     "X86 X64 X86_64 ARM ARM64 AARCH64 PPC RV32 RV64 LINUX WIN WINDOWS DARWIN MSVC HOST DEVICE";
 const MAX_LISTED: usize = 6;
 
 /// A line that would be a directive if its prefix were enabled.
-struct Unread<'a> {
-    lead: &'a Lead<'a>,
+struct IgnoredDirective<'a> {
+    first: &'a FirstWord<'a>,
     prefix: &'a str,
     /// As written, in any letter case.
     suffix: &'a str,
     pattern: String,
 }
 
-impl<'a> Unread<'a> {
-    fn of(lead: &'a Lead<'a>) -> Option<Self> {
-        let (prefix, suffix) = split_suffix(lead)?;
-        let after = lead.after.strip_prefix(b"{LITERAL}").unwrap_or(lead.after);
+impl<'a> IgnoredDirective<'a> {
+    fn of(first: &'a FirstWord<'a>) -> Option<Self> {
+        let (prefix, suffix) = split_suffix(first)?;
+        let after = first.after.strip_prefix(b"{LITERAL}").unwrap_or(first.after);
         let pattern = text::decode(after[1..].trim_ascii());
         let is_directive = !after.starts_with(b"::") && (!pattern.is_empty() || suffix == "-EMPTY");
-        is_directive.then_some(Self { lead, prefix, suffix, pattern })
+        is_directive.then_some(Self { first, prefix, suffix, pattern })
     }
 }
 
 /// The prefix and the suffix of a word that has its colon.
-fn split_suffix<'a>(lead: &Lead<'a>) -> Option<(&'a str, &'a str)> {
-    if !lead.after.starts_with(b":") && !lead.after.starts_with(b"{LITERAL}:") {
+fn split_suffix<'a>(first: &FirstWord<'a>) -> Option<(&'a str, &'a str)> {
+    if !first.after.starts_with(b":") && !first.after.starts_with(b"{LITERAL}:") {
         return None;
     }
-    let length = lead.word.rsplit_once('-').and_then(|(start, last)| {
+    let length = first.word.rsplit_once('-').and_then(|(start, last)| {
         let is_count = last.parse::<u32>().is_ok();
         let is_suffix = suffixes().any(|suffix| suffix.eq_ignore_ascii_case(last));
         if is_suffix { Some(start) } else { start.strip_suffix("-COUNT").filter(|_| is_count) }
     });
-    Some(lead.word.split_at(length.map_or(lead.word.len(), str::len)))
+    Some(first.word.split_at(length.map_or(first.word.len(), str::len)))
 }
 
 /// The words that a suffix follows somewhere in the file, which shows that they are meant as prefixes.
-pub struct Prefixed<'a>(HashSet<&'a str>);
+pub struct SuffixedWords<'a>(HashSet<&'a str>);
 
-impl<'a> Prefixed<'a> {
-    pub fn among(leads: &[Lead<'a>]) -> Self {
+impl<'a> SuffixedWords<'a> {
+    pub fn among(first_words: &[FirstWord<'a>]) -> Self {
         let is_real = |(_, suffix): &(&str, &str)| {
             !suffix.is_empty() && *suffix == suffix.to_ascii_uppercase()
         };
         Self(
-            leads
+            first_words
                 .iter()
                 .filter_map(split_suffix)
                 .filter(is_real)
@@ -77,18 +78,22 @@ impl<'a> Prefixed<'a> {
     }
 }
 
-pub fn check(file: &CheckFile<'_>, leads: &[Lead<'_>], prefixed: &Prefixed<'_>) -> Vec<Problem> {
-    if file.readers.is_open {
+pub fn check(
+    file: &CheckFile<'_>,
+    first_words: &[FirstWord<'_>],
+    suffixed: &SuffixedWords<'_>,
+) -> Vec<Problem> {
+    if file.uses.may_have_other_prefixes {
         return Vec::new();
     }
     let mut problems = Vec::new();
-    let mut by_prefix = IndexMap::<&str, Vec<Unread<'_>>>::new();
-    for line in leads.iter().filter_map(Unread::of) {
-        let is_enabled = file.enabled_at(line.lead.start).any(|enabled| enabled == line.prefix);
-        if is_parked(file, &line)
+    let mut by_prefix = IndexMap::<&str, Vec<IgnoredDirective<'_>>>::new();
+    for line in first_words.iter().filter_map(IgnoredDirective::of) {
+        let is_enabled = file.enabled_at(line.first.start).any(|enabled| enabled == line.prefix);
+        if is_disabled_on_purpose(file, &line)
             || is_enabled
-            || file.is_excused(line.prefix)
-            || !file.would_read(line.lead, line.prefix, line.prefix)
+            || file.may_be_enabled(line.prefix)
+            || !file.would_read(line.first, line.prefix, line.prefix)
         {
             continue;
         }
@@ -97,15 +102,15 @@ pub fn check(file: &CheckFile<'_>, leads: &[Lead<'_>], prefixed: &Prefixed<'_>) 
             None => by_prefix.entry(line.prefix).or_default().push(line),
         }
     }
-    by_prefix.retain(|prefix, lines| prefixed.has(prefix) || is_meant_as_prefix(file, lines));
-    if file.readers.calls.is_empty() && file.readers.possible_prefixes.is_empty() {
+    by_prefix.retain(|prefix, lines| suffixed.has(prefix) || is_meant_as_prefix(file, lines));
+    if file.uses.calls.is_empty() && file.uses.possible_prefixes.is_empty() {
         problems.extend(by_prefix.first().map(|(_, lines)| {
             let count = by_prefix.values().map(Vec::len).sum();
             let message =
                 format!("no RUN line gives this file to FileCheck, so {}", never_run(count));
             Problem::new(
                 Rule::NoFilecheck,
-                lines[0].lead.span(0),
+                lines[0].first.span(0),
                 message,
                 "pipe the output to `FileCheck %s`",
             )
@@ -116,33 +121,33 @@ pub fn check(file: &CheckFile<'_>, leads: &[Lead<'_>], prefixed: &Prefixed<'_>) 
     problems
 }
 
-fn is_parked(file: &CheckFile<'_>, line: &Unread<'_>) -> bool {
+fn is_disabled_on_purpose(file: &CheckFile<'_>, line: &IgnoredDirective<'_>) -> bool {
     let upper = line.prefix.to_ascii_uppercase();
     let is_marker = |part: &str| {
-        ["NOTE", "COM"].contains(&part) || (!part.is_empty() && part.chars().all(is_cross))
+        ["NOTE", "COM"].contains(&part) || (!part.is_empty() && part.chars().all(is_letter_x))
     };
-    PARKED.iter().any(|word| upper.contains(word))
+    DISABLING_WORDS.iter().any(|word| upper.contains(word))
         || upper.split(['-', '_']).any(is_marker)
         || file
-            .enabled_at(line.lead.start)
+            .enabled_at(line.first.start)
             .chain(["CHECK"])
-            .any(|real| is_defaced(line.prefix, real))
+            .any(|real| is_disabled_spelling(line.prefix, real))
 }
 
-fn is_cross(c: char) -> bool {
+fn is_letter_x(c: char) -> bool {
     c == 'x' || c == 'X'
 }
 
 /// Whether `written` is `real` broken on purpose: `XCHECK`, `xHECK`, `CHECK-NEXTx` or `C-HECK`.
-fn is_defaced(written: &str, real: &str) -> bool {
+fn is_disabled_spelling(written: &str, real: &str) -> bool {
     let is_suffix = |tail: &str| {
         tail.is_empty() || suffixes().any(|suffix| tail.strip_prefix('-') == Some(suffix))
     };
     written
-        .strip_prefix(is_cross)
+        .strip_prefix(is_letter_x)
         .is_some_and(|rest| rest == real || (real.len() > 3 && rest == &real[1..]))
         || written
-            .strip_suffix(is_cross)
+            .strip_suffix(is_letter_x)
             .and_then(|rest| rest.strip_prefix(real))
             .is_some_and(is_suffix)
         || written
@@ -167,21 +172,26 @@ fn family(prefix: &str) -> Option<&str> {
 }
 
 /// Without a suffix, `WORD:` is more often a label or a heading than a directive.
-fn is_meant_as_prefix(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> bool {
-    let Unread { prefix, lead, .. } = lines[0];
-    let is_kin =
+fn is_meant_as_prefix(file: &CheckFile<'_>, lines: &[IgnoredDirective<'_>]) -> bool {
+    let IgnoredDirective { prefix, first, .. } = lines[0];
+    let is_same_family =
         |enabled: &str| family(prefix).is_some_and(|own| own == family(enabled).unwrap_or(enabled));
-    let has_relative =
-        || file.enabled_at(lead.start).any(|enabled| is_kin(enabled) || is_near(prefix, enabled));
+    let has_relative = || {
+        file.enabled_at(first.start)
+            .any(|enabled| is_same_family(enabled) || is_near(prefix, enabled))
+    };
     let is_target = TARGETS.split(' ').any(|target| target == prefix);
-    let is_in_company = |line: &Unread<'_>| {
+    let looks_like_neighbours = |line: &IgnoredDirective<'_>| {
         let looks_like_one =
             is_target || (has_sigil(&line.pattern) && !line.pattern.contains("%s"));
         has_relative()
-            || (looks_like_one && !is_wordy(&line.pattern) && file.is_among_directives(line.lead))
+            || (looks_like_one
+                && !is_mostly_words(&line.pattern)
+                && file.is_among_directives(line.first))
     };
-    let is_directive = |line: &Unread<'_>| {
-        !is_prose(&line.pattern) && (has_pattern_syntax(&line.pattern) || is_in_company(line))
+    let is_directive = |line: &IgnoredDirective<'_>| {
+        !is_prose(&line.pattern)
+            && (has_pattern_syntax(&line.pattern) || looks_like_neighbours(line))
     };
     prefix.contains("CHECK")
         || (is_upper_case(prefix) && is_near(prefix, "CHECK"))
@@ -192,39 +202,35 @@ fn is_near(prefix: &str, enabled: &str) -> bool {
     enabled.len() > 3 && distance(prefix, enabled) == Some(1)
 }
 
-fn misspelt(file: &CheckFile<'_>, line: &Unread<'_>) -> Option<Problem> {
-    let Unread { lead, prefix, suffix, pattern } = line;
-    let is_slip = |enabled: &&str| {
+fn misspelt(file: &CheckFile<'_>, line: &IgnoredDirective<'_>) -> Option<Problem> {
+    let IgnoredDirective { first, prefix, suffix, pattern } = line;
+    let is_typo = |enabled: &&str| {
         is_respelling(prefix, enabled) || (enabled.len() > 3 && is_transposition(prefix, enabled))
     };
-    let mut candidates = file.enabled_at(lead.start).filter(is_slip);
+    let mut candidates = file.enabled_at(first.start).filter(is_typo);
     let meant = candidates.next().filter(|_| candidates.next().is_none())?;
     // `error:` and `Check:` open many a comment.
     let is_word = suffix.is_empty() && prefix[1..].bytes().all(|byte| !byte.is_ascii_uppercase());
     if is_word
-        && !(meant.starts_with("CHECK") && !is_prose(pattern) && file.is_among_directives(lead))
+        && !(meant.starts_with("CHECK") && !is_prose(pattern) && file.is_among_directives(first))
     {
         return None;
     }
     let head = format!("{meant}{}", suffix.to_ascii_uppercase());
     let message = format!("no RUN line enables `{prefix}`, so this check never runs");
-    Some(match file.has_directives(meant) && !is_word {
-        true => {
-            Problem::new(Rule::MisspeltPrefix, lead.span(0), message, format!("write `{head}:`"))
-                .fixed_by(Some(head))
-        }
-        false => Problem::new(
-            Rule::MisspeltPrefix,
-            lead.span(0),
-            message,
-            format!("the RUN lines spell it `{meant}`"),
-        ),
-    })
+    let is_certain = file.has_directives(meant) && !is_word;
+    let help = if is_certain {
+        format!("write `{head}:`")
+    } else {
+        format!("the RUN lines spell it `{meant}`")
+    };
+    let problem = Problem::new(Rule::MisspeltPrefix, first.span(0), message, help);
+    Some(problem.fixed_by(is_certain.then_some(head)))
 }
 
-fn unused(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> Problem {
-    let Unread { prefix, lead, .. } = lines[0];
-    let enabled: Vec<&str> = file.enabled_at(lead.start).collect();
+fn unused(file: &CheckFile<'_>, lines: &[IgnoredDirective<'_>]) -> Problem {
+    let IgnoredDirective { prefix, first, .. } = lines[0];
+    let enabled: Vec<&str> = file.enabled_at(first.start).collect();
     let near_suffix = prefix
         .rsplit_once('-')
         .filter(|(start, _)| enabled.contains(start))
@@ -243,5 +249,5 @@ fn unused(file: &CheckFile<'_>, lines: &[Unread<'_>]) -> Problem {
         _ => format!("{add}, or delete its checks"),
     };
     let message = format!("no RUN line enables `{prefix}`, so {}", never_run(lines.len()));
-    Problem::new(Rule::UnusedPrefix, lead.start..lead.start + prefix.len(), message, help)
+    Problem::new(Rule::UnusedPrefix, first.start..first.start + prefix.len(), message, help)
 }

@@ -4,12 +4,12 @@ use std::slice;
 
 use suite::features::Condition;
 use suite::script::RunLine;
-use suite::variants::{TargetUse, commands};
+use suite::variants::TargetUse;
 use system::text;
 
-use crate::lint::Rule;
+use crate::lint::check_uses::FileCheckCommand;
 use crate::lint::finding::Problem;
-use crate::lint::readers::Invocation;
+use crate::lint::rule::Rule;
 use crate::lint::test_script::TestScript;
 
 /// Their values mean something to one architecture only.
@@ -25,14 +25,14 @@ const X86_REGISTERS: &str =
 /// A test that needs one of these back ends compiles for a device, whatever the host's triple is.
 const DEVICES: [&str; 3] = ["nvptx", "amdgpu", "spirv"];
 
-pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>]) -> Option<Problem> {
-    let survey = |lines| TargetUse::of(lines, &script.paths, script.contents);
-    let whole = survey(&script.lines);
-    if !whole.uses_default_target() || whole.links_or_runs || minds_the_target(script) {
+pub fn check(script: &TestScript<'_>, calls: &[FileCheckCommand<'_>]) -> Option<Problem> {
+    let target_use = |lines| TargetUse::of(lines, &script.paths, &script.contents);
+    let whole = target_use(&script.lines);
+    if !whole.uses_default_target() || whole.links_or_runs || restricts_target(script) {
         return None;
     }
     let mut lines =
-        script.lines.iter().filter(|line| survey(slice::from_ref(line)).uses_default_target());
+        script.lines.iter().filter(|line| target_use(slice::from_ref(line)).uses_default_target());
     let (line, evidence) = lines.find_map(|line| Some((line, evidence(script, line, calls)?)))?;
     let message = format!("this command compiles for the default target, but {evidence}");
     let help = "name a triple, such as `%itanium_abi_triple`, or add `REQUIRES: target=...`";
@@ -40,7 +40,7 @@ pub fn check(script: &TestScript<'_>, calls: &[Invocation<'_>]) -> Option<Proble
 }
 
 /// Whether the suite runs the test for chosen targets, or a condition keeps it from some.
-fn minds_the_target(script: &TestScript<'_>) -> bool {
+fn restricts_target(script: &TestScript<'_>) -> bool {
     let config = script.config;
     let is_about_target = |term: &str| {
         ["target=", "target-", "native", "system-", "host"]
@@ -55,17 +55,19 @@ fn minds_the_target(script: &TestScript<'_>) -> bool {
         || config
             .requires
             .iter()
-            .any(|source| is_about_target(source.source.trim_start_matches(['!', '('])))
-        || script.conditions().flat_map(Condition::terms).any(is_about_target)
+            .any(|it| is_about_target(it.source.trim_start_matches(['!', '('])))
+        || script.directives.conditions().flat_map(Condition::terms).any(is_about_target)
         || script.if_terms.iter().any(|term| is_about_target(term))
 }
 
-fn evidence(script: &TestScript<'_>, line: &RunLine, calls: &[Invocation<'_>]) -> Option<String> {
-    let commands = commands(&line.command);
+fn evidence(
+    script: &TestScript<'_>,
+    line: &RunLine,
+    calls: &[FileCheckCommand<'_>],
+) -> Option<String> {
     let flags = || {
-        commands
-            .iter()
-            .flat_map(|command| &command.words)
+        line.calls()
+            .flat_map(|command| command.words)
             .filter_map(|word| word.text.strip_prefix('-'))
     };
     let find_flag = |names: &[&str]| {
@@ -81,10 +83,10 @@ fn evidence(script: &TestScript<'_>, line: &RunLine, calls: &[Invocation<'_>]) -
         return Some(format!("`-{flag}` is for one architecture"));
     }
     let prints_assembly = find_flag(&["emit-llvm"]).is_none();
-    let own_calls = calls.iter().filter(|invocation| std::ptr::eq(invocation.line, line));
-    let directives = own_calls.flat_map(|Invocation { call, own_part, .. }| {
+    let own_calls = calls.iter().filter(|command| std::ptr::eq(command.line, line));
+    let directives = own_calls.flat_map(|FileCheckCommand { call, own_part, .. }| {
         own_part.iter().flat_map(|part| {
-            call.directives(script.contents, part.start..part.end.min(script.contents.len()))
+            call.directives(&script.contents, part.start..part.end.min(script.contents.len()))
         })
     });
     let mut patterns = directives
@@ -94,7 +96,7 @@ fn evidence(script: &TestScript<'_>, line: &RunLine, calls: &[Invocation<'_>]) -
         x86_register(pattern).or_else(|| aarch64_register(pattern)).filter(|_| prints_assembly)
     };
     patterns
-        .find_map(|pattern| expectation(&pattern, script.contents).or_else(|| register(&pattern)))
+        .find_map(|pattern| expectation(&pattern, &script.contents).or_else(|| register(&pattern)))
         .or_else(|| required_back_end(script))
 }
 

@@ -7,7 +7,8 @@ use filecheck::internals::outline::is_prefix_character;
 /// What starts a comment after code.
 const OPENERS: [&[u8]; 7] = [b"//", b"/*", b" ;", b" # ", b" ! ", b" -- ", b" @ "];
 
-pub struct Lead<'a> {
+/// The first word of a line, or of a comment after code.
+pub struct FirstWord<'a> {
     /// From 0.
     pub line_index: usize,
     /// Without its line end.
@@ -21,7 +22,7 @@ pub struct Lead<'a> {
     pub marker: Option<u8>,
 }
 
-impl Lead<'_> {
+impl FirstWord<'_> {
     /// The word and `extra` bytes after it.
     pub fn span(&self, extra: usize) -> Range<usize> {
         self.start..self.start + self.word.len() + extra
@@ -38,7 +39,7 @@ pub fn marker_before(contents: &[u8], offset: usize) -> Option<u8> {
     last.copied().filter(u8::is_ascii_graphic)
 }
 
-pub fn leads(contents: &[u8]) -> impl Iterator<Item = Lead<'_>> {
+pub fn first_words(contents: &[u8]) -> impl Iterator<Item = FirstWord<'_>> {
     let mut next_line = 0;
     contents.split(|&byte| byte == b'\n').enumerate().flat_map(move |(line_index, whole)| {
         let text = whole.strip_suffix(b"\r").unwrap_or(whole);
@@ -60,7 +61,7 @@ pub fn leads(contents: &[u8]) -> impl Iterator<Item = Lead<'_>> {
             let (word, after) = text[start..].split_at(length);
             let marker = marker_before(text, start);
             let word = str::from_utf8(word).ok()?;
-            Some(Lead {
+            Some(FirstWord {
                 line_index,
                 line: line.clone(),
                 start: line.start + start,

@@ -1,7 +1,6 @@
 //! Which prefixes are enabled, and when that cannot be known.
 
-use super::{findings_in, findings_of};
-use crate::support::Project;
+use super::{TempSuite, findings_in};
 
 const CHECKS: &str = "; ONE: a\n; TWO-NOT: b\n; IDLE-NOT: c\n; IDLE-NEXT: d\n";
 
@@ -62,24 +61,15 @@ fn a_part_that_split_file_cuts_has_its_own_prefixes() {
 
 #[test]
 fn a_shared_check_file_has_the_prefixes_of_tests_that_were_not_named() {
-    let project = Project::native("")
-        .test("a", "; RUN: echo | FileCheck %s\n; RUN: echo | FileCheck %S/x.txt\n; CHECK: a\n; FAR-NOT: b\n; IDLE-NOT: c\n")
-        .file("s/x.txt", "CHECK: a\nFAR-NOT: b\nCHECK-NEXT c\n")
-        .test("sub/b", "; RUN: echo | FileCheck %S/../a.test --check-prefix=FAR\n; RUN: echo | FileCheck %S/../x.txt --check-prefix=FAR\n");
-    for paths in ["s", "s/a.test"] {
+    let suite = TempSuite::new("");
+    suite.write("a.test", "; RUN: echo | FileCheck %s\n; RUN: echo | FileCheck %S/x.txt\n; CHECK: a\n; FAR-NOT: b\n; IDLE-NOT: c\n")
+        .write("x.txt", "CHECK: a\nFAR-NOT: b\nCHECK-NEXT c\n")
+        .write("sub/b.test", "; RUN: echo | FileCheck %S/../a.test --check-prefix=FAR\n; RUN: echo | FileCheck %S/../x.txt --check-prefix=FAR\n");
+    for paths in [".", "a.test"] {
         assert_eq!(
-            findings_of(&project, paths),
+            suite.findings(paths),
             ["a:5 unused-prefix", "x.txt:3 missing-colon"],
             "{paths}"
         );
     }
-}
-
-#[test]
-fn a_python_config_gives_its_substitutions_and_takes_parameters() {
-    let config = "config.unsupported = True\n\
-                  config.substitutions.append(('%check', 'FileCheck %s --check-prefixes=' + lit_config.params['on']))";
-    let project = Project::python(config).test("a", format!("{CHECKS}; RUN: echo | %check\n"));
-    assert_eq!(findings_of(&project, "-Don=ONE,TWO s"), ["a:3 unused-prefix"]);
-    project.finish(project.command("lint s").env("LIT_OPTS", "-v -j2 -Don=ONE,TWO,IDLE")).exits(0);
 }

@@ -5,18 +5,18 @@ use std::collections::BTreeSet;
 use clap::ValueEnum;
 use system::text;
 
-use super::Rule;
+use super::rule::Rule;
 
 const MARK: &str = "rlit-lint-allow";
 
 /// Each rule with the line on which it is silenced, or None for the whole file.
-pub struct Silences(BTreeSet<(Rule, Option<usize>)>);
+pub struct AllowComments(BTreeSet<(Rule, Option<usize>)>);
 
-impl Silences {
+impl AllowComments {
     pub fn of(contents: &[u8]) -> Self {
-        let mut silences = BTreeSet::new();
+        let mut allowed = BTreeSet::new();
         if memchr::memmem::find(contents, MARK.as_bytes()).is_none() {
-            return Self(silences);
+            return Self(allowed);
         }
         for (number, line) in (1..).zip(text::decode(contents).split('\n')) {
             let Some((_, rest)) = line.split_once(MARK) else { continue };
@@ -27,9 +27,9 @@ impl Silences {
                 continue;
             };
             let rules = names.split(',').filter_map(|name| Rule::from_str(name.trim(), false).ok());
-            silences.extend(rules.map(|rule| (rule, scope)));
+            allowed.extend(rules.map(|rule| (rule, scope)));
         }
-        Self(silences)
+        Self(allowed)
     }
 
     pub fn covers(&self, line: usize, rule: Rule) -> bool {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use filecheck::internals::outline::Call;
 use runner::tools::{BUILTIN_FLAG, split_file};
 use suite::script::RunLine;
-use suite::variants::{Command, Word, commands};
+use suite::shell::{ProgramCall, Word};
 use system::{paths, text};
 
 use super::spelling::words;
@@ -22,39 +22,40 @@ const INTERPRETERS: &str =
 
 /// All that may read check lines from one file.
 #[derive(Default)]
-pub struct Readers {
+pub struct CheckFileUses {
     /// Each with the bytes that it reads, which are a part where `split-file` has cut one.
     pub calls: Vec<(Arc<Call>, Range<usize>)>,
     /// Prefixes of calls whose check file is made as the test runs, perhaps from this file.
     pub possible_prefixes: BTreeSet<String>,
     /// Any other prefix may be enabled too.
-    pub is_open: bool,
+    pub may_have_other_prefixes: bool,
     /// FileCheck takes the file for its input too, so what looks like a broken check may be the text to match.
     pub is_input: bool,
 }
 
-impl Readers {
+impl CheckFileUses {
     pub fn merge(&mut self, other: Self) {
         self.calls.extend(other.calls);
         self.possible_prefixes.extend(other.possible_prefixes);
-        self.is_open |= other.is_open;
+        self.may_have_other_prefixes |= other.may_have_other_prefixes;
         self.is_input |= other.is_input;
     }
 }
 
 /// One FileCheck command of a test.
-pub struct Invocation<'a> {
+pub struct FileCheckCommand<'a> {
     pub line: &'a RunLine,
-    pub command: Command,
+    pub command: ProgramCall<'a>,
     pub call: Arc<Call>,
     /// The bytes of the test's own file that it takes its checks from.
     pub own_part: Option<Range<usize>>,
 }
 
-pub struct Reading<'a> {
-    pub invocations: Vec<Invocation<'a>>,
+/// How one test uses FileCheck.
+pub struct TestUses<'a> {
+    pub commands: Vec<FileCheckCommand<'a>>,
     /// By real path; the test's own file is always among them.
-    pub files: BTreeMap<PathBuf, Readers>,
+    pub files: BTreeMap<PathBuf, CheckFileUses>,
 }
 
 /// `FileCheck`, `FileCheck-22`, and ports such as PyPI's `filecheck`.
@@ -62,6 +63,7 @@ pub fn is_filecheck(word: &Word) -> bool {
     word.program().eq_ignore_ascii_case("FileCheck")
 }
 
+/// None for a command line that FileCheck would refuse.
 pub fn parse_call(script: &TestScript<'_>, words: &[Word], folder: &Path) -> Option<Call> {
     let args: Vec<OsString> = words.iter().map(|word| text::to_os(&word.text)).collect();
     let from_environment =
@@ -69,61 +71,64 @@ pub fn parse_call(script: &TestScript<'_>, words: &[Word], folder: &Path) -> Opt
     Call::parse(&args, from_environment.as_deref(), folder)
 }
 
-pub fn read<'a>(script: &'a TestScript<'_>) -> Reading<'a> {
-    let mut walk = Walk {
-        script,
-        source: paths::real(&script.paths.source),
-        folder: script.paths.folder.clone(),
-        parts: HashMap::new(),
-        written: HashSet::new(),
-        is_open: !script.is_complete,
-        reading: Reading { invocations: Vec::new(), files: BTreeMap::new() },
-    };
-    for line in &script.lines {
-        walk.is_open |= line.command.contains("FILECHECK_OPTS=") && line.command.contains("prefix");
-        commands(&line.command).into_iter().for_each(|command| walk.command(line, command));
+impl<'a> TestUses<'a> {
+    pub fn of(script: &'a TestScript<'_>) -> Self {
+        let mut finder = UseFinder {
+            script,
+            source: paths::real(&script.paths.source),
+            folder: script.paths.folder.clone(),
+            parts: HashMap::new(),
+            written: HashSet::new(),
+            may_have_other_prefixes: !script.is_complete,
+            found: Self { commands: Vec::new(), files: BTreeMap::new() },
+        };
+        for line in &script.lines {
+            finder.may_have_other_prefixes |=
+                line.command.contains("FILECHECK_OPTS=") && line.command.contains("prefix");
+            line.calls().for_each(|command| finder.command(line, command));
+        }
+        let UseFinder { source, may_have_other_prefixes, mut found, .. } = finder;
+        let is_unsure = may_have_other_prefixes || has_computed_prefix(script, &found.commands);
+        found.files.entry(source).or_default();
+        found.files.values_mut().for_each(|uses| uses.may_have_other_prefixes = is_unsure);
+        found
     }
-    let Walk { source, is_open, mut reading, .. } = walk;
-    let is_open = is_open || has_computed_prefix(script, &reading.invocations);
-    reading.files.entry(source).or_default();
-    reading.files.values_mut().for_each(|readers| readers.is_open = is_open);
-    reading
 }
 
-struct Walk<'a, 's> {
+struct UseFinder<'a, 's> {
     script: &'a TestScript<'s>,
     source: PathBuf,
     folder: PathBuf,
     /// The files that `split-file` cuts from the test.
     parts: HashMap<PathBuf, Range<usize>>,
     written: HashSet<PathBuf>,
-    is_open: bool,
-    reading: Reading<'a>,
+    may_have_other_prefixes: bool,
+    found: TestUses<'a>,
 }
 
-impl<'a> Walk<'a, '_> {
+impl<'a> UseFinder<'a, '_> {
     fn resolve(&self, name: &str) -> PathBuf {
         paths::normalize(&text::join(&self.folder, name))
     }
 
-    fn command(&mut self, line: &'a RunLine, command: Command) {
+    fn command(&mut self, line: &'a RunLine, command: ProgramCall<'a>) {
         let operands: Vec<&str> = command.words[1..]
             .iter()
             .map(|word| word.text.as_str())
             .filter(|word| !word.starts_with('-'))
             .collect();
-        for output in &command.outputs {
+        for output in command.outputs() {
             let path = self.resolve(&output.text);
             self.parts.remove(&path);
             self.written.insert(path);
         }
-        match (command.words[0].program(), operands.as_slice()) {
+        match (command.program(), operands.as_slice()) {
             _ if is_filecheck(&command.words[0]) => self.filecheck(line, command),
             ("cd" | "pushd", [folder]) => self.folder = self.resolve(folder),
             ("split-file", [input, output]) if self.resolve(input) == self.script.paths.source => {
                 self.split(output)
             }
-            _ => self.is_open |= self.may_read_checks(&command),
+            _ => self.may_have_other_prefixes |= self.may_read_checks(command),
         }
     }
 
@@ -140,47 +145,47 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    fn filecheck(&mut self, line: &'a RunLine, command: Command) {
-        let Some(call) = parse_call(self.script, &command.words, &self.folder).map(Arc::new) else {
-            self.is_open = true;
+    fn filecheck(&mut self, line: &'a RunLine, command: ProgramCall<'a>) {
+        let Some(call) = parse_call(self.script, command.words, &self.folder).map(Arc::new) else {
+            self.may_have_other_prefixes = true;
             return;
         };
         let path = self.resolve(&text::decode(call.check_file()));
-        let output_folder =
-            self.script.paths.temp_base.parent().unwrap_or(&self.script.paths.folder);
+        let output_folder = self.script.paths.output_folder();
         let read = match self.parts.get(&path) {
             Some(part) => Some((self.source.clone(), part.clone())),
             None if path == self.script.paths.source => Some((self.source.clone(), WHOLE_FILE)),
             None if path.starts_with(output_folder) || self.written.contains(&path) => None,
-            // `/dev/stdin` leads to a file of rlit's own.
+            // `/dev/stdin` first_words to a file of rlit's own.
             None if path.starts_with("/dev") || path.starts_with("/proc") || !path.is_file() => {
                 None
             }
             None => Some((paths::real(&path), WHOLE_FILE)),
         };
-        let input = call.input_file().map(text::decode).or_else(|| command.input.clone());
+        let input =
+            call.input_file().map(text::decode).or_else(|| Some(command.input()?.text.clone()));
         if input.is_some_and(|input| self.resolve(&input) == self.script.paths.source) {
-            self.reading.files.entry(self.source.clone()).or_default().is_input = true;
+            self.found.files.entry(self.source.clone()).or_default().is_input = true;
         }
         let own_part =
             read.as_ref().filter(|(file, _)| *file == self.source).map(|(_, part)| part.clone());
         match read {
             Some((file, part)) => {
-                self.reading.files.entry(file).or_default().calls.push((Arc::clone(&call), part))
+                self.found.files.entry(file).or_default().calls.push((Arc::clone(&call), part))
             }
             None => {
-                let own = self.reading.files.entry(self.source.clone()).or_default();
+                let own = self.found.files.entry(self.source.clone()).or_default();
                 own.possible_prefixes.extend(call.check_prefixes().into_iter().map(text::decode));
             }
         }
-        self.reading.invocations.push(Invocation { line, command, call, own_part });
+        self.found.commands.push(FileCheckCommand { line, command, call, own_part });
     }
 
     /// Whether the command could be a FileCheck in disguise, or a checker with prefixes of its own.
-    fn may_read_checks(&self, command: &Command) -> bool {
-        let mut names = command.words.iter().map(|word| &word.text).chain(&command.input);
+    fn may_read_checks(&self, command: ProgramCall<'_>) -> bool {
+        let mut names = command.words.iter().chain(command.input()).map(|word| &word.text);
         let source = text::from_os(&self.script.paths.source);
-        let speaks_of_filecheck = |word: &Word| {
+        let mentions_filecheck = |word: &Word| {
             let in_own_folder = [&self.script.paths.source, &self.script.paths.temp_base]
                 .iter()
                 .filter_map(|path| path.parent())
@@ -193,8 +198,8 @@ impl<'a> Walk<'a, '_> {
             word.contains("check-prefix")
                 || word.split(' ').any(|word| last_part(word).contains("filecheck"))
         };
-        command.words.iter().any(speaks_of_filecheck)
-            || command.outputs.iter().any(is_filecheck)
+        command.words.iter().any(mentions_filecheck)
+            || command.outputs().any(is_filecheck)
             || (names
                 .any(|name| name.contains(&source) || self.parts.contains_key(&self.resolve(name)))
                 && is_script(self.script, command))
@@ -202,10 +207,9 @@ impl<'a> Walk<'a, '_> {
 }
 
 /// Whether the program is one whose work rlit cannot guess: a script, or a substitution that this config lacks.
-pub fn is_script(script: &TestScript<'_>, command: &Command) -> bool {
+pub fn is_script(script: &TestScript<'_>, command: ProgramCall<'_>) -> bool {
     let name = &command.words[0].text;
-    let program =
-        command.words[0].program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let program = command.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let starts_with_shebang = |path: PathBuf| {
         let mut start = [0; 2];
         path.is_file()
@@ -220,14 +224,14 @@ pub fn is_script(script: &TestScript<'_>, command: &Command) -> bool {
 }
 
 /// A prefix such as `CHECK-%os` is another one on another machine.
-fn has_computed_prefix(script: &TestScript<'_>, invocations: &[Invocation<'_>]) -> bool {
+fn has_computed_prefix(script: &TestScript<'_>, commands: &[FileCheckCommand<'_>]) -> bool {
     let written = script.written_commands();
     let values = script.config.substitutions.iter().map(|substitution| substitution.shown.as_str());
     let texts = values
-        .chain(script.format.preamble.iter().map(String::as_str))
+        .chain(script.config.shell_format().preamble.iter().map(String::as_str))
         .filter(|text| text.contains("check-prefix"));
     let spelt_out: HashSet<&str> =
         texts.chain([written.as_str(), "CHECK"]).flat_map(words).collect();
-    let mut prefixes = invocations.iter().flat_map(|invocation| invocation.call.check_prefixes());
+    let mut prefixes = commands.iter().flat_map(|command| command.call.check_prefixes());
     prefixes.any(|prefix| !spelt_out.contains(text::decode(prefix).as_str()))
 }

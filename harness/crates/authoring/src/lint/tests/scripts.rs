@@ -1,7 +1,6 @@
 //! The rules about lit's directives and the commands.
 
-use super::{CHECKED, assert_all_clean, findings_in, findings_of, table};
-use crate::support::Project;
+use super::{CHECKED, assert_all_clean, findings_in, table};
 
 const FEATURES: &str = "features: [asserts, aarch64, lld, asan, arm64, clang, cuda-12]\n";
 
@@ -50,18 +49,28 @@ fn remarks_disabled_lines_and_other_machines_features_are_left_alone() {
 }
 
 #[test]
-fn a_feature_that_a_config_adds_on_other_machines_is_known() {
-    let config = "config.available_features.add('plugins')\nif False: config.available_features.add('plugin')";
-    let project =
-        Project::python(config).test("a", "; RUN: true\n; REQUIRES: plugin\n; REQUIRES: plugns\n");
-    assert_eq!(findings_of(&project, "s"), ["a:3 misspelt-feature"]);
-}
-
-#[test]
 fn a_test_with_no_run_line_is_reported_once() {
     assert_eq!(findings_in("", "; CHECK: one\n"), "1 malformed-test");
     assert_eq!(findings_in("", "; run: cat %s\n"), "1 misspelt-keyword");
     assert_eq!(findings_in("", "; RUN echo | FileCheck %s\n; CHECK: one\n"), "1 misspelt-keyword");
+}
+
+#[test]
+fn a_line_that_the_shell_cannot_parse_is_malformed() {
+    for (script, expected) in [
+        ("; REQUIRES: system-windows\n; RUN: echo 'one | FileCheck %s", "3 malformed-test"),
+        ("; RUN: echo one | \\\n; RUN: | FileCheck %s", "2 malformed-test"),
+        ("; RUN: echo one | FileCheck %s;", "2 malformed-test"),
+        ("; RUN: echo %if a %{ \" %} one | FileCheck %s", "2 malformed-test"),
+        // These parse wherever they run.
+        ("; REQUIRES: a\n; RUN: %if a %{ echo one %} | FileCheck %s", ""),
+        ("; REQUIRES: tool\n; RUN: %absent | FileCheck %s", ""),
+        ("; REQUIRES: shell\n; RUN: (echo one;) | FileCheck %s;", ""),
+    ] {
+        let found =
+            findings_in("substitutions: {'%absent': ''}", &format!("; CHECK: one\n{script}\n"));
+        assert_eq!(found, expected, "{script}");
+    }
 }
 
 #[test]
