@@ -13,6 +13,10 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(variable("OUT_DIR"));
     let is_supported =
         variable("CARGO_CFG_TARGET_OS") == "linux" && variable("CARGO_CFG_TARGET_ENV") == "gnu";
+    println!("cargo::rustc-check-cfg=cfg(warm_starts)");
+    if is_supported && ["x86_64", "aarch64"].contains(&&*variable("CARGO_CFG_TARGET_ARCH")) {
+        println!("cargo::rustc-cfg=warm_starts");
+    }
     for entry in fs::read_dir("preload")? {
         let folder = entry?.path();
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
@@ -47,13 +51,16 @@ fn compile(source: &Path, name: &str, library: &Path) -> io::Result<()> {
         "-Clto",
         "-Cstrip=symbols",
     ]);
+    if name == "warm_start" {
+        rustc.arg("-Clink-arg=-Wl,-z,initfirst");
+    }
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }
-    match rustc.arg("-o").arg(library).status()?.success() {
-        true => Ok(()),
-        false => Err(io::Error::other(format!("{} did not compile", source.display()))),
+    if !rustc.arg("-o").arg(library).status()?.success() {
+        return Err(io::Error::other(format!("{} did not compile", source.display())));
     }
+    Ok(())
 }
 
 fn variable(name: &str) -> String {

@@ -149,6 +149,9 @@ impl Reporter for ReportFiles {
                 }
                 self.results.as_mut().map_or(Ok(()), |results| results.add(record))
             }
+            Event::TestCorrected(record) => {
+                self.results.as_mut().map_or(Ok(()), |results| results.add(record))
+            }
             Event::Finished { records, seconds } => self.finish(records, *seconds),
             _ => Ok(()),
         }

@@ -89,16 +89,23 @@ impl Terminal {
                 // A file that was edited is never passed over in silence.
                 let is_edited = matches!(record.result.repair.as_deref(), Some(Repair::Made(_)));
                 if is_edited || self.options.results.covers(&record.result) {
-                    let described = self.describe(record);
-                    match &mut self.progress {
-                        Some(progress) => progress.print_above(&described)?,
-                        None => print(&described)?,
-                    }
+                    self.show(&self.describe(record))?;
                 }
                 self.progress.as_mut().map_or(Ok(()), |progress| progress.advance(record))
             }
+            Event::TestCorrected(record) if self.options.results > OutputLevel::Off => {
+                let heading = "-- Run again with cold starts, this test has another result --";
+                self.show(&format!("{heading}\n{}", self.describe(record)))
+            }
             Event::Stopped => self.progress.take().map_or(Ok(()), Progress::finish),
             _ => Ok(()),
+        }
+    }
+
+    fn show(&mut self, text: &str) -> io::Result<()> {
+        match &mut self.progress {
+            Some(progress) => progress.print_above(text),
+            None => print(text),
         }
     }
 

@@ -24,6 +24,9 @@ pub enum Event<'a> {
         workers: usize,
     },
     TestFinished(&'a Record),
+    /// A finished test was run again, because a tool's warm starts proved to be at fault, and has
+    /// another code now. This record replaces the first.
+    TestCorrected(&'a Record),
     /// No more tests will finish.
     Stopped,
     /// Some tests were skipped, for this reason.

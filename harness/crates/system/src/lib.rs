@@ -5,6 +5,7 @@ pub mod capture;
 pub mod cuda_trace;
 pub mod descriptors;
 pub mod file_events;
+pub mod fork_server;
 pub mod host;
 pub mod os;
 pub mod output_file;

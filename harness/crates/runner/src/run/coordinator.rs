@@ -9,8 +9,9 @@ use system::os;
 
 use super::Executor;
 use super::queue::Queue;
-use super::worker::{Shared, Worker};
-use crate::events::{Code, Event, Record, TestResult};
+use super::worker::{Finished, Shared, Worker};
+use crate::events::{Code, Event, Record, Report, TestResult};
+use crate::warm::{Pool, Programs};
 
 /// How often time limits and interrupts are looked at.
 const TICK: Duration = Duration::from_millis(50);
@@ -31,7 +32,7 @@ pub fn run(
     tests: Vec<Arc<Test>>,
     discovered: usize,
     executor: Executor,
-    report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>,
+    report: &mut Report<'_>,
 ) -> (Vec<Record>, Option<Cut>) {
     run_until(tests, discovered, executor, report, &mut || false)
 }
@@ -41,7 +42,7 @@ pub fn run_until(
     tests: Vec<Arc<Test>>,
     discovered: usize,
     executor: Executor,
-    report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>,
+    report: &mut Report<'_>,
     gives_way: &mut dyn FnMut() -> bool,
 ) -> (Vec<Record>, Option<Cut>) {
     os::prepare_to_spawn();
@@ -49,20 +50,28 @@ pub fn run_until(
     let queue = Queue::new(&tests, &executor.settings.groups, executor.options.max_failures);
     executor.warm_sample.plan(executor.options.verify_warm, tests.len());
     let shared = Arc::new(Shared { tests, queue, executor });
-    let mut run =
-        Run { shared: &shared, workers: Vec::new(), records: vec![None; shared.tests.len()] };
+    let mut run = Run {
+        shared: &shared,
+        workers: Vec::new(),
+        records: vec![None; shared.tests.len()],
+        outstanding: shared.tests.len(),
+        failures: 0,
+        held: Vec::new(),
+        warm_results: Vec::new(),
+        guilty: Programs::new(),
+    };
     let mut cut = run
         .until_over(discovered, report, gives_way)
         .unwrap_or_else(|error| Some(Cut::Failed(error)));
+    shared.queue.close();
     if cut.is_some() {
         run.end_the_rest();
     }
-    if let Some(pool) = &shared.executor.warm_pool {
-        pool.shut_down();
-    }
-    if let Err(error) = report(&Event::Stopped) {
+    let notes = shared.executor.warm_pool.iter().flat_map(Pool::shut_down).collect::<Vec<_>>();
+    if let Err(error) = run.release(true, report).and(report(&Event::Stopped)) {
         cut.get_or_insert(Cut::Failed(error));
     }
+    notes.iter().for_each(|note| shared.executor.diagnostics.note(note));
     let skipped = |test: &Arc<Test>| Record {
         test: Arc::clone(test),
         result: TestResult::new(Code::Skipped, ""),
@@ -79,13 +88,22 @@ struct Run<'a> {
     shared: &'a Arc<Shared>,
     workers: Vec<Arc<Worker>>,
     records: Vec<Option<Record>>,
+    /// How many tests are waiting, running or held.
+    outstanding: usize,
+    failures: usize,
+    /// Results that have not been reported yet.
+    held: Vec<Finished>,
+    /// Each reported test whose result rests on warm starts, with the tools.
+    warm_results: Vec<(usize, Programs)>,
+    /// The tools whose warm results have been put back in the queue.
+    guilty: Programs,
 }
 
 impl Run<'_> {
     fn until_over(
         &mut self,
         discovered: usize,
-        report: &mut dyn FnMut(&Event<'_>) -> io::Result<()>,
+        report: &mut Report<'_>,
         gives_way: &mut dyn FnMut() -> bool,
     ) -> io::Result<Option<Cut>> {
         let Shared { tests, queue, executor } = &**self.shared;
@@ -97,24 +115,13 @@ impl Run<'_> {
             self.workers.push(Worker::start(number, self.shared, &sender)?);
         }
         let started = Instant::now();
-        let (mut last_tick, mut finished, mut failures) = (started, 0, 0);
-        let mut expected = tests.len();
-        while finished < expected {
-            if let Ok((position, result)) = results.recv_timeout(TICK) {
-                let mut record = Record { test: Arc::clone(&tests[position]), result };
-                let reported = report(&Event::TestFinished(&record));
-                finished += 1;
-                failures += usize::from(record.result.code.is_failure());
-                let code = &record.result.code;
-                if !options.keeps_all_output && !code.is_failure() && *code != Code::Unsupported {
-                    record.result.output = Default::default();
-                }
-                self.records[position] = Some(record);
-                reported?;
-            }
+        let mut last_tick = started;
+        while self.outstanding > 0 {
+            self.held.extend(results.recv_timeout(TICK));
+            self.release(!executor.blame.is_examining(), report)?;
             if let Some(exit_code) = os::interrupt() {
                 return Ok(Some(Cut::Interrupted(exit_code)));
-            } else if Some(failures) == options.max_failures {
+            } else if self.has_max_failures() {
                 return Ok(Some(Cut::MaxFailures));
             } else if last_tick.elapsed() < TICK {
                 continue;
@@ -122,16 +129,19 @@ impl Run<'_> {
                 return Ok(Some(Cut::MaxTime));
             }
             if gives_way() {
-                expected -= queue.close();
+                self.outstanding -= queue.close();
             }
             last_tick = Instant::now();
             for worker in &mut self.workers {
                 if let Some((position, span)) = worker.enforce(false) {
                     let output = "Reached the timeout, and did not end: a built-in command is waiting on a FIFO or a device";
-                    _ = sender.send((
-                        position,
-                        TestResult { span: Some(span), ..TestResult::new(Code::Timeout, output) },
-                    ));
+                    let result =
+                        TestResult { span: Some(span), ..TestResult::new(Code::Timeout, output) };
+                    self.held.push(Finished {
+                        test: position,
+                        result,
+                        warm_tools: Programs::new(),
+                    });
                     queue.finish(position, true);
                     *worker = Worker::start(worker.number, self.shared, &sender)?;
                 }
@@ -140,11 +150,68 @@ impl Run<'_> {
         Ok(None)
     }
 
+    /// Reports the held results, and reruns each test that a guilty tool has started warm in.
+    /// Until `is_settled`, a failure after a warm start stays held, since it may not stand.
+    fn release(&mut self, is_settled: bool, report: &mut Report<'_>) -> io::Result<()> {
+        let Shared { queue, executor, .. } = &**self.shared;
+        let guilty = executor.blame.guilty();
+        let is_void = |tools: &Programs| !tools.is_disjoint(&guilty);
+        if guilty != self.guilty {
+            for (test, _) in self.warm_results.extract_if(.., |(_, tools)| is_void(tools)) {
+                let had_failed = self.records[test].as_ref().is_some_and(has_failed);
+                self.outstanding += usize::from(queue.put_back(test, had_failed));
+            }
+            self.guilty.clone_from(&guilty);
+        }
+        for finished in std::mem::take(&mut self.held) {
+            let Finished { test, ref result, ref warm_tools } = finished;
+            let is_failure = result.code.is_failure();
+            if is_void(warm_tools) && queue.put_back(test, is_failure) {
+                continue;
+            } else if is_failure && !warm_tools.is_empty() && !is_settled {
+                self.held.push(finished);
+            } else if !self.has_max_failures() {
+                self.accept(finished, report)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, finished: Finished, report: &mut Report<'_>) -> io::Result<()> {
+        let Finished { test, result, warm_tools } = finished;
+        let mut record = Record { test: Arc::clone(&self.shared.tests[test]), result };
+        let earlier = self.records[test].take();
+        let reported = match &earlier {
+            None => report(&Event::TestFinished(&record)),
+            Some(earlier) if earlier.result.code == record.result.code => Ok(()),
+            Some(_) => report(&Event::TestCorrected(&record)),
+        };
+        self.outstanding -= 1;
+        self.failures += usize::from(has_failed(&record));
+        self.failures -= usize::from(earlier.as_ref().is_some_and(has_failed));
+        let is_shown_later = has_failed(&record) || record.result.code == Code::Unsupported;
+        if !is_shown_later && !self.shared.executor.options.keeps_all_output {
+            record.result.output = Default::default();
+        }
+        self.records[test] = Some(record);
+        if !warm_tools.is_empty() {
+            self.warm_results.push((test, warm_tools));
+        }
+        reported
+    }
+
+    fn has_max_failures(&self) -> bool {
+        self.shared.executor.options.max_failures.is_some_and(|limit| self.failures >= limit)
+    }
+
     fn end_the_rest(&mut self) {
-        self.shared.queue.close();
         while !self.workers.is_empty() {
             self.workers.retain(|worker| worker.enforce(true).is_none() && !worker.has_left());
             std::thread::sleep(Duration::from_millis(1));
         }
     }
+}
+
+fn has_failed(record: &Record) -> bool {
+    record.result.code.is_failure()
 }

@@ -26,6 +26,8 @@ pub struct Executor {
     pub(super) temp_variables: Environment,
     pub(super) scratch: Arc<Scratch>,
     pub(super) warm_pool: Option<warm::Pool>,
+    pub(super) blame: warm::Blame,
+    pub(super) diagnostics: Arc<Diagnostics>,
     pub(super) warm_sample: warm_policy::Sample,
 }
 
@@ -49,7 +51,9 @@ impl Executor {
             run_under: valgrind.map(Valgrind::command).unwrap_or_default(),
         };
         Ok(Self {
-            warm_pool: warm::Pool::new(Arc::clone(&scratch), diagnostics).filter(|_| !options.cold),
+            warm_pool: warm::Pool::new().filter(|_| !options.cold),
+            blame: warm::Blame::default(),
+            diagnostics,
             warm_sample: warm_policy::Sample::default(),
             options,
             settings,

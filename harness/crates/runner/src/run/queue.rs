@@ -14,7 +14,7 @@ pub struct Queue {
 struct State {
     lanes: Vec<Lane>,
     /// By test.
-    group_of: Vec<usize>,
+    lane_of: Vec<usize>,
     /// By test: the first variant or repeat of the same file. These share a working folder, so they take
     /// turns, unless they are different copies.
     file_of: Vec<usize>,
@@ -23,6 +23,7 @@ struct State {
     free_slots: Vec<usize>,
     devices: Slots,
     failures_allowed: usize,
+    is_closed: bool,
 }
 
 /// Tests that wait for the same group and the same devices.
@@ -46,10 +47,13 @@ impl Queue {
         let group = |test: &Arc<Test>| {
             groups.keys().position(|name| Some(name) == test.group.as_ref()).unwrap_or(groups.len())
         };
-        let group_of: Vec<usize> = tests.iter().map(group).collect();
         let mut by_need = BTreeMap::<_, VecDeque<usize>>::new();
         for (position, test) in tests.iter().enumerate() {
-            by_need.entry((group_of[position], Demand::of(test))).or_default().push_back(position);
+            by_need.entry((group(test), Demand::of(test))).or_default().push_back(position);
+        }
+        let mut lane_of = vec![0; tests.len()];
+        for (lane, waiting) in by_need.values().enumerate() {
+            waiting.iter().for_each(|&test| lane_of[test] = lane);
         }
         let lanes = by_need
             .into_iter()
@@ -65,20 +69,21 @@ impl Queue {
             });
         let state = State {
             lanes,
-            group_of,
+            lane_of,
             file_of: file_of.collect(),
             running_files: BTreeSet::new(),
             free_slots,
             devices: Slots::default(),
             failures_allowed: max_failures.unwrap_or(usize::MAX),
+            is_closed: false,
         };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// Waits only while no test that is left can start.
+    /// Waits until a test can start. None once the queue is closed.
     pub fn take(&self) -> Option<Turn> {
         let mut state = self.state();
-        while state.lanes.iter().any(|lane| !lane.waiting.is_empty()) {
+        while !state.is_closed {
             if let Some(turn) = state.start_next() {
                 return Some(turn);
             }
@@ -90,7 +95,7 @@ impl Queue {
     /// Failures are counted here so that no test starts after the last one that is allowed.
     pub fn finish(&self, test: usize, has_failed: bool) {
         let mut state = self.state();
-        let group = state.group_of[test];
+        let group = state.lanes[state.lane_of[test]].group;
         state.free_slots[group] += 1;
         let file = state.file_of[test];
         state.running_files.remove(&file);
@@ -105,10 +110,24 @@ impl Queue {
         }
     }
 
+    /// Makes a test that has ended run again, next, and takes back its failure. False if the
+    /// queue is closed.
+    pub fn put_back(&self, test: usize, had_failed: bool) -> bool {
+        let state = &mut *self.state();
+        if !state.is_closed {
+            state.lanes[state.lane_of[test]].waiting.push_front(test);
+            state.failures_allowed = state.failures_allowed.saturating_add(had_failed.into());
+            self.changed.notify_all();
+        }
+        !state.is_closed
+    }
+
     /// Gives how many tests were still waiting.
     pub fn close(&self) -> usize {
+        let mut state = self.state();
+        state.is_closed = true;
         let dropped =
-            self.state().lanes.iter_mut().map(|lane| std::mem::take(&mut lane.waiting).len()).sum();
+            state.lanes.iter_mut().map(|lane| std::mem::take(&mut lane.waiting).len()).sum();
         self.changed.notify_all();
         dropped
     }

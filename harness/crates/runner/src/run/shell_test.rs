@@ -1,7 +1,5 @@
 //! The ShTest format: runs a test's commands, again where that is called for, and gives the verdict.
 
-use std::cell::Cell;
-
 use suite::discovery::Test;
 use suite::plan::{Additions, Commands, ShellPlan, TestPlan};
 use suite::script::{Script, TestPaths, located};
@@ -51,8 +49,7 @@ impl ShellTest<'_> {
         if self.test.copy.is_some() {
             warm_policy::remove_temporary_files(self.paths);
         }
-        let evidence = Cell::new(None);
-        let result = warm_policy::judge(executor, self.test, self.paths, is_xfail, |starter| {
+        let run = |starter: &Starter<'_>| {
             let (mut result, failed) = self.attempt(
                 plan,
                 shell,
@@ -70,9 +67,10 @@ impl ShellTest<'_> {
                     self.worker.tree.cancel_flag(),
                 );
             }
-            evidence.set(failed);
-            result
-        });
+            (result, failed)
+        };
+        let (result, evidence) =
+            warm_policy::judge(executor, self.worker, self.test, self.paths, is_xfail, run);
         if is_xfail || result.code != Code::Fail {
             return result;
         }
@@ -97,7 +95,7 @@ impl ShellTest<'_> {
             cancel: self.worker.tree.cancel_flag(),
             rerun: &rerun,
         };
-        update(&failed, Attempt::new(result, evidence.take()))
+        update(&failed, Attempt::new(result, evidence))
     }
 
     /// Plans the test from its file as it is now, and runs it once.

@@ -1,55 +1,104 @@
-//! A warm start never has the last word on a failure, and on request not on a pass either.
+//! When a test is run again because of warm starts: to find out whether they made it fail, for
+//! `--verify-warm`, or because a server was in its way.
 
 use std::fs;
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
+use results::{Note, Starts, TestCode, TestResult};
 use suite::discovery::Test;
 use suite::script::TestPaths;
 use system::text;
 
 use super::Executor;
-use crate::events::{Code, TestResult};
-use crate::warm::{Starter, Starts};
+use super::worker::Worker;
+use crate::warm::{Finding, Pool, Programs, Starter};
 
-/// `run` takes the test through all of its attempts.
-pub fn judge(
+/// Runs a test of any format, and once more if an idle server kept it from writing a tool's file.
+pub fn with_busy_files_released(
     executor: &Executor,
+    worker: &Worker,
+    execute: impl Fn() -> TestResult,
+) -> TestResult {
+    let started = Instant::now();
+    let result = execute();
+    let is_obstructed = |pool: &Pool| pool.retire_busy_files(&result.output.to_string(), started);
+    if executor.warm_pool.as_ref().is_some_and(is_obstructed) && !worker.tree.is_cancelled() {
+        return execute();
+    }
+    result
+}
+
+/// Gives a shell test's result, and whatever `run` gave with it. `run` takes the test through all
+/// of its attempts.
+pub fn judge<T>(
+    executor: &Executor,
+    worker: &Worker,
     test: &Test,
     paths: &TestPaths,
     expects_failure: bool,
-    run: impl Fn(&Starter<'_>) -> TestResult,
-) -> TestResult {
-    let run_with = |pool| {
-        let starter = Starter::new(pool, &test.config);
-        let result = run(&starter);
-        TestResult { starts: starter.starts(), ..result }
+    run: impl Fn(&Starter<'_>) -> (TestResult, T),
+) -> (TestResult, T) {
+    // If a warm start made such a test fail, nothing would look into it.
+    let pool = executor.warm_pool.as_ref().filter(|_| !expects_failure);
+    let starter = Starter::new(pool, &test.config);
+    let mut first = run(&starter);
+    let (starts, warm) = starter.finish();
+    first.0.starts = starts;
+    let is_sampled = executor.warm_sample.draw(starts.warm > 0 && !first.0.code.is_failure());
+    let Some(pool) = pool.filter(|_| starts.warm > 0) else { return first };
+
+    // None keeps every tool cold.
+    let rerun = |kept_cold: Option<&Programs>| {
+        remove_temporary_files(paths);
+        let starter = Starter::new(kept_cold.map(|_| pool), &test.config)
+            .keeping_cold(kept_cold.cloned().unwrap_or_default());
+        let mut again = run(&starter);
+        again.0.starts = Starts { cold: starts.cold + starter.finish().0.cold, ..starts };
+        again
     };
-    // A test that is likely to fail would only be run twice.
-    let is_likely_to_fail =
-        expects_failure || test.previous().is_some_and(|previous| previous.failed);
-    let warm = run_with(executor.warm_pool.as_ref().filter(|_| !is_likely_to_fail));
-    let has_passed = !warm.code.is_failure();
-    let is_sampled = executor.warm_sample.draw(has_passed && warm.starts.warm > 0);
-    if warm.starts.warm == 0 || warm.code == Code::Timeout || (has_passed && !is_sampled) {
-        return warm;
+    if is_sampled {
+        let mut cold = rerun(None);
+        if cold.0.code.is_failure() {
+            cold.0.notes.push(Note::Text(format!(
+                "This test failed with cold starts, as shown above, after it had passed with warm starts:\n\n{}",
+                first.0.output.to_string().trim_end()
+            )));
+        }
+        return cold;
     }
 
-    remove_temporary_files(paths);
-    let mut cold = run_with(None);
-    cold.starts = Starts { warm: warm.starts.warm, cold: warm.starts.cold + cold.starts.cold };
-    if cold.code.is_failure() == has_passed {
-        let (before, after) = if has_passed { ("passed", "failed") } else { ("failed", "passed") };
-        cold.notes.push(results::Note::Text(format!(
-            "This test {after} with cold starts, as shown above, after it had {before} with warm starts:\n\n{}",
-            warm.output.to_string().trim_end()
-        )));
-        if !has_passed {
-            cold.code = Code::FlakyPass;
-            cold.attempts += warm.attempts;
-            cold.max_attempts += warm.max_attempts;
+    let status = first.0.output.transcript().map_or(0, |transcript| transcript.status);
+    let has_failed = first.0.code == TestCode::Fail;
+    if let Some(examination) =
+        has_failed.then(|| executor.blame.count_failure(&warm, status)).flatten()
+    {
+        let mut cold = None;
+        let finding = examination.examine(&warm, |kept_cold| {
+            let again = rerun(kept_cold);
+            let code = &again.0.code;
+            let has_passed =
+                (*code == TestCode::Fail || !code.is_failure()).then(|| !code.is_failure());
+            cold.get_or_insert(again);
+            has_passed
+        });
+        match (finding, cold) {
+            (Finding::FailsCold, Some(cold)) if cold.0.code == TestCode::Fail => return cold,
+            (Finding::Guilty(programs), Some(cold)) => {
+                let reason = format!(
+                    "{} failed each time it started warm, and passed each time it started cold; \
+                     the tests that had used it warm were run again",
+                    test.name()
+                );
+                programs.iter().for_each(|program| pool.retire(program, &reason));
+                return cold;
+            }
+            (Finding::Flaky, _) => first.0.notes.push(Note::RerunPassed),
+            _ => {}
         }
     }
-    cold
+    worker.note_warm_tools(warm);
+    first
 }
 
 /// Everything that is named `%t` and more.

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant, SystemTime};
 use suite::discovery::Test;
 use system::os::ProcessTree;
 
-use super::Executor;
 use super::queue::Queue;
+use super::{Executor, warm_policy};
 use crate::events::{Code, Span, TestResult};
+use crate::warm::Programs;
 
 /// How long a test may take to notice that it has been ended. A built-in tool that is stuck in
 /// the kernel, opening a FIFO for one, never does.
@@ -22,6 +23,14 @@ pub struct Shared {
     pub tests: Vec<Arc<Test>>,
     pub queue: Queue,
     pub executor: Executor,
+}
+
+/// What a worker sends when a test has ended.
+pub struct Finished {
+    pub test: usize,
+    pub result: TestResult,
+    /// The result is void if one of these is proved to act differently when it starts warm.
+    pub warm_tools: Programs,
 }
 
 pub struct Worker {
@@ -35,13 +44,14 @@ struct Task {
     started: (Instant, SystemTime),
     deadline: Option<Instant>,
     ended_at: Option<Instant>,
+    warm_tools: Programs,
 }
 
 impl Worker {
     pub fn start(
         number: usize,
         shared: &Arc<Shared>,
-        results: &Sender<(usize, TestResult)>,
+        results: &Sender<Finished>,
     ) -> io::Result<Arc<Self>> {
         let worker =
             Arc::new(Self { number, tree: ProcessTree::default(), task: Mutex::new(None) });
@@ -52,7 +62,7 @@ impl Worker {
         Ok(worker)
     }
 
-    fn work(&self, shared: &Shared, results: &Sender<(usize, TestResult)>) {
+    fn work(&self, shared: &Shared, results: &Sender<Finished>) {
         loop {
             let Some((test, devices)) = shared.queue.take() else { return };
             *self.task() = Some(Task {
@@ -60,9 +70,13 @@ impl Worker {
                 started: (Instant::now(), SystemTime::now()),
                 deadline: None,
                 ended_at: None,
+                warm_tools: Programs::new(),
             });
             let additions = devices.map(|devices| cuda::on_devices(&devices)).unwrap_or_default();
-            let execute = || shared.executor.execute(&shared.tests[test], &additions, self);
+            let execute = || {
+                let execute = || shared.executor.execute(&shared.tests[test], &additions, self);
+                warm_policy::with_busy_files_released(&shared.executor, self, execute)
+            };
             let result = catch_unwind(AssertUnwindSafe(execute));
             let mut result = result.unwrap_or_else(|_| {
                 TestResult::new(Code::Unresolved, "rlit has a bug that this test met")
@@ -74,7 +88,7 @@ impl Worker {
             result.span = Some(self.span(&finished));
             let has_failed = result.code.is_failure();
             // Sent before the next test can start, so that results come in the order of the run.
-            _ = results.send((test, result));
+            _ = results.send(Finished { test, result, warm_tools: finished.warm_tools });
             drop(task);
             shared.queue.finish(test, has_failed);
         }
@@ -93,6 +107,13 @@ impl Worker {
         if let Some(task) = &mut *self.task() {
             task.deadline =
                 Instant::now().checked_add(Duration::from_secs(seconds)).filter(|_| seconds > 0);
+        }
+    }
+
+    /// Says which tools' warm starts the current test's result rests on.
+    pub fn note_warm_tools(&self, programs: Programs) {
+        if let Some(task) = &mut *self.task() {
+            task.warm_tools = programs;
         }
     }
 

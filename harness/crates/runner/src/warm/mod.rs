@@ -1,75 +1,85 @@
-//! Starts each often-used tool once, and forks it for each command.
+//! Warm starts: starts each often-used tool once, and forks it for each command.
 //!
-//! Most of a short command's time goes to the loader and to static constructors. Whatever they may
-//! have read is part of a server's identity, and in any doubt a command starts cold.
+//! Most of a short command's time goes to the loader and to static constructors. A tool is traced
+//! to find what those depend on, and a command for which any of it differs starts cold.
 
+mod blame;
 mod pool;
-mod program;
-mod server;
+mod tool;
 
+use std::collections::BTreeSet;
 use std::io;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use blame::{Blame, Finding};
 pub use pool::Pool;
-use pool::Visits;
-pub use results::Starts;
+use results::Starts;
 use suite::config::Config;
-use system::os::{Child, ForkServer, Launch, ProcessSettings, ProcessTree};
+use system::fork_server::ForkServer;
+use system::os::{Child, Launch, ProcessTree};
 use system::text;
+use tool::Visits;
 
-/// Starts the commands of one test.
+/// Tools, by the paths that commands start them with.
+pub type Programs = BTreeSet<PathBuf>;
+
+/// Starts the commands of one run of one test.
 pub struct Starter<'a> {
     /// None starts everything cold.
     pool: Option<&'a Pool>,
     config: &'a Config,
+    kept_cold: Programs,
     visits: Mutex<Visits>,
-    warm: AtomicU32,
-    cold: AtomicU32,
+    started: Mutex<(Starts, Programs)>,
 }
 
 impl<'a> Starter<'a> {
     pub fn new(pool: Option<&'a Pool>, config: &'a Config) -> Self {
-        Self {
-            pool,
-            config,
-            visits: Mutex::default(),
-            warm: AtomicU32::new(0),
-            cold: AtomicU32::new(0),
-        }
+        let (kept_cold, visits, started) = Default::default();
+        Self { pool, config, kept_cold, visits, started }
     }
 
+    /// Starts these tools cold, whatever the pool has.
+    pub fn keeping_cold(self, kept_cold: Programs) -> Self {
+        Self { kept_cold, ..self }
+    }
+
+    /// Forks the command from a server if that is safe, and else starts it as usual.
     pub fn spawn(&self, launch: &Launch<'_>, tree: &ProcessTree) -> io::Result<Child> {
-        let forked = self.fork(launch, tree);
-        (if forked.is_some() { &self.warm } else { &self.cold }).fetch_add(1, Relaxed);
-        forked.map_or_else(|| tree.spawn(launch), Ok)
+        if let Some(child) = self.fork(launch, tree) {
+            let (starts, programs) = &mut *lock(&self.started);
+            starts.warm += 1;
+            programs.insert(launch.program.to_owned());
+            return Ok(child);
+        }
+        lock(&self.started).0.cold += 1;
+        // As in `cp new tool`, which fails while a server has the tool's file in use.
+        if let (Some(pool), [_, .., last]) = (self.pool, launch.args) {
+            pool.release_file(&text::join(launch.folder, last));
+        }
+        tree.spawn(launch)
     }
 
-    pub fn starts(&self) -> Starts {
-        Starts { warm: self.warm.load(Relaxed), cold: self.cold.load(Relaxed) }
+    /// How many commands started in each way, and which tools started warm.
+    pub fn finish(self) -> (Starts, Programs) {
+        self.started.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn fork(&self, launch: &Launch<'_>, tree: &ProcessTree) -> Option<Child> {
         let pool = self.pool?;
         let name = text::from_os(launch.program.file_name()?);
         let is_in = |list: &[String]| list.iter().any(|entry| *entry == name || entry == "*");
-        let steers_loader =
-            |variable: &String| variable.starts_with("LD_") && variable != "LD_LIBRARY_PATH";
-        // A server binds symbols at once, and would so refuse a plugin that leaves one undefined.
-        let loads_plugin = |arg: &String| {
-            arg.starts_with('-')
-                && (arg.contains("plugin") || arg.trim_start_matches('-').starts_with("load"))
-        };
         if is_in(&self.config.cold_tools)
-            || *launch.settings != ProcessSettings::default()
-            || launch.environment.keys().any(steers_loader)
-            || launch.args.iter().any(loads_plugin)
+            || self.kept_cold.contains(launch.program)
             || !ForkServer::can_take(launch)
         {
             return None;
         }
-        let mut visits = self.visits.lock().unwrap_or_else(PoisonError::into_inner);
-        pool.fork(launch, tree, is_in(&self.config.warm_tools), &mut visits)
+        pool.fork(launch, tree, is_in(&self.config.warm_tools), &mut lock(&self.visits))
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

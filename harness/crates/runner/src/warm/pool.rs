@@ -1,39 +1,39 @@
-//! The run's servers, and when another one is worth starting.
+//! The tools of a run, and which of them start cold for good.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use suite::diagnostics::Diagnostics;
-use system::os::{self, Child, Environment, HugeCopies, Launch, ProcessTree};
-use system::scratch::Scratch;
+use system::fork_server::{self, ForkServer, HugeCopies, TEST_NAME_VARIABLE};
+use system::os::{Child, Environment, Launch, ProcessTree};
+use system::{descriptors, paths, text};
 
-use super::program::{self, Kind};
-use super::server::Server;
+use super::lock;
+use super::tool::{Request, Tool, Visits};
 
-/// So many tests must have gone without a server before a tool gets one.
-const WORTHWHILE: usize = 3;
-const MAX_PER_TOOL: usize = 48;
-/// Each holds about 5 MB of its own.
+/// Each holds about 5 MB of its own, and one of rlit's descriptors.
 const MAX_SERVERS: usize = 256;
-/// Each also holds one of rlit's descriptors, most of which the tests need.
-const DESCRIPTORS_PER_SERVER: usize = 8;
-/// Differs from test to test, and is only ever read by tests' own scripts.
-const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+/// A suite that runs a new program in each test must not fill memory with their names.
+const MAX_REMEMBERED: usize = 1024;
+/// How programs word `ETXTBSY`, which writing to a running program's file fails with.
+const FILE_BUSY: &str = "Text file busy";
 
+/// The fork servers of one run.
+#[derive(Default)]
 pub struct Pool {
-    scratch: Arc<Scratch>,
-    diagnostics: Arc<Diagnostics>,
-    library: OnceLock<Option<PathBuf>>,
-    tools: Mutex<HashMap<Identity, Arc<Mutex<Tool>>>>,
+    tools: Mutex<HashMap<Identity, Arc<Tool>>>,
+    /// Each program that has had a server, with the file that its path leads to.
+    served: Mutex<BTreeMap<PathBuf, PathBuf>>,
+    /// Programs that had servers and no longer may, and since when.
+    retired: Mutex<BTreeMap<PathBuf, Instant>>,
+    /// Why tools start cold, with their names.
+    reasons: Mutex<BTreeMap<String, BTreeSet<String>>>,
     copies: HugeCopies,
-    started: AtomicUsize,
-    max_servers: usize,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// What the commands of one server have in common.
+#[derive(PartialEq, Eq, Hash)]
 struct Identity {
     program: PathBuf,
     name: String,
@@ -41,39 +41,13 @@ struct Identity {
     is_invited: bool,
 }
 
-#[derive(Default)]
-struct Tool {
-    servers: Vec<Arc<Server>>,
-    /// How many tests have found no server for them since the last one was started.
-    unserved: usize,
-    kind: Option<Kind>,
-    is_refused: bool,
-}
-
-/// What one test has had from the pool.
-#[derive(Default)]
-pub struct Visits {
-    /// Forks of one server share its address layout. A test that runs a tool twice, to catch output
-    /// that depends on addresses, must stay able to fail, so it never gets a server twice.
-    servers: Vec<Arc<Server>>,
-    unserved_by: Vec<Arc<Mutex<Tool>>>,
-}
-
 impl Pool {
     /// None on a system without warm starts.
-    pub fn new(scratch: Arc<Scratch>, diagnostics: Arc<Diagnostics>) -> Option<Self> {
-        let pool = Self {
-            scratch,
-            diagnostics,
-            library: OnceLock::new(),
-            tools: Mutex::default(),
-            copies: HugeCopies::default(),
-            started: AtomicUsize::new(0),
-            max_servers: MAX_SERVERS.min(os::descriptor_limit() / DESCRIPTORS_PER_SERVER),
-        };
-        (!os::WARM_START_LIBRARY.is_empty()).then_some(pool)
+    pub fn new() -> Option<Self> {
+        fork_server::IS_SUPPORTED.then(Self::default)
     }
 
+    /// None if the command must start cold.
     pub(super) fn fork(
         &self,
         launch: &Launch<'_>,
@@ -81,122 +55,95 @@ impl Pool {
         is_invited: bool,
         visits: &mut Visits,
     ) -> Option<Child> {
+        let program = launch.program;
+        if lock(&self.retired).contains_key(program) {
+            return None;
+        }
         let mut environment = launch.environment.clone();
         environment.remove(TEST_NAME_VARIABLE);
         environment.remove(system::trouble::VARIABLE);
-        let identity = Identity {
-            program: launch.program.to_owned(),
-            name: launch.args.first()?.clone(),
-            environment,
-            is_invited,
+        let name = launch.args.first()?.clone();
+        let tool =
+            self.tool(Identity { program: program.to_owned(), name, environment, is_invited });
+        let has_room = &|| {
+            let servers: usize = lock(&self.tools).values().map(|tool| tool.server_count()).sum();
+            servers < MAX_SERVERS.min(descriptors::for_servers())
         };
-        let tool = self.tool(&identity);
-        let server = self.choose(&tool, &identity, visits)?;
-        visits.servers.push(Arc::clone(&server));
-        if !server.is_current() {
-            *lock(&tool) = Tool::default();
-            return None;
-        }
-        if server.is_shadowed(launch) {
-            return None;
-        }
-        let forked = lock(&server.process).fork(launch, tree, &self.copies);
-        forked
-            .inspect_err(|_| lock(&tool).servers.retain(|other| !Arc::ptr_eq(other, &server)))
-            .ok()
+        let served = tool.serve(&mut Request { launch, tree, is_invited, visits, has_room });
+        let server = served.inspect_err(|refusal| self.explain(program, refusal)).ok()??;
+        lock(&self.served).entry(program.to_owned()).or_insert_with(|| paths::identity(program));
+        server.fork(launch, tree, &self.copies).inspect_err(|_| tool.remove(&server)).ok()
     }
 
-    fn tool(&self, identity: &Identity) -> Arc<Mutex<Tool>> {
-        const MAX_REMEMBERED: usize = 1024;
+    /// Makes the program start cold from now on, and keeps the reason for the user.
+    pub fn retire(&self, program: &Path, reason: &str) {
+        lock(&self.retired).entry(program.to_owned()).or_insert_with(Instant::now);
+        self.explain(program, &reason);
+        self.end_servers(|served| served == program);
+    }
+
+    /// Ends the servers that were started from this file, so that it can be written.
+    pub(super) fn release_file(&self, file: &Path) {
+        let Some(name) = file.file_name() else { return };
+        let programs = self.served_programs(|path| path.file_name() == Some(name));
+        if let Some(file) = (!programs.is_empty()).then(|| paths::identity(file)) {
+            let programs = self.served_programs(|path| path == file);
+            self.end_servers(|served| programs.iter().any(|program| program == served));
+        }
+    }
+
+    /// Retires each tool that `output` says could not be written because it is running. True if
+    /// a server of one of them may have been the cause, for a test that started at `started`.
+    pub fn retire_busy_files(&self, output: &str, started: Instant) -> bool {
+        let mut is_cause = false;
+        for line in output.lines().filter(|line| line.contains(FILE_BUSY)) {
+            let names = |path: &Path| {
+                let name = text::from_os(path.file_name().unwrap_or_default());
+                line.split(['/', ' ', '\'', '"', ':', '’', '‘']).any(|word| word == name)
+            };
+            for program in self.served_programs(names) {
+                is_cause |= lock(&self.retired).get(&program).is_none_or(|&since| since > started);
+                self.retire(&program, "a test writes to its file");
+            }
+        }
+        is_cause
+    }
+
+    /// Ends every server. Gives a line for each reason why tools have started cold.
+    pub fn shut_down(&self) -> Vec<String> {
+        self.end_servers(|_| true);
+        let line = |(reason, names): (String, BTreeSet<String>)| {
+            format!("no warm starts for {}: {reason}", Vec::from_iter(names).join(", "))
+        };
+        std::mem::take(&mut *lock(&self.reasons)).into_iter().map(line).collect()
+    }
+
+    fn tool(&self, identity: Identity) -> Arc<Tool> {
         let mut tools = lock(&self.tools);
-        if let Some(tool) = tools.get(identity) {
-            return Arc::clone(tool);
+        if tools.len() >= MAX_REMEMBERED && !tools.contains_key(&identity) {
+            tools.retain(|_, tool| tool.is_traced());
         }
-        // A suite that runs a new program in each test must not fill memory with their names.
-        if tools.len() >= MAX_REMEMBERED {
-            tools.retain(|_, tool| lock(tool).kind.is_some());
-        }
-        Arc::clone(tools.entry(identity.clone()).or_default())
+        Arc::clone(tools.entry(identity).or_default())
     }
 
-    fn choose(
-        &self,
-        shared: &Arc<Mutex<Tool>>,
-        identity: &Identity,
-        visits: &mut Visits,
-    ) -> Option<Arc<Server>> {
-        let mut tool = lock(shared);
-        let mut unvisited = tool
-            .servers
+    fn explain(&self, program: &Path, reason: &dyn ToString) {
+        let name = text::from_os(program.file_name().unwrap_or_default());
+        lock(&self.reasons).entry(reason.to_string()).or_default().insert(name);
+    }
+
+    /// Those whose own path or whose file is wanted.
+    fn served_programs(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let served = lock(&self.served);
+        let wanted = served.iter().filter(|(program, file)| is_wanted(program) || is_wanted(file));
+        wanted.map(|(program, _)| program.clone()).collect()
+    }
+
+    fn end_servers(&self, is_ended: impl Fn(&Path) -> bool) {
+        let servers: Vec<_> = lock(&self.tools)
             .iter()
-            .filter(|server| !visits.servers.iter().any(|seen| Arc::ptr_eq(seen, server)));
-        // The first ones are the likeliest to be in the processor's caches.
-        if let Some(idle) = unvisited.clone().find(|server| server.process.try_lock().is_ok()) {
-            return Some(Arc::clone(idle));
-        }
-        let busy = unvisited.next_back().cloned();
-        if !visits.unserved_by.iter().any(|seen| Arc::ptr_eq(seen, shared)) {
-            visits.unserved_by.push(Arc::clone(shared));
-            tool.unserved += 1;
-        }
-        let has_room =
-            tool.servers.len() < MAX_PER_TOOL && self.started.load(Relaxed) < self.max_servers;
-        // For a tool that has proved itself, starting a server costs little more than the cold start that it saves.
-        let is_wanted = tool.unserved >= WORTHWHILE || (busy.is_none() && !tool.servers.is_empty());
-        if tool.is_refused || !is_wanted || !has_room {
-            return busy;
-        }
-        tool.unserved = 0;
-        let known_kind = tool.kind;
-        drop(tool);
-        let kind =
-            known_kind.map_or_else(|| program::vet(&identity.program, identity.is_invited), Ok);
-        let started = kind.map_err(str::to_owned).and_then(|kind| self.start(identity, kind));
-        let mut tool = lock(shared);
-        tool.kind = kind.ok();
-        match started {
-            Ok(server) => {
-                let server = Arc::new(server?);
-                tool.servers.push(Arc::clone(&server));
-                Some(server)
-            }
-            Err(why) => {
-                self.diagnostics
-                    .debug(format_args!("{} starts cold: {why}", identity.program.display()));
-                tool.is_refused = true;
-                busy
-            }
-        }
+            .filter(|(identity, _)| is_ended(&identity.program))
+            .flat_map(|(_, tool)| tool.take_servers())
+            .collect();
+        ForkServer::end_all(servers.iter().map(|server| &**server));
     }
-
-    fn start(&self, identity: &Identity, kind: Kind) -> Result<Option<Server>, String> {
-        let library = self.library.get_or_init(|| {
-            self.scratch.unpack("warm/librlit_warm.so", os::WARM_START_LIBRARY).ok()
-        });
-        let library = library.as_deref().ok_or("the preloaded library could not be unpacked")?;
-        self.started.fetch_add(1, Relaxed);
-        let tool = os::Command {
-            program: &identity.program,
-            // Harmless, should the library not load and `main` run after all.
-            args: &[identity.name.clone(), "--version".to_owned()],
-            environment: &identity.environment,
-            folder: library.parent().unwrap_or(library),
-        };
-        Server::start(&tool, kind, library).map_err(|error| error.to_string())
-    }
-
-    pub fn shut_down(&self) {
-        let tools = std::mem::take(&mut *lock(&self.tools));
-        for tool in tools.values() {
-            lock(tool)
-                .servers
-                .iter()
-                .filter_map(|server| server.process.try_lock().ok())
-                .for_each(|mut process| process.dismiss());
-        }
-    }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

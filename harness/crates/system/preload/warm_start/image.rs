@@ -1,12 +1,16 @@
 //! The program and the libraries that are loaded.
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, c_int, c_void};
+use core::ops::Range;
 
 use crate::libc::{self, Object, Segment};
 
-fn for_each_object(mut visit: impl FnMut(&Object)) {
+/// In the order in which they were loaded.
+pub fn for_each_object(mut visit: impl FnMut(&Object)) {
+    /// # Safety
+    /// `visit` is the pointer that is passed below.
     unsafe extern "C" fn call(object: &Object, _: usize, visit: *mut c_void) -> c_int {
-        // SAFETY: it is the pointer that was passed below.
+        // SAFETY: the caller's promise.
         unsafe { (*visit.cast::<&mut dyn FnMut(&Object)>())(object) };
         0
     }
@@ -16,66 +20,106 @@ fn for_each_object(mut visit: impl FnMut(&Object)) {
 }
 
 impl Object {
-    fn name(&self) -> &[u8] {
-        // SAFETY: the loader keeps the name as long as the object.
-        unsafe { CStr::from_ptr(self.name) }.to_bytes()
-    }
-
-    fn loaded_segments(&self) -> impl Iterator<Item = &Segment> {
+    fn segments(&self) -> &[Segment] {
         // SAFETY: the loader keeps the program headers as long as the object.
-        let segments =
-            unsafe { core::slice::from_raw_parts(self.segments, self.segment_count.into()) };
-        segments.iter().filter(|segment| segment.kind == libc::PT_LOAD)
+        unsafe { core::slice::from_raw_parts(self.segments, self.segment_count.into()) }
+    }
+
+    fn file_name(&self) -> &[u8] {
+        // SAFETY: the loader keeps the name as long as the object.
+        let path = unsafe { CStr::from_ptr(self.name) }.to_bytes();
+        path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
+    }
+
+    /// The memory that stays writable once the object is loaded.
+    fn variables(&self) -> impl Iterator<Item = Range<usize>> {
+        let fixed = self.segments().iter().find(|segment| segment.kind == libc::PT_GNU_RELRO);
+        let fixed = fixed.map_or(0..0, |segment| segment.address..segment.address + segment.size);
+        let is_data =
+            |segment: &&Segment| segment.kind == libc::PT_LOAD && segment.flags & libc::PF_W != 0;
+        let ranges = self.segments().iter().filter(is_data).map(move |segment| {
+            let start = if fixed.contains(&segment.address) { fixed.end } else { segment.address };
+            self.base + start..self.base + segment.address + segment.size
+        });
+        ranges.filter(|range| !range.is_empty())
+    }
+
+    /// The value of an entry of the dynamic section.
+    pub fn dynamic(&self, tag: usize) -> Option<usize> {
+        let section = self.segments().iter().find(|segment| segment.kind == libc::PT_DYNAMIC)?;
+        let entries = (self.base + section.address) as *const [usize; 2];
+        // SAFETY: the section is mapped, and ends with the tag 0.
+        let entries = (0..).map(|index| unsafe { *entries.add(index) });
+        entries
+            .take_while(|entry| entry[0] != 0)
+            .find(|entry| entry[0] == tag)
+            .map(|entry| entry[1])
+    }
+
+    /// The same for an address, which glibc has relocated in place for only some tags.
+    pub fn table(&self, tag: usize) -> Option<usize> {
+        self.dynamic(tag).map(|value| if value < self.base { self.base + value } else { value })
+    }
+
+    pub fn has_flag(&self, tag: usize, flag: usize) -> bool {
+        self.dynamic(tag).is_some_and(|flags| flags & flag != 0)
     }
 }
 
-/// Writes each object's path and a NUL, and gives the length.
-pub unsafe fn list_libraries(packet: *mut u8, size: usize) -> usize {
-    let mut length = 0;
-    for_each_object(|object| {
-        let count = object.name().len() + 1;
-        if length + count <= size {
-            // SAFETY: there is room, as just checked.
-            unsafe { packet.add(length).copy_from_nonoverlapping(object.name.cast(), count) };
-            length += count;
-        }
-    });
-    length
+pub fn count_objects() -> usize {
+    let mut count = 0;
+    for_each_object(|_| count += 1);
+    count
 }
 
-/// Whether a constructor may have stored the arguments, and would go on seeing them.
-pub fn has_kept(argv: *mut *mut c_char) -> bool {
-    let mut is_kept = false;
+/// The loader grants `-z initfirst` to one library. Before glibc 2.34, libpthread takes it.
+pub fn is_initialised_first() -> bool {
+    let mut claims = 0;
     for_each_object(|object| {
-        let file = object.name().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let is_glibc = [b"libc.so".as_slice(), b"ld-linux", b"libdl.so"]
-            .iter()
-            .any(|start| file.starts_with(start));
-        for segment in
-            object.loaded_segments().filter(|segment| !is_glibc && segment.flags & libc::PF_W != 0)
-        {
-            let start = object.base + segment.address;
-            let words =
-                (start.next_multiple_of(8)..(start + segment.size).saturating_sub(7)).step_by(8);
-            // SAFETY: the segment is mapped and readable, and the address is aligned.
-            is_kept |= words
-                .into_iter()
-                .any(|word| unsafe { (word as *const usize).read_volatile() } == argv as usize);
-        }
+        claims += usize::from(object.has_flag(libc::DT_FLAGS_1, libc::DF_1_INITFIRST));
     });
-    is_kept
+    claims == 1
 }
 
-/// Puts `copy` in the place of the same bytes. Gives 1, or -1 if that failed.
-pub unsafe fn remap([address, length]: [usize; 2], protection: c_int, copy: c_int) -> i32 {
-    // SAFETY: the memory is read-only, and keeps its contents.
+/// The one word of glibc's own variables that has this value.
+pub fn find_in_glibc(value: c_int) -> Option<*mut c_int> {
+    let (mut found, mut count) = (None, 0);
+    for_each_object(|object| {
+        for data in object.variables().filter(|_| object.file_name() == b"libc.so.6") {
+            for word in (data.start.next_multiple_of(4)..data.end - 3).step_by(4) {
+                // SAFETY: the segment is mapped and readable, and the address is aligned.
+                if unsafe { (word as *const c_int).read_volatile() } == value {
+                    (found, count) = (Some(word as *mut c_int), count + 1);
+                }
+            }
+        }
+    });
+    found.filter(|_| count == 1)
+}
+
+/// The start and the length of the tool's variables. glibc's own are left out: they hold `argc`,
+/// which each fork sets, and seeds.
+pub fn for_each_static_data(mut visit: impl FnMut(usize, usize)) {
+    for_each_object(|object| {
+        let is_runtime = object.file_name() == b"libc.so.6"
+            || object.file_name().starts_with(b"ld-linux")
+            || object.has_flag(libc::DT_FLAGS_1, libc::DF_1_INITFIRST);
+        for data in object.variables().filter(|_| !is_runtime) {
+            visit(data.start, data.len());
+        }
+    });
+}
+
+/// Maps `copy` over the memory at `address`. False if that failed.
+///
+/// # Safety
+/// The memory is read-only, and `copy` has the same bytes.
+pub unsafe fn remap(address: usize, length: usize, protection: c_int, copy: c_int) -> bool {
+    // SAFETY: the caller's promise.
     unsafe {
-        if libc::mmap(address, length, protection, libc::MAP_PRIVATE | libc::MAP_FIXED, copy, 0)
-            != address
-        {
-            return -1;
-        }
+        let flags = libc::MAP_PRIVATE | libc::MAP_FIXED;
+        let is_mapped = libc::mmap(address, length, protection, flags, copy, 0) == address;
         libc::madvise(address, length, libc::MADV_HUGEPAGE);
+        is_mapped
     }
-    1
 }

@@ -1,17 +1,24 @@
 //! Makes a fresh fork look like a process that was started for its command.
 
-use core::ffi::{c_char, c_int};
+use core::ffi::{CStr, c_char, c_int};
 
-use crate::{MAX_STRINGS, Request, libc};
+use crate::protocol::{ARGUMENT_COUNT, MAX_STRINGS, TEST_NAME_VARIABLE};
+use crate::{Strings, image, libc};
 
-const MAX_AUXILIARY_WORDS: usize = 128;
 const SIGKILL: c_int = 9;
 /// glibc's record of a thread is longer than this, and has the thread's id in this part.
 const THREAD_RECORD_WORDS: usize = 256;
+/// What the server's arguments leave for the auxiliary vector, after a command's two vectors.
+const MAX_AUXILIARY_PAIRS: usize = (ARGUMENT_COUNT - MAX_STRINGS - 2) / 2;
 
-/// The arguments, the environment and the auxiliary vector, one after another as the kernel lays
-/// them out: some runtimes find each by walking off the end of the last.
-static mut VECTORS: [usize; MAX_STRINGS + 2 + MAX_AUXILIARY_WORDS] = [0; _];
+/// The test's name as constructors see it: `TEST_NAME_VARIABLE`, `=` and a NUL.
+pub static UNNAMED_TEST: [u8; TEST_NAME_VARIABLE.len() + 2] = {
+    let mut entry = [0; _];
+    let (name, rest) = entry.split_at_mut(TEST_NAME_VARIABLE.len());
+    name.copy_from_slice(TEST_NAME_VARIABLE.as_bytes());
+    rest[0] = b'=';
+    entry
+};
 
 /// `prctl_mm_map`: where `/proc` looks for the command line and the environment, among much else.
 #[repr(C)]
@@ -27,8 +34,13 @@ struct Layout {
     program: i32,
 }
 
+/// What each fork has to set anew.
 pub struct Template {
-    auxiliary: *const usize,
+    argv: Strings,
+    test_name: Strings,
+    /// glibc's copy of `argc`, which it gives to the constructors of a plugin.
+    argc: *mut c_int,
+    auxiliary: *const [usize; 2],
     /// Where glibc keeps the main thread's id, which its own `fork` would renew.
     thread_id: *mut i32,
     robust_list: [usize; 2],
@@ -38,33 +50,26 @@ pub struct Template {
 
 impl Template {
     /// None if a fork could not be made to pass for a new process.
-    pub unsafe fn of_this_process(argc: c_int, argv: *mut *mut c_char) -> Option<Self> {
-        // SAFETY: the kernel ends the environment with a null, and puts the auxiliary vector next.
+    ///
+    /// # Safety
+    /// There is one thread. `argv` is the kernel's, and `test_name` is in its environment.
+    pub unsafe fn of_this_process(argv: Strings, test_name: Strings) -> Option<Self> {
+        // SAFETY: the environment follows the arguments, and glibc's record of a thread is readable.
         unsafe {
             let errno = *libc::__errno_location();
-            let variables = argv.add(argc as usize + 1);
-            let count = (0..).take_while(|&index| !(*variables.add(index)).is_null()).count();
-            // What a constructor has set would be lost with the rest of this environment.
-            let (first, last) = (*argv as usize, *argv as usize + (4 << 20));
-            let is_own = |index| (first..last).contains(&(*variables.add(index) as usize));
-            let auxiliary = variables.add(count + 1).cast::<usize>();
-            if libc::environ != variables || !(0..count).all(is_own) || *auxiliary == 0 {
-                return None;
-            }
             let record = libc::pthread_self().cast::<i32>();
-            let mut ids = (0..THREAD_RECORD_WORDS)
-                .map(|index| record.add(index))
-                .filter(|word| **word == libc::getpid());
+            let pid = libc::getpid();
+            let words = (0..THREAD_RECORD_WORDS).map(|index| record.add(index));
+            let mut ids = words.filter(|word| **word == pid);
             let thread_id = ids.next().filter(|_| ids.next().is_none())?;
             let mut robust_list = [0_usize; 2];
-            libc::syscall(
-                libc::SYS_GET_ROBUST_LIST,
-                0_usize,
-                &raw mut robust_list[0],
-                &raw mut robust_list[1],
-            );
+            let [head, length] = robust_list.each_mut().map(core::ptr::from_mut);
+            libc::syscall(libc::SYS_GET_ROBUST_LIST, 0_usize, head, length);
             Some(Self {
-                auxiliary,
+                argv,
+                test_name,
+                argc: image::find_in_glibc(ARGUMENT_COUNT as c_int)?,
+                auxiliary: auxiliary_vector(argv.add(ARGUMENT_COUNT + 1)),
                 thread_id,
                 robust_list,
                 layout: read_layout().unwrap_or_default(),
@@ -73,59 +78,134 @@ impl Template {
         }
     }
 
-    /// Gives the arguments and the environment for `main`.
-    pub unsafe fn become_command(&self, request: &Request) -> (*mut *mut c_char, *mut *mut c_char) {
-        let [stdin, stdout, stderr, folder] = request.descriptors;
-        // SAFETY: the request holds as many C strings as its header says, and they fit in `VECTORS`.
+    /// Gives a fork its arguments and its environment, and returns the latter.
+    ///
+    /// They overwrite the server's arguments, so a constructor that kept `argv` sees them too. The
+    /// auxiliary vector follows, since some runtimes find each by walking off the end of the last.
+    ///
+    /// # Safety
+    /// This is a fresh fork. `strings` has that many C strings, at most `MAX_STRINGS`.
+    pub unsafe fn set_strings(
+        &self,
+        mut strings: *mut c_char,
+        arguments: u32,
+        variables: u32,
+    ) -> Strings {
+        // SAFETY: the caller's promise; the server's own arguments have room for all three vectors.
         unsafe {
             *self.thread_id = libc::syscall(libc::SYS_SET_TID_ADDRESS, self.thread_id) as i32;
             libc::syscall(libc::SYS_SET_ROBUST_LIST, self.robust_list[0], self.robust_list[1]);
-            let steps = [
-                libc::setpgid(0, request.header.detail),
-                libc::fchdir(folder),
-                libc::dup2(stdin, 0),
-                libc::dup2(stdout, 1),
-                libc::dup2(stderr, 2),
-            ];
-            if steps.contains(&-1) {
-                // No exit code would do: `not` accepts them all.
-                libc::raise(SIGKILL);
-            }
-            for descriptor in request.descriptors {
-                libc::close(descriptor);
-            }
-
-            let (mut slot, mut string) = ((&raw mut VECTORS).cast::<*mut c_char>(), request.body);
-            let mut list = |count: u32| {
-                let (vector, start) = (slot, string as usize);
+            *self.argc = arguments as c_int;
+            *self.argv.sub(1).cast::<usize>() = arguments as usize;
+            let mut slot = self.argv;
+            let [arguments_range, environment_range] = [arguments, variables].map(|count| {
+                let start = strings as usize;
                 for _ in 0..count {
-                    *slot = string;
-                    (slot, string) = (slot.add(1), string.add(libc::strlen(string) + 1));
+                    *slot = strings;
+                    (slot, strings) = (slot.add(1), strings.add(libc::strlen(strings) + 1));
                 }
+                *slot = core::ptr::null_mut();
                 slot = slot.add(1);
-                (vector, [start, string as usize])
+                [start, strings as usize]
+            });
+            let pairs =
+                (1..MAX_AUXILIARY_PAIRS).take_while(|n| (*self.auxiliary.add(n - 1))[0] != 0);
+            slot.cast::<[usize; 2]>().copy_from_nonoverlapping(self.auxiliary, pairs.count() + 1);
+            let environment = self.argv.add(arguments as usize + 1);
+            libc::environ = environment;
+            if let Some(test_name) = find_variable(environment, TEST_NAME_VARIABLE) {
+                *self.test_name = *test_name;
+            }
+            let layout = Layout {
+                heap: [self.layout.heap[0], libc::sbrk(0)],
+                arguments: arguments_range,
+                environment: environment_range,
+                program: -1,
+                ..self.layout
             };
-            let (argv, arguments) = list(request.header.arguments);
-            let (variables, environment) = list(request.header.variables);
-            let pairs = (0..MAX_AUXILIARY_WORDS / 2 - 1)
-                .take_while(|pair| *self.auxiliary.add(2 * pair) != 0)
-                .count();
-            slot.cast::<usize>().copy_from_nonoverlapping(self.auxiliary, 2 * pairs);
-            (libc::environ, libc::program_invocation_name) = (variables, *argv);
-
-            let heap = [self.layout.heap[0], libc::sbrk(0)];
-            let layout = Layout { heap, arguments, environment, program: -1, ..self.layout };
-            libc::prctl(
-                libc::PR_SET_MM,
-                libc::PR_SET_MM_MAP,
-                &raw const layout,
-                size_of::<Layout>(),
-                0_usize,
-            );
+            let size = size_of::<Layout>();
+            libc::prctl(libc::PR_SET_MM, libc::PR_SET_MM_MAP, &raw const layout, size, 0_usize);
             *libc::__errno_location() = self.errno;
-            (argv, variables)
+            environment
         }
     }
+}
+
+/// Forks a child of rlit, which so waits for it and ends it like any other. Returns as `fork` does.
+///
+/// # Safety
+/// There is one thread, and the child calls `Template::set_strings` before it runs the tool's code.
+pub unsafe fn fork_sibling() -> i32 {
+    let (flags, unused) = (libc::CLONE_PARENT | libc::SIGCHLD, 0_usize);
+    // SAFETY: the caller's promise.
+    unsafe { libc::syscall(libc::SYS_CLONE, flags, unused, unused, unused, unused) as i32 }
+}
+
+/// Joins a process group, and takes the three streams and the folder.
+pub fn enter(group: i32, descriptors: [c_int; 4]) {
+    let [stdin, stdout, stderr, folder] = descriptors;
+    // SAFETY: no memory is involved.
+    unsafe {
+        let steps = [
+            libc::setpgid(0, group),
+            libc::fchdir(folder),
+            libc::dup2(stdin, 0),
+            libc::dup2(stdout, 1),
+            libc::dup2(stderr, 2),
+        ];
+        if steps.contains(&-1) {
+            // No exit code would do: `not` accepts them all.
+            libc::kill(libc::getpid(), SIGKILL);
+        }
+        for descriptor in descriptors {
+            libc::close(descriptor);
+        }
+    }
+}
+
+/// Whether a constructor has set or removed a variable, which a fork's own environment would undo.
+///
+/// # Safety
+/// As for `Template::of_this_process`.
+pub unsafe fn has_changed_environment(argv: Strings, test_name: Strings) -> bool {
+    // SAFETY: the kernel puts the environment after the arguments, and the auxiliary vector next.
+    unsafe {
+        let environment = argv.add(ARGUMENT_COUNT + 1);
+        let kernels_strings = *argv as usize..*argv as usize + (4 << 20);
+        let is_original =
+            |slot: Strings| slot == test_name || kernels_strings.contains(&(*slot as usize));
+        // Removing a variable leaves a second null at the end.
+        let has_shrunk = (*auxiliary_vector(environment))[0] == 0;
+        libc::environ != environment || !slots(environment).all(is_original) || has_shrunk
+    }
+}
+
+/// # Safety
+/// `environment` is the kernel's, which puts this vector after it.
+pub unsafe fn auxiliary_vector(environment: Strings) -> *mut [usize; 2] {
+    // SAFETY: the caller's promise.
+    unsafe { environment.add(slots(environment).count() + 1).cast() }
+}
+
+/// # Safety
+/// `environment` has C strings up to a null.
+pub unsafe fn find_variable(environment: Strings, name: &str) -> Option<Strings> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        slots(environment).find(|slot| {
+            let rest = CStr::from_ptr(**slot).to_bytes().strip_prefix(name.as_bytes());
+            rest.is_some_and(|rest| rest.starts_with(b"="))
+        })
+    }
+}
+
+/// # Safety
+/// `vector` ends with a null.
+unsafe fn slots(vector: Strings) -> impl Iterator<Item = Strings> {
+    // SAFETY: the caller's promise.
+    (0..)
+        .map(move |index| vector.wrapping_add(index))
+        .take_while(|slot| unsafe { !(**slot).is_null() })
 }
 
 fn read_layout() -> Option<Layout> {

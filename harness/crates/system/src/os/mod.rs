@@ -8,13 +8,11 @@ use std::time::Duration;
 
 use crate::text;
 
-mod fork_server;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub use fork_server::{FileStamp, ForkServer, HugeCopies, WARM_START_LIBRARY};
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

@@ -17,12 +17,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-#[cfg(target_os = "linux")]
-pub(super) use command::command;
 pub use command::{run_in_foreground, std_command};
 pub use limits::{descriptor_limit, is_exhaustion, memory_limit};
 pub use signals::{catch_interrupts, crash, describe_crash, interrupt, remove_on_abort};
 pub use tree::{Child, ProcessTree};
+#[cfg(warm_starts)]
+pub(crate) use vfork::spawn_with_hook;
 
 /// Where to look for programs if `PATH` is empty.
 pub const DEFAULT_PATH: &str = "/bin:/usr/bin";

@@ -26,6 +26,7 @@ const STACK_SIZE: usize = 64 * 1024;
 struct Prepared<'a> {
     launch: &'a Launch<'a>,
     group: i32,
+    before_exec: fn() -> io::Result<()>,
     descriptors: Option<Rlimit>,
     program: CString,
     folder: CString,
@@ -38,6 +39,15 @@ struct Prepared<'a> {
 
 /// Starts the program in the given process group (0: a new one), and gives its process id.
 pub(super) fn spawn(launch: &Launch<'_>, group: i32) -> io::Result<i32> {
+    spawn_with_hook(launch, group, || Ok(()))
+}
+
+/// The same, where the child calls `before_exec` last. That may only make system calls.
+pub(crate) fn spawn_with_hook(
+    launch: &Launch<'_>,
+    group: i32,
+    before_exec: fn() -> io::Result<()>,
+) -> io::Result<i32> {
     let c_string = |text: &str| CString::new(text::encode(text));
     let variables = launch.environment.iter().map(|(name, value)| [name, "=", value].concat());
     let args = launch.args.iter().map(|arg| c_string(arg)).collect::<Result<Vec<_>, _>>()?;
@@ -47,6 +57,7 @@ pub(super) fn spawn(launch: &Launch<'_>, group: i32) -> io::Result<i32> {
     let mut prepared = Prepared {
         launch,
         group,
+        before_exec,
         descriptors: given_descriptor_limit(),
         program: CString::new(launch.program.as_os_str().as_bytes())?,
         folder: CString::new(launch.folder.as_os_str().as_bytes())?,
@@ -103,6 +114,7 @@ fn execute(prepared: &Prepared<'_>) -> io::Result<Infallible> {
         checked(libc::chdir(prepared.folder.as_ptr()))?;
         apply(prepared.descriptors, prepared.launch.settings)?;
         libc::sigprocmask(libc::SIG_SETMASK, &prepared.signal_mask, null_mut());
+        (prepared.before_exec)()?;
         libc::execve(
             prepared.program.as_ptr(),
             prepared.args.as_ptr(),

@@ -6,13 +6,14 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::FileStamp;
-use crate::os::unix::checked;
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::mm::{self, MapFlags, ProtFlags};
+
+use super::dependency::FileStamp;
+use super::memory::Mapping;
 
 const HUGE: u64 = 2 << 20;
 const BUDGET: u64 = 512 << 20;
@@ -33,19 +34,16 @@ pub struct Source {
     pub length: u64,
 }
 
-pub fn regions(pid: u32) -> Vec<Region> {
+pub fn regions(pid: i32) -> Vec<Region> {
     let smaps = fs::read_to_string(format!("/proc/{pid}/smaps")).unwrap_or_default();
     // Each mapping's entry ends with its flags.
     smaps.split_inclusive("\nVmFlags:").filter_map(region).collect()
 }
 
 fn region(entry: &str) -> Option<Region> {
-    let heading = entry.lines().find(|line| line.contains('/'))?;
-    let mut fields = heading.split(' ');
-    let number = |text| u64::from_str_radix(text, 16).ok();
-    let (start, end) = fields.next()?.split_once('-')?;
-    let (start, end) = (number(start)?, number(end)?);
-    let protection = match fields.next()? {
+    let mapping = entry.lines().find_map(Mapping::parse)?;
+    let (start, end) = (mapping.range.start, mapping.range.end);
+    let protection = match mapping.permissions.as_str() {
         "r--p" => libc::PROT_READ,
         "r-xp" => libc::PROT_READ | libc::PROT_EXEC,
         _ => return None,
@@ -54,8 +52,8 @@ fn region(entry: &str) -> Option<Region> {
     let length = (end / HUGE * HUGE).checked_sub(address).filter(|&length| length > 0)?;
     // Relocations change pages that are read-only afterwards.
     entry.lines().find(|line| line.split_whitespace().eq(["Anonymous:", "0", "kB"]))?;
-    let file = FileStamp::of(Path::new(&heading[heading.find('/')?..]))?;
-    let offset = number(fields.next()?)? + (address - start);
+    let file = FileStamp::from(&fs::metadata(&mapping.name).ok()?);
+    let offset = mapping.offset + (address - start);
     Some(Region { address, protection, source: Source { file, offset, length } })
 }
 
@@ -64,7 +62,7 @@ fn region(entry: &str) -> Option<Region> {
 pub struct HugeCopies(Mutex<HashMap<Source, Option<Arc<File>>>>);
 
 impl HugeCopies {
-    pub(super) fn get(&self, region: &Region, pid: u32, may_make: bool) -> Option<Arc<File>> {
+    pub(super) fn get(&self, region: &Region, pid: i32, may_make: bool) -> Option<Arc<File>> {
         let mut copies = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let spent: u64 = copies.keys().map(|source| source.length).sum();
         if may_make && spent + region.source.length <= BUDGET {
@@ -74,12 +72,9 @@ impl HugeCopies {
     }
 }
 
-fn copy(region: &Region, pid: u32) -> io::Result<File> {
+fn copy(region: &Region, pid: i32) -> io::Result<File> {
     let length = region.source.length;
-    // SAFETY: the name is a C string, and nothing else owns the new descriptor.
-    let mut copy = unsafe {
-        File::from_raw_fd(checked(libc::memfd_create(c"rlit-warm".as_ptr(), libc::MFD_CLOEXEC))?)
-    };
+    let mut copy = File::from(memfd_create("rlit-warm", MemfdFlags::CLOEXEC)?);
     copy.set_len(length)?;
     // The kernel makes a huge page only where there is a small one.
     (0..length).step_by(HUGE as usize).try_for_each(|offset| copy.write_all_at(&[0], offset))?;
@@ -95,28 +90,13 @@ fn collapse(file: &File, length: usize) -> io::Result<()> {
     let reserved = length + HUGE as usize;
     // SAFETY: the fixed mapping lies inside the reserved one, which nothing else knows of.
     unsafe {
-        let space = libc::mmap(
-            std::ptr::null_mut(),
-            reserved,
-            libc::PROT_NONE,
-            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
-            -1,
-            0,
-        );
-        if space == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
+        let (anywhere, access) = (std::ptr::null_mut(), ProtFlags::READ | ProtFlags::WRITE);
+        let space = mm::mmap_anonymous(anywhere, reserved, ProtFlags::empty(), MapFlags::PRIVATE)?;
         let aligned = space.map_addr(|address| address.next_multiple_of(HUGE as usize));
-        libc::mmap(
-            aligned,
-            length,
-            libc::PROT_READ | libc::PROT_WRITE,
-            libc::MAP_SHARED | libc::MAP_FIXED,
-            file.as_raw_fd(),
-            0,
-        );
-        let collapsed = checked(libc::madvise(aligned, length, MADV_COLLAPSE));
-        libc::munmap(space, reserved);
-        collapsed.map(drop)
+        let is_collapsed =
+            mm::mmap(aligned, length, access, MapFlags::SHARED | MapFlags::FIXED, file, 0).is_ok()
+                && libc::madvise(aligned, length, MADV_COLLAPSE) == 0;
+        mm::munmap(space, reserved)?;
+        if is_collapsed { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) }
     }
 }

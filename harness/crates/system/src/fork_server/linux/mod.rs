@@ -1,0 +1,16 @@
+//! Fork servers for Linux with glibc, on x86-64 and ARM64.
+
+mod dependency;
+mod huge_pages;
+mod memory;
+mod preload;
+mod program;
+mod server;
+mod startup;
+mod system_call;
+mod tracee;
+
+pub use huge_pages::HugeCopies;
+pub use program::is_llvm_tool;
+pub use server::ForkServer;
+pub use startup::Startup;

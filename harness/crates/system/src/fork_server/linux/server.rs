@@ -1,0 +1,149 @@
+//! rlit's end of a server, which speaks the protocol of `preload/warm_start/protocol.rs`.
+
+use std::fs::File;
+use std::io::{self, IoSlice, Read};
+use std::mem::MaybeUninit;
+use std::os::fd::AsFd;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
+use rustix::net::{self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
+
+use super::huge_pages::{self, HugeCopies};
+use super::preload::{self, Role};
+use crate::fork_server::protocol::{
+    ARGUMENT_COUNT, Header, HeaderWords, MAX_STRINGS, PACKET_SIZE, TEST_NAME_VARIABLE,
+};
+use crate::os::{Child, Launch, ProcessSettings, ProcessTree};
+use crate::text;
+
+/// Binding all of LLVM's calls costs what a few forks gain by it.
+const FORKS_BEFORE_BINDING: u64 = 4;
+/// Copying LLVM into huge pages costs what some thirty forks gain by it.
+const FORKS_BEFORE_COPYING: u64 = 20;
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// A tool that waits before `main`. Its forks are rlit's children, and outlive it.
+pub struct ForkServer {
+    /// None once it has been reaped.
+    pid: Mutex<Option<Pid>>,
+    socket: File,
+    /// Locked for the length of a request.
+    forks: Mutex<u64>,
+}
+
+impl ForkServer {
+    /// Starts the command's tool. Only a `Startup` that fits, before and after, makes that safe.
+    pub fn start(launch: &Launch<'_>) -> io::Result<Self> {
+        let (kind, flags) = (net::SocketType::SEQPACKET, net::SocketFlags::CLOEXEC);
+        let (socket, theirs) = net::socketpair(AddressFamily::UNIX, kind, flags, None)?;
+        set_socket_timeout(&socket, Timeout::Recv, Some(PATIENCE))?;
+        let pid =
+            preload::spawn(launch, &Role::Server { socket: &theirs.into() }, ARGUMENT_COUNT, 0)?;
+        let pid = Pid::from_raw(pid);
+        let server = Self { pid: Mutex::new(pid), socket: socket.into(), forks: Mutex::new(0) };
+        server.read_answer()?;
+        Ok(server)
+    }
+
+    /// Whether a fork can be given everything that the command has.
+    pub fn can_take(launch: &Launch<'_>) -> bool {
+        let Launch { program, args, environment, settings, .. } = *launch;
+        let strings = args.iter().chain(environment.keys()).chain(environment.values());
+        let size =
+            |string: &String| if string.contains('\0') { PACKET_SIZE } else { string.len() + 1 };
+        program.is_absolute()
+            && *settings == ProcessSettings::default()
+            && environment.contains_key(TEST_NAME_VARIABLE)
+            && strings.map(size).sum::<usize>() < PACKET_SIZE - size_of::<HeaderWords>()
+            && args.len() + environment.len() <= MAX_STRINGS
+    }
+
+    /// Starts a command for which `can_take` holds.
+    pub fn fork(
+        &self,
+        launch: &Launch<'_>,
+        tree: &ProcessTree,
+        copies: &HugeCopies,
+    ) -> io::Result<Child> {
+        let variables = launch.environment.iter().map(|(name, value)| format!("{name}={value}"));
+        let mut strings = Vec::new();
+        for string in launch.args.iter().cloned().chain(variables) {
+            strings.extend_from_slice(&text::encode(&string));
+            strings.push(0);
+        }
+        let (arguments, variables) = (launch.args.len() as u32, launch.environment.len() as u32);
+        let folder = File::open(launch.folder.join("."))?;
+        let [stdin, stdout, stderr] = launch.streams;
+
+        let mut forks = self.forks.lock().unwrap_or_else(PoisonError::into_inner);
+        if *forks == FORKS_BEFORE_BINDING {
+            self.ask(Header::Bind, &[], [&folder; 4])?;
+        }
+        if *forks == 0 || *forks == FORKS_BEFORE_COPYING {
+            self.use_huge_pages(copies, *forks > 0)?;
+        }
+        *forks += 1;
+        tree.start_child(|group| {
+            let header = Header::Fork { group, arguments, variables };
+            self.ask(header, &strings, [stdin, stdout, stderr, &folder])
+        })
+    }
+
+    /// Whether `fork` would not have to wait.
+    pub fn is_idle(&self) -> bool {
+        self.forks.try_lock().is_ok()
+    }
+
+    /// Ends servers side by side, and waits until they have let go of their programs' files.
+    pub fn end_all<'a>(servers: impl Iterator<Item = &'a Self> + Clone) {
+        let pid = |server: &'a Self| server.pid.lock().unwrap_or_else(PoisonError::into_inner);
+        for server in servers.clone() {
+            // A fork whose id is never sent would run unseen.
+            let _no_request = server.forks.lock();
+            _ = pid(server).map(|pid| kill_process(pid, Signal::KILL));
+        }
+        for server in servers {
+            if let Some(pid) = pid(server).take() {
+                _ = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+            }
+        }
+    }
+
+    fn use_huge_pages(&self, copies: &HugeCopies, may_copy: bool) -> io::Result<()> {
+        let pid = Pid::as_raw(*self.pid.lock().unwrap_or_else(PoisonError::into_inner));
+        for region in huge_pages::regions(pid) {
+            if let Some(copy) = copies.get(&region, pid, may_copy) {
+                let (address, length) = (region.address as usize, region.source.length as usize);
+                let header = Header::Remap { address, length, protection: region.protection };
+                self.ask(header, &[], [&*copy; 4])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn ask(&self, header: Header, body: &[u8], files: [&File; 4]) -> io::Result<i32> {
+        let (header, files) = (header.to_words().map(usize::to_ne_bytes), files.map(File::as_fd));
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&files));
+        let packet = [IoSlice::new(header.as_flattened()), IoSlice::new(body)];
+        net::sendmsg(&self.socket, &packet, &mut control, SendFlags::NOSIGNAL)?;
+        self.read_answer()
+    }
+
+    fn read_answer(&self) -> io::Result<i32> {
+        let mut answer = [0; 4];
+        (&self.socket).read_exact(&mut answer)?;
+        let answer = i32::from_ne_bytes(answer);
+        if answer > 0 { Ok(answer) } else { Err(io::Error::other("the server failed")) }
+    }
+}
+
+impl Drop for ForkServer {
+    fn drop(&mut self) {
+        Self::end_all([&*self].into_iter());
+    }
+}

@@ -1,0 +1,57 @@
+//! Holds a tool just before `main`, and forks it on request. `preload/warm_start` is the other half.
+//!
+//! A `Startup` is the evidence that this is safe: a trace of all that the tool did before `main`.
+//! A `ForkServer` repeats that start, and serves each command that the `Startup` fits.
+
+#[cfg(warm_starts)]
+mod linux;
+#[path = "../../preload/warm_start/protocol.rs"]
+mod protocol;
+#[cfg(not(warm_starts))]
+mod unsupported;
+
+use std::io;
+use std::path::PathBuf;
+
+#[cfg(warm_starts)]
+pub use linux::*;
+pub use protocol::TEST_NAME_VARIABLE;
+#[cfg(not(warm_starts))]
+pub use unsupported::*;
+
+/// Whether rlit has fork servers for this system.
+pub const IS_SUPPORTED: bool = cfg!(warm_starts);
+
+/// Whether a command would start as the traced one did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fit {
+    Same,
+    /// Its folder or its streams differ in something that the tool looks at.
+    OtherCommand,
+    /// A file that the tool reads has changed, for every command.
+    Outdated,
+}
+
+/// Why a tool cannot be started warm.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("it is not linked dynamically with this machine's glibc")]
+    NotDynamic,
+    #[error("it is setuid or setgid")]
+    Privileged,
+    #[error("{0} is set")]
+    LoaderVariable(String),
+    #[error("its glibc is older than 2.34, or unknown to rlit")]
+    UnknownRuntime,
+    #[error("it {0} before main")]
+    Action(&'static str),
+    #[error("it makes system call {0} before main")]
+    SystemCall(i64),
+    #[error("it looks at {} before main", .0.display())]
+    VolatileFile(PathBuf),
+    /// A later attempt may succeed.
+    #[error("its files keep changing")]
+    Unsettled,
+    #[error("rlit cannot trace or hold it: {}", crate::text::cause(.0))]
+    Io(#[from] io::Error),
+}

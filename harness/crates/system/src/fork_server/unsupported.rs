@@ -1,0 +1,48 @@
+//! Where there are no fork servers, no `Startup` can be made.
+
+use std::io;
+use std::path::Path;
+
+use super::{Fit, Refusal};
+use crate::os::{Child, Launch, ProcessTree};
+
+pub fn is_llvm_tool(_: &Path) -> bool {
+    false
+}
+
+#[derive(Default)]
+pub struct HugeCopies {}
+
+pub enum Startup {}
+
+impl Startup {
+    pub fn trace(_: &Launch<'_>, _: &ProcessTree) -> Result<Self, Refusal> {
+        Err(Refusal::NotDynamic)
+    }
+
+    pub fn fit(&self, _: &Launch<'_>) -> Fit {
+        match *self {}
+    }
+}
+
+pub enum ForkServer {}
+
+impl ForkServer {
+    pub fn start(_: &Launch<'_>) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn can_take(_: &Launch<'_>) -> bool {
+        false
+    }
+
+    pub fn fork(&self, _: &Launch<'_>, _: &ProcessTree, _: &HugeCopies) -> io::Result<Child> {
+        match *self {}
+    }
+
+    pub fn is_idle(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn end_all<'a>(_: impl Iterator<Item = &'a Self> + Clone) {}
+}
