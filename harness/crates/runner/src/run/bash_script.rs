@@ -97,9 +97,9 @@ fn shell_test(plan: &ShellPlan, environment: &Environment) -> Result<Vec<String>
         let command = match (plan.dialect, syntax) {
             _ if command.is_empty() => continue,
             (Dialect::External, _) => BashWriter::verbatim(command),
-            (Dialect::Internal, Ok(pipelines)) => {
-                writer.translate(pipelines).map_err(|cause| located(source, *line, cause))?
-            }
+            (Dialect::Internal, Ok(pipelines)) => writer
+                .translate(pipelines, *line)
+                .map_err(|it| located(source, it.line, it.message))?,
             (Dialect::Internal, Err(cause)) => return Err(located(source, *line, cause)),
         };
         commands.push(command + " || exit");

@@ -5,12 +5,15 @@ use std::fmt::Write;
 
 use suite::shell::{
     self, Connector, EnvChange, Pipeline, Prefixes, Redirect, RedirectKind, Segment, ShellCommand,
-    Word,
+    SyntaxError, Word,
 };
+use system::os::Resource;
 use system::text::{self, shell_word};
 
-use super::{builtins, external};
-use crate::tools::{self, BUILTIN_FLAG};
+use super::builtins::{self, Builtin};
+use super::error::{Fault, Stop};
+use super::{external, redirect};
+use crate::tools::BUILTIN_FLAG;
 
 /// To the internal shell these are programs, or nothing.
 const BASH_WORDS: &str = ". alias bg bind break builtin case command continue coproc declare dirs do done elif \
@@ -25,8 +28,11 @@ const MAKE_FOLDERS: &str =
     "make_folders() { local it; for it; do [ -d \"$it\" ] || mkdir \"$it\" || return; done; }";
 const NEEDS: &str =
     "needs() { type -P \"$1\" > /dev/null || { echo \"$1: command not found\" >&2; exit 127; }; }";
+const POP_FOLDER: &str = "pop_folder() { popd > /dev/null || exit; }";
+const UNEXPORT_ALL: &str = "export -n $(compgen -e)";
 const SORT_AS_BYTES: &str = "LC_COLLATE=C";
 
+/// Translates the lines of one test, and collects what they need before them.
 pub struct BashWriter {
     /// The definitions that the commands so far need.
     pub prelude: BTreeSet<&'static str>,
@@ -38,6 +44,7 @@ pub struct BashWriter {
 }
 
 impl BashWriter {
+    /// `pipefail` is the config's.
     pub fn new(pipefail: bool) -> Self {
         Self { prelude: BTreeSet::new(), uses_rlit: false, pipefail, files_read: BTreeSet::new() }
     }
@@ -47,8 +54,14 @@ impl BashWriter {
         format!("{{ {}; }}", external::with_file_contents(line))
     }
 
-    /// A line of the internal shell; an error says why that shell would refuse it.
-    pub fn translate(&mut self, pipelines: &[Pipeline]) -> Result<String, String> {
+    /// A line of the internal shell. A command that the shell would refuse ends the script in its
+    /// turn; a fault, which no XFAIL excuses, leaves the test without one.
+    pub fn translate(
+        &mut self,
+        pipelines: &[Pipeline],
+        line: Option<usize>,
+    ) -> Result<String, Fault> {
+        let fault = |message: String| Fault { line, message };
         let mut written = String::new();
         let last_recovery = pipelines
             .iter()
@@ -56,21 +69,18 @@ impl BashWriter {
             .unwrap_or(0);
         for (index, Pipeline { after, commands }) in pipelines.iter().enumerate() {
             match *after {
-                Connector::Background => return Err("the internal shell has no '&'".to_owned()),
+                Connector::Background => return Err(fault("the internal shell has no '&'".into())),
                 Connector::Sequence if written.is_empty() => {}
                 Connector::Sequence => written += "; ",
                 _ => _ = write!(written, " {} ", after.spelling()),
             }
-            let (mut guards, mut stages) = (String::new(), Vec::new());
-            for (position, command) in commands.iter().enumerate() {
-                let is_overlooked =
-                    index < last_recovery || (!self.pipefail && position + 1 < commands.len());
-                guards += &self.guards(command, is_overlooked);
-                stages.push(self.command(command, position > 0, commands.len() == 1)?);
-            }
-            let pipeline = stages.join(" | ");
-            written +=
-                &if guards.is_empty() { pipeline } else { format!("{{ {guards}{pipeline}; }}") };
+            written += &match self.pipeline(commands, index < last_recovery) {
+                Ok(pipeline) => pipeline,
+                Err(Stop::Refused(why)) => {
+                    format!("{{ echo {} >&2; exit 127; }}", shell_word(&why))
+                }
+                Err(Stop::Fault(why)) => return Err(fault(why)),
+            };
         }
         // `$(< FILE)` cannot fail a command.
         let files = std::mem::take(&mut self.files_read);
@@ -78,26 +88,64 @@ impl BashWriter {
             + &written)
     }
 
-    /// A missing program, folder or redirected file fails a test even if the command's status `is_overlooked`.
-    fn guards(&mut self, command: &ShellCommand, is_overlooked: bool) -> String {
-        let Prefixes { negations, env: variables, words } =
-            Prefixes::read(&command.words).unwrap_or_default();
-        let Some(name) = words.first() else { return String::new() };
-        let is_builtin = builtins::is_builtin(&name.text);
-        // One negation of a program lets the failure through by itself.
-        if !is_overlooked && negations.len() <= usize::from(!is_builtin) {
-            return String::new();
-        } else if let ("cd" | "pushd", [_, folder]) = (name.text.as_str(), words) {
+    /// `is_overlooked` says that the line can succeed although the pipeline fails.
+    fn pipeline(&mut self, commands: &[ShellCommand], is_overlooked: bool) -> Result<String, Stop> {
+        let (mut guards, mut stages) = (String::new(), Vec::new());
+        for (position, ShellCommand { words, redirects }) in commands.iter().enumerate() {
+            let prefixes = Prefixes::read(words)?;
+            let name = prefixes.words.first().map_or("", |name| &name.text);
+            let is_builtin = builtins::is_builtin(name, &prefixes, commands.len() > 1)?;
+            // Of the built-ins, only `echo` looks at its redirects.
+            let redirects = if is_builtin && !name.ends_with("echo") { &[][..] } else { redirects };
+            redirect::check(redirects)?;
+            let is_overlooked = is_overlooked
+                || (!self.pipefail && position + 1 < commands.len())
+                // One negation of a program lets the failure to start it through by itself.
+                || prefixes.negations.len() > usize::from(!is_builtin);
+            if is_overlooked {
+                guards += &self.guards(&prefixes, is_builtin, redirects);
+            }
+            let mut parts = Vec::new();
+            if position > 0 && !(prefixes.negations.is_empty() && reads_to_end(prefixes.words)) {
+                parts.push(self.helper(DRAINED));
+            }
+            match prefixes.negations.as_slice() {
+                ["not"] if !is_builtin => parts.push("not".to_owned()),
+                all if prefixes.expects_crash() => parts.push(all.join(" ")),
+                all => parts.extend(all.iter().map(|_| self.helper(NEGATE))),
+            }
+            if is_builtin {
+                parts.push(self.builtin(name, &prefixes.words[1..], redirects)?);
+            } else {
+                parts.extend(self.program(name, &prefixes));
+            }
+            for redirect in redirects {
+                parts.push(self.redirect(redirect)?);
+            }
+            stages.push(parts.join(" "));
+        }
+        let pipeline = stages.join(" | ");
+        Ok(if guards.is_empty() { pipeline } else { format!("{{ {guards}{pipeline}; }}") })
+    }
+
+    /// A missing program, folder or redirected file fails a test whatever becomes of the command's
+    /// status.
+    fn guards(
+        &mut self,
+        prefixes: &Prefixes<'_>,
+        is_builtin: bool,
+        redirects: &[Redirect],
+    ) -> String {
+        let Some(name) = prefixes.words.first() else { return String::new() };
+        if let ("cd" | "pushd", [_, folder]) = (name.text.as_str(), prefixes.words) {
             return format!("[ -d {} ] || exit; ", self.word(folder));
         }
         let mut guards = String::new();
         // `env` may look on another `PATH`.
-        if !is_builtin && variables.is_none() && !["diff", "cat"].contains(&name.text.as_str()) {
+        if !is_builtin && prefixes.env.is_none() && !["diff", "cat"].contains(&name.text.as_str()) {
             _ = write!(guards, "{} {}; ", self.helper(NEEDS), self.word(name));
         }
-        for redirect in
-            command.redirects.iter().filter(|_| !is_builtin || name.text.ends_with("echo"))
-        {
+        for redirect in redirects {
             let Some(target) =
                 redirect.target.as_ref().filter(|target| target.text.parse::<u8>().is_err())
             else {
@@ -113,94 +161,96 @@ impl BashWriter {
         guards
     }
 
-    fn command(
-        &mut self,
-        command: &ShellCommand,
-        follows_pipe: bool,
-        is_alone: bool,
-    ) -> Result<String, String> {
-        let Prefixes { negations, env: variables, words } =
-            Prefixes::read(&command.words).map_err(|error| error.to_string())?;
-        let name = words.first().map_or("", |word| word.text.as_str());
-        let is_builtin = builtins::is_builtin(name) && (name != "echo" || is_alone);
-        if is_builtin && (!is_alone || variables.is_some()) {
-            return Err(format!("'{name}' cannot follow 'env' or be part of a pipeline"));
-        }
+    fn program(&mut self, name: &str, Prefixes { env, words, .. }: &Prefixes<'_>) -> Vec<String> {
         let mut parts = Vec::new();
-        if follows_pipe && !(negations.is_empty() && reads_to_end(words)) {
-            parts.push(self.helper(DRAINED));
+        if env.is_some() || BASH_WORDS.split_whitespace().any(|word| word == name) {
+            parts.push("env".to_owned());
+            let arguments = env_arguments(env.as_deref().unwrap_or_default(), name);
+            parts.extend(arguments.into_iter().map(|text| self.word(&Word::plain(text))));
         }
-        match negations.as_slice() {
-            ["not"] if !is_builtin => parts.push("not".to_owned()),
-            all if all.contains(&"--crash") => parts.push(all.join(" ")),
-            all => parts.extend(all.iter().map(|_| self.helper(NEGATE))),
+        let has_options = words.iter().any(|word| word.text.starts_with('-'));
+        if name == "diff" || (name == "cat" && has_options) {
+            self.uses_rlit = true;
+            parts.push(format!("\"$rlit\" {BUILTIN_FLAG}"));
         }
-        if is_builtin {
-            parts.push(self.builtin(name, &words[1..])?);
-        } else {
-            if variables.is_some() || BASH_WORDS.split_whitespace().any(|word| word == name) {
-                parts.push("env".to_owned());
-            }
-            parts.extend(
-                env_arguments(&variables.unwrap_or_default())
-                    .into_iter()
-                    .map(|text| self.word(&Word::plain(text))),
-            );
-            let has_options = words.iter().any(|word| word.text.starts_with('-'));
-            if name == "diff" || (name == "cat" && has_options) {
-                self.uses_rlit = true;
-                parts.push(format!("\"$rlit\" {BUILTIN_FLAG}"));
-            }
-            parts.extend(words.iter().take(1).map(|name| match self.word(name) {
-                // bash would take it for an assignment.
-                plain if plain == name.text && plain.contains('=') => format!("'{plain}'"),
-                word => word,
-            }));
-            parts.extend(words.iter().skip(1).map(|word| self.word(word)));
-        }
-        for redirect in command.redirects.iter().filter(|_| !is_builtin || name.ends_with("echo")) {
-            parts.push(self.redirect(redirect)?);
-        }
-        Ok(parts.join(" "))
+        parts.extend(words.iter().take(1).map(|name| match self.word(name) {
+            // bash would take it for an assignment.
+            plain if plain == name.text && plain.contains('=') => format!("'{plain}'"),
+            word => word,
+        }));
+        parts.extend(words.iter().skip(1).map(|word| self.word(word)));
+        parts
     }
 
-    fn builtin(&mut self, name: &str, args: &[Word]) -> Result<String, String> {
-        let has_options = args.first().is_some_and(|first| first.text.starts_with('-'));
-        let is_known = args.iter().all(|word| !word.is_glob && !word.text.contains("%{readfile:"));
-        let (start, end) = match name {
-            "echo" | "@echo" if has_options && is_known => {
-                let args: Vec<_> = args.iter().map(|word| word.text.clone()).collect();
-                return Ok(format!(
-                    "printf -- {}",
-                    shell_word(&printf_format(
-                        &tools::echo_alone(&args).map_err(|error| error.to_string())?
-                    ))
-                ));
+    fn builtin(
+        &mut self,
+        name: &str,
+        args: &[Word],
+        redirects: &[Redirect],
+    ) -> Result<String, Stop> {
+        let texts: Vec<String> = args.iter().map(|word| word.text.clone()).collect();
+        let has_options = texts.first().is_some_and(|first| first.starts_with('-'));
+        let reads_file = texts.iter().any(|text| text.contains("%{readfile:"));
+        let start = match Builtin::parse(name, args) {
+            // The number is not known yet.
+            Err(_) if reads_file && matches!((name, args), ("umask", [_]) | ("ulimit", [_, _])) => {
+                name.to_owned()
             }
-            "cd" | "pushd" | "export" | "umask" if args.len() != 1 => {
-                return Err(format!("'{name}' supports only one argument"));
+            Err(stop) => return Err(stop),
+            Ok(Builtin::Echo) => {
+                let output = builtins::echo_output(name, &texts, redirects)?;
+                if has_options && !reads_file && !args.iter().any(|word| word.is_glob) {
+                    return Ok(format!("printf -- {}", shell_word(&printf_format(&output))));
+                }
+                "echo".to_owned()
             }
-            "@echo" => ("echo".to_owned(), ""),
-            "cd" if args[0].text.contains("..") => ("cd -P".to_owned(), ""),
-            "pushd" | "popd" => (name.to_owned(), " > /dev/null"),
-            "mkdir" if !has_options => (self.helper(MAKE_FOLDERS), ""),
-            _ => (name.to_owned(), ""),
+            Ok(Builtin::Files) => {
+                builtins::file_command(name, &texts)?;
+                if name == "mkdir" && !has_options {
+                    self.helper(MAKE_FOLDERS)
+                } else {
+                    name.into()
+                }
+            }
+            Ok(Builtin::Cd(folder)) => {
+                let option = if folder.contains("..") { "-P " } else { "" };
+                return Ok(format!("cd {option}{}", self.folder(folder)));
+            }
+            Ok(Builtin::Pushd(folder)) => {
+                return Ok(format!("pushd {} > /dev/null", self.folder(folder)));
+            }
+            Ok(Builtin::Popd) => self.helper(POP_FOLDER),
+            Ok(Builtin::Export(changes)) => match changes[..] {
+                [EnvChange::Clear] => return Ok(UNEXPORT_ALL.to_owned()),
+                // A bare name does nothing, where bash would pass on the user's own variable.
+                [] if !reads_file => ":".to_owned(),
+                _ => name.to_owned(),
+            },
+            // The internal shell counts this limit in bytes, and bash in KiB.
+            Ok(Builtin::Ulimit(Resource::FileSize, Some(bytes))) => {
+                return Ok(format!("ulimit -f {}", bytes / 1024));
+            }
+            Ok(Builtin::Nothing | Builtin::Umask(_) | Builtin::Ulimit(..)) => name.to_owned(),
         };
-        Ok(args.iter().fold(start, |line, word| line + " " + &self.word(word)) + end)
+        Ok(args.iter().fold(start, |line, word| line + " " + &self.word(word)))
     }
 
-    fn redirect(&mut self, redirect: &Redirect) -> Result<String, String> {
+    /// The argument of `cd` or `pushd`, which bash must not take for an option.
+    fn folder(&mut self, name: &str) -> String {
+        let start = if name.starts_with(['-', '+']) { "./" } else { "" };
+        self.word(&Word::plain(format!("{start}{name}")))
+    }
+
+    fn redirect(&mut self, redirect: &Redirect) -> Result<String, Stop> {
         let Redirect { operator, target, .. } = redirect;
-        let target =
-            target.as_ref().ok_or_else(|| format!("a file name is missing after '{operator}'"))?;
-        let target = self.word(target);
-        match redirect.kind() {
-            Some(RedirectKind::Input | RedirectKind::Output) => Ok(format!("{operator} {target}")),
-            Some(RedirectKind::OutputAndError) => Ok(format!("&> {target}")),
-            Some(RedirectKind::Error) => Ok(format!("2{operator} {target}")),
-            Some(RedirectKind::ErrorToOutput | RedirectKind::Nothing) => Ok(format!("2>&{target}")),
-            None => Err(format!("the internal shell does not support this use of '{operator}'")),
-        }
+        let missing = || Stop::Fault(SyntaxError::NoFileName(*operator).to_string());
+        let target = self.word(target.as_ref().ok_or_else(missing)?);
+        Ok(match redirect.kind() {
+            Some(RedirectKind::OutputAndError) => format!("&> {target}"),
+            Some(RedirectKind::Error) => format!("2{operator} {target}"),
+            Some(RedirectKind::ErrorToOutput | RedirectKind::Nothing) => format!("2>&{target}"),
+            _ => format!("{operator} {target}"),
+        })
     }
 
     fn word(&mut self, word: &Word) -> String {
@@ -235,8 +285,9 @@ impl BashWriter {
     }
 }
 
-/// The system's `env` wants its options before the assignments.
-fn env_arguments(changes: &[EnvChange<'_>]) -> Vec<String> {
+/// The system's `env` wants its options before the assignments, and has more of them, which the
+/// internal shell takes for the `program`.
+fn env_arguments(changes: &[EnvChange<'_>], program: &str) -> Vec<String> {
     let (mut arguments, mut assignments) = (Vec::new(), Vec::new());
     for change in changes {
         match *change {
@@ -251,6 +302,7 @@ fn env_arguments(changes: &[EnvChange<'_>]) -> Vec<String> {
             EnvChange::Set(name, value) => assignments.push((name, value)),
         }
     }
+    arguments.extend(program.starts_with('-').then(|| "--".to_owned()));
     arguments.extend(assignments.iter().map(|(name, value)| format!("{name}={value}")));
     arguments
 }
@@ -258,12 +310,12 @@ fn env_arguments(changes: &[EnvChange<'_>]) -> Vec<String> {
 fn reads_to_end(words: &[Word]) -> bool {
     let Some((name, args)) = words.split_first() else { return false };
     let name = text::from_os(text::to_path(&name.text).file_stem().unwrap_or_default());
-    match READERS.contains(&name.as_str()) {
-        true => !args.iter().any(|arg| {
-            arg.text.contains("-input-file") || (name == "sed" && arg.text.contains('q'))
-        }),
-        false => args.iter().any(|arg| arg.text == "-") && name.starts_with("llvm-"),
+    if !READERS.contains(&name.as_str()) {
+        return name.starts_with("llvm-") && args.iter().any(|arg| arg.text == "-");
     }
+    !args
+        .iter()
+        .any(|arg| arg.text.contains("-input-file") || (name == "sed" && arg.text.contains('q')))
 }
 
 fn printf_format(bytes: &[u8]) -> String {

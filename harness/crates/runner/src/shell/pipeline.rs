@@ -15,10 +15,9 @@ use system::os;
 use super::builtins;
 use super::context::{Context, State};
 use super::error::Stop;
-use super::plan::{self, Peeled};
+use super::plan::{self, BareCommand};
 use super::redirect::{self, ErrorStream, Sink};
 use super::stage::{Executed, Stage};
-use crate::tools::Tool;
 
 #[derive(Default)]
 pub struct Ran {
@@ -34,26 +33,24 @@ pub fn run(
     context: &Context<'_>,
 ) -> Result<Ran, (Vec<Word>, Stop)> {
     let at = |position: usize| move |stop| (commands[position].words.clone(), stop);
-    let mut peeled = Vec::new();
+    let mut bare_commands = Vec::new();
     for (position, command) in commands.iter().enumerate() {
-        let bare = plan::peel(&command.words, state).map_err(at(position))?;
-        if builtins::is_builtin(bare.name())
-            && (bare.name() != Tool::Echo.name() || commands.len() == 1)
-        {
-            check_stands_alone(&bare, commands.len()).map_err(at(position))?;
+        let bare = plan::apply_prefixes(&command.words, commands.len() > 1, state)
+            .map_err(at(position))?;
+        if bare.is_builtin {
             // lit shows a built-in that refuses its arguments without the `not` before it.
             let executed = run_builtin(&bare, command, state, context)
                 .map_err(|stop| (bare.words.clone(), stop))?;
             return Ok(Ran { commands: vec![executed], ..Ran::default() });
         }
-        peeled.push(bare);
+        bare_commands.push(bare);
     }
     let _room = Reservation::wait_for(commands.len(), context.tree.cancel_flag());
     let mut ran = Ran::default();
     let mut stages = Vec::new();
     // rlit keeps each pipe's reading end, so that no writer gets SIGPIPE.
     let mut pipes: Vec<File> = Vec::new();
-    for (position, (bare, command)) in peeled.into_iter().zip(commands).enumerate() {
+    for (position, (bare, command)) in bare_commands.into_iter().zip(commands).enumerate() {
         let is_last = position + 1 == commands.len();
         let connected = connect(bare, command, is_last, &mut pipes, &mut ran, state, context);
         stages.push(connected.map_err(at(position))?);
@@ -69,21 +66,8 @@ pub fn run(
     Ok(ran)
 }
 
-fn check_stands_alone(builtin: &Peeled, pipeline_length: usize) -> Result<(), Stop> {
-    let name = builtin.name();
-    Err(Stop::Refused(if builtin.environment.is_some() {
-        format!("Error: 'env' cannot call '{name}'")
-    } else if builtin.expects_crash() {
-        format!("Error: 'not --crash' cannot call '{name}'")
-    } else if pipeline_length > 1 {
-        format!("Unsupported: '{name}' cannot be part of a pipeline")
-    } else {
-        return Ok(());
-    }))
-}
-
 fn run_builtin(
-    bare: &Peeled,
+    bare: &BareCommand,
     command: &ShellCommand,
     state: &mut State,
     context: &Context<'_>,
@@ -97,7 +81,7 @@ fn run_builtin(
 }
 
 fn connect<'a>(
-    bare: Peeled,
+    bare: BareCommand,
     command: &ShellCommand,
     is_last: bool,
     pipes: &mut Vec<File>,

@@ -11,14 +11,16 @@ use system::{host, text};
 use super::context::{Context, State};
 use super::error::Stop;
 use super::in_process::MEMORY_BUDGET;
-use super::{glob, lookup};
+use super::{builtins, glob, lookup};
 use crate::tools::Tool;
 use crate::tools::not::Not;
 
 /// A command whose prefixes have been applied.
-pub struct Peeled {
+pub struct BareCommand {
     /// Empty for a bare `env`.
     pub words: Vec<Word>,
+    /// Whether it is part of the shell.
+    pub is_builtin: bool,
     /// Where `env` has changed it.
     pub environment: Option<Environment>,
     pub negation: Negation,
@@ -26,35 +28,39 @@ pub struct Peeled {
     crash_prefixes: Vec<String>,
 }
 
-impl Peeled {
+impl BareCommand {
     pub fn name(&self) -> &str {
         self.words.first().map_or("env", |word| &word.text)
     }
-
-    pub fn expects_crash(&self) -> bool {
-        !self.crash_prefixes.is_empty()
-    }
 }
 
-pub fn peel(words: &[Word], state: &State) -> Result<Peeled, Stop> {
+/// `is_piped` says that the command is one of several in a pipeline.
+pub fn apply_prefixes(words: &[Word], is_piped: bool, state: &State) -> Result<BareCommand, Stop> {
     let words = words.iter().map(|word| with_file_contents(word, &state.folder));
-    let mut words = words.collect::<Result<Vec<_>, _>>()?;
+    let words = words.collect::<Result<Vec<_>, _>>()?;
     let prefixes = Prefixes::read(&words)?;
     let environment = prefixes.env.as_ref().map(|changes| {
         let mut environment = state.environment.clone();
         changes.iter().for_each(|change| change.apply(&mut environment));
         environment
     });
-    let negation = prefixes.negation();
     let mut crash_prefixes = Vec::new();
     if prefixes.expects_crash() {
         crash_prefixes.extend(prefixes.negations.iter().map(|&prefix| prefix.to_owned()));
     }
-    words.drain(..words.len() - prefixes.words.len());
+    let mut words = prefixes.words.to_vec();
     if let Some(name) = words.first_mut().filter(|name| name.is_glob) {
         *name = Word::plain(glob::expand(name, &state.folder)?.swap_remove(0));
     }
-    Ok(Peeled { words, environment, negation, crash_prefixes })
+    let name = words.first().map_or("", |name| &name.text);
+    let is_builtin = builtins::is_builtin(name, &prefixes, is_piped)?;
+    Ok(BareCommand {
+        words,
+        is_builtin,
+        environment,
+        negation: prefixes.negation(),
+        crash_prefixes,
+    })
 }
 
 /// Replaces each `%{readfile:NAME}` with what the file holds now.
@@ -92,6 +98,7 @@ fn read_as_python_does(path: &Path) -> Result<String, Stop> {
     }
 }
 
+/// What does a command's work.
 pub enum Action {
     Program(PathBuf),
     /// With the program that it stands in for, if there is one.
@@ -104,7 +111,8 @@ pub enum Action {
     },
 }
 
-pub struct Plan<'a> {
+/// How one command of a pipeline runs.
+pub struct CommandPlan<'a> {
     pub action: Action,
     pub args: Vec<String>,
     pub environment: Cow<'a, Environment>,
@@ -114,19 +122,23 @@ pub struct Plan<'a> {
     pub negation: Negation,
 }
 
-pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Result<Plan<'a>, Stop> {
-    let mut args = glob::expand_all(&peeled.words, &state.folder)?;
+pub fn plan<'a>(
+    bare: BareCommand,
+    state: &'a State,
+    context: &Context<'_>,
+) -> Result<CommandPlan<'a>, Stop> {
+    let mut args = glob::expand_all(&bare.words, &state.folder)?;
     // lit's `cat` and `diff` serve only where the shell itself sees their names.
-    let own_tool = Tool::named(peeled.name()).filter(|tool| matches!(tool, Tool::Cat | Tool::Diff));
+    let own_tool = Tool::named(bare.name()).filter(|tool| matches!(tool, Tool::Cat | Tool::Diff));
     let own_length = args.len();
-    args.splice(..0, peeled.crash_prefixes);
+    args.splice(..0, bare.crash_prefixes);
     let mut settings = state.settings.clone();
-    if peeled.environment.is_some() {
+    if bare.environment.is_some() {
         // Under lit, a command that starts with `env` is free of `ulimit`.
         settings.limits.clear();
     }
-    let negation = peeled.negation;
-    let mut environment = peeled.environment.map_or(Cow::Borrowed(&state.environment), Cow::Owned);
+    let negation = bare.negation;
+    let mut environment = bare.environment.map_or(Cow::Borrowed(&state.environment), Cow::Owned);
     let search_path =
         environment.get("PATH").or(state.environment.get("PATH")).cloned().unwrap_or_default();
     let own_folder = context.paths.temp_base.parent().unwrap_or(&context.paths.folder);
@@ -176,5 +188,5 @@ pub fn plan<'a>(peeled: Peeled, state: &'a State, context: &Context<'_>) -> Resu
     if matches!(action, Action::Tool(Tool::FileCheck, _)) {
         context.drafts.redirect(&mut args, &state.folder);
     }
-    Ok(Plan { action, args, environment, settings, nots, negation })
+    Ok(CommandPlan { action, args, environment, settings, nots, negation })
 }

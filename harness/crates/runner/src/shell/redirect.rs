@@ -45,7 +45,19 @@ enum Route {
     File(usize),
 }
 
-pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
+/// Whether the redirects give a command another input or another error stream.
+pub fn changes_input_or_error(redirects: &[Redirect]) -> Result<bool, Stop> {
+    let [input, _, error] = routes(redirects)?;
+    Ok(input != Route::Input || error != Route::Error)
+}
+
+/// Refuses what `open` would, without touching a file.
+pub fn check(redirects: &[Redirect]) -> Result<(), Stop> {
+    routes(redirects).map(drop)
+}
+
+/// Where standard input, output and error end up.
+fn routes(redirects: &[Redirect]) -> Result<[Route; 3], Stop> {
     let mut routes = [Route::Input, Route::Output, Route::Error];
     for (position, redirect) in redirects.iter().enumerate() {
         let file = Route::File(position);
@@ -67,7 +79,11 @@ pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
             }
         }
     }
-    let mut written = Vec::new();
+    Ok(routes)
+}
+
+pub fn open(redirects: &[Redirect], folder: &Path) -> Result<Streams, Stop> {
+    let (routes, mut written) = (routes(redirects)?, Vec::new());
     let mut open_route = |route| match route {
         Route::File(position) => open_file(&redirects[position], folder, &mut written).map(Some),
         _ => Ok(None),

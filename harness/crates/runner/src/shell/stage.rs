@@ -13,13 +13,13 @@ use super::check_call::CheckCall;
 use super::context::Context;
 use super::error::Stop;
 use super::in_process::{self, Input, Writer};
-use super::plan::{Action, Plan};
+use super::plan::{Action, CommandPlan};
 use super::redirect::Sink;
 use crate::tools::{BUILTIN_FLAG, Call, Tool, ToolStatus, Trouble, up_to_present_end};
 
 /// A command with its streams.
 pub struct Stage<'a> {
-    pub plan: Plan<'a>,
+    pub plan: CommandPlan<'a>,
     pub folder: &'a Path,
     /// None is an empty input.
     pub stdin: Option<File>,
