@@ -26,7 +26,8 @@ pub fn run_as_program(args: &[String]) -> Option<i32> {
     match tool.map_or_else(|| not(&args[1..]), |tool| run(tool, args)) {
         Ok(status) => Some(status),
         Err(cause) => {
-            _ = writeln!(io::stderr(), "{name} could not do its work: {cause}");
+            let message = format!("{name} could not do its work: {cause}\n");
+            _ = io::stderr().write_all(&text::encode(&message));
             trouble::raise();
             // `not` would take an exit code for an answer; it does not take a crash for one.
             os::crash()

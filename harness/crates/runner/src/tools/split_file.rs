@@ -1,10 +1,9 @@
 //! `split-file [--leading-lines] FILE FOLDER`: writes each `#--- name` part to a file of its own.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use indexmap::IndexMap;
 use system::{os, text};
@@ -55,24 +54,27 @@ fn split(
     let folder = call.path(output);
     clear(&folder, output)?;
     let parts = read_parts(&contents, input)?;
+    let line_end = line_end(&contents);
     // Of two names for one file, such as `a` and `./a`, the first part wins in LLVM's program.
-    let mut written = HashSet::new();
+    let (mut written, mut has_lost_part) = (HashSet::new(), false);
     for (name, part) in parts {
-        let path = text::join(&folder, name.trim_start_matches('/'));
-        if !written.insert(path.clone()) {
-            continue;
+        let name = name.trim_start_matches('/');
+        let parent = text::join(&folder, name.rsplit_once('/').map_or("", |(parent, _)| parent));
+        os::create_group_folders(&parent.components().collect::<PathBuf>())
+            .map_err(|error| file_failure(input, error))?;
+        let blank_lines = if keeps_line_numbers { part.leading_lines } else { 0 };
+        let bytes = [&line_end.repeat(blank_lines), &contents[part.contents]].concat();
+        let path = text::join(&folder, name);
+        match if written.insert(path.clone()) { fs::write(&path, &bytes) } else { Ok(()) } {
+            Ok(()) => {}
+            // So an empty part named `a/` just makes the folder.
+            Err(error) if os::is_fault_of_path(&error) => has_lost_part |= !bytes.is_empty(),
+            Err(cause) => return Err(Trouble::File { name: text::from_os(path), cause }.into()),
         }
-        let parent: PathBuf = path.parent().unwrap_or(&folder).components().collect();
-        os::create_group_folders(&parent).map_err(|error| file_failure(input, error))?;
-        // LLVM's program ignores this error for an empty part, so there is no one answer to give.
-        let cannot_write = |cause| Trouble::File { name: text::from_os(&path), cause };
-        let mut file = BufWriter::new(File::create(&path).map_err(cannot_write)?);
-        if keeps_line_numbers {
-            file.write_all(&line_end(&contents).repeat(part.leading_lines))?;
-        }
-        file.write_all(&contents[part.contents])
-            .and_then(|()| file.flush())
-            .map_err(cannot_write)?;
+    }
+    if has_lost_part {
+        let message = "LLVM ERROR: IO failure on output stream: Bad file descriptor";
+        return Err(ToolError::failed(1, message));
     }
     Ok(())
 }
@@ -176,6 +178,14 @@ mod tests {
                 assert_eq!(folder.read(&format!("o/{name}")), *contents, "{input:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_part_may_name_a_folder_only_if_it_is_empty() {
+        let folder = Folder::with(&[]);
+        assert_eq!(folder.run("split-file - o", "#--- a/\n#--- b\n").status, 0);
+        assert!(folder.path("o/a").is_dir() && folder.path("o/b").is_file());
+        assert_eq!(folder.run("split-file - o", "#--- a/\nlost\n").status, 1);
     }
 
     #[test]
