@@ -144,7 +144,7 @@ fn a_tool_that_learns_what_can_differ_starts_cold_and_the_user_is_told() {
         ("setenv(\"MODE\", \"set\", 1)", "changes its environment"),
         ("unsetenv(\"PATH\")", "changes its environment"),
         ("pthread_create(&first, 0, idle, 0)", "starts a thread"),
-        ("fopen(argv[0], \"r\") || fopen(\"rlit.yaml\", \"r\")", "leaves a file open"),
+        ("fopen(\"/proc/self/exe\", \"r\")", "leaves a file open"),
         ("write(2, \"\", 0)", "prints"),
         ("isatty(0)", "looks at its standard input"),
         ("mmap(0, 1, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0)", "maps shared memory"),
@@ -152,7 +152,6 @@ fn a_tool_that_learns_what_can_differ_starts_cold_and_the_user_is_told() {
     ];
     for (action, reason) in actions {
         let project = invited(&[&format!("-DEARLY={action}")]);
-        wait_until_settled(&project, "s/rlit.yaml");
         let run = project.run(IN_ORDER);
         assert_eq!(warm_starts(&run), 0, "{action}");
         run.exits(0).says("rlit: note: no warm starts for tool: ").says(reason);

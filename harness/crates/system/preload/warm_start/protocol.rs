@@ -4,9 +4,10 @@
 //! writing to negative descriptors: `Traps` to `BEFORE_CONSTRUCTORS`, and once they have run, the
 //! tool's variables to `STATIC_DATA` and nothing to `BEFORE_MAIN`.
 //!
-//! A server has `ARGUMENT_COUNT` arguments and a packet socket as its standard input, and sends one number when it is ready. Each
-//! request starts with a `Header`, comes with four descriptors, and is answered with a number that
-//! is positive on success. The server ends when the socket closes, which happens however rlit ends.
+//! A server has `ARGUMENT_COUNT` arguments and a packet socket as its standard input, and sends
+//! one number when it is ready. Each request starts with a `Header`, comes with four descriptors,
+//! and is answered with a number that is positive on success. The server ends when the socket
+//! closes, which happens however rlit ends.
 
 #![allow(dead_code, reason = "each side uses a part")]
 
