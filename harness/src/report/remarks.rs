@@ -1,6 +1,6 @@
 //! What rlit says of a run on standard error, in lit's words where lit has any.
 
-use runner::run::Cut;
+use runner::run::StopReason;
 use suite::diagnostics::{Diagnostics, say};
 use suite::discovery::{Selected, Shard};
 
@@ -42,14 +42,14 @@ fn shard_note(shard: Shard, size: usize, total: usize, timed: Option<usize>) -> 
 }
 
 /// Says why tests were skipped. An error is left to whoever gets it from the run.
-pub fn early_stop(reason: &Cut) {
+pub fn early_stop(reason: &StopReason) {
     match reason {
-        Cut::Interrupted(_) => say("  interrupted by user, skipping remaining tests"),
-        Cut::MaxFailures => {
+        StopReason::Interrupted(_) => say("  interrupted by user, skipping remaining tests"),
+        StopReason::MaxFailures => {
             say("warning: reached maximum number of test failures, skipping remaining tests");
         }
-        Cut::MaxTime => say("warning: reached timeout, skipping remaining tests"),
-        Cut::Failed(_) => {}
+        StopReason::MaxTime => say("warning: reached timeout, skipping remaining tests"),
+        StopReason::Failed(_) => {}
     }
 }
 

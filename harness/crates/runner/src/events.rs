@@ -8,7 +8,7 @@ use results::{CaseResult, TestCode, TestId};
 pub use results::{FileEdit, Repair, Span, TestCode as Code, TestResult};
 use suite::discovery::{GoogleTestProgram, Kind, Selected, Test};
 
-use crate::run::Cut;
+use crate::run::StopReason;
 
 /// Something that has happened in a run. Every reporter hears of each.
 pub enum Event<'a> {
@@ -30,7 +30,7 @@ pub enum Event<'a> {
     /// No more tests will finish.
     Stopped,
     /// Some tests were skipped, for this reason.
-    StoppedEarly(&'a Cut),
+    StoppedEarly(&'a StopReason),
     /// Every test that was discovered has its record.
     Finished {
         records: &'a [Record],

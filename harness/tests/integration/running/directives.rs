@@ -53,11 +53,11 @@ fn a_test_that_cannot_be_read_is_unresolved_with_its_line_and_the_rest_run() {
         ("quote", "RUN: :\nRUN: echo 'a"),
         ("background", "RUN: a & b"),
         ("redirect", "XFAIL: *\nRUN: not cat < absent"),
-        ("utf16", "R\0U\0N\0:\0 \0:\0"),
         ("z-fine", "RUN: :"),
     ];
     let project =
         tests.iter().fold(Project::native(""), |project, (name, test)| project.test(name, test));
+    let project = project.test("utf16", b"\xff\xfeR\0U\0N\0:\0 \0:\0");
     insta::assert_snapshot!(project.run("-v -j1 s").exits(1).stdout);
 }
 

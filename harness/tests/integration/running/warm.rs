@@ -239,7 +239,7 @@ fn few_of_many_failures_are_run_again() {
 #[test]
 fn a_tool_that_fails_only_when_warm_is_proved_guilty_and_starts_cold() {
     // No test fails before the first ones have ended, and so had the tool traced.
-    let test = "RUN: sh -c 'until test $(wc -l < primed) = 8; do :; done'\n\
+    let test = "RUN: sh -c 'until test $(wc -l < primed) -ge 8; do :; done'\n\
                 RUN: echo once >> %t\nRUN: count 1 < %t\nRUN: tool fail-warm";
     let project = numbered(invited(&[]), "a/", 8, "RUN: tool once && echo >> ../primed");
     let project = numbered(project, "z", 30, test).file("s/primed", "");

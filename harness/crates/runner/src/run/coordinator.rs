@@ -18,7 +18,7 @@ const TICK: Duration = Duration::from_millis(50);
 
 /// Why a run ended before its last test.
 #[derive(Debug)]
-pub enum Cut {
+pub enum StopReason {
     /// With the exit code that says so.
     Interrupted(u8),
     MaxFailures,
@@ -33,7 +33,7 @@ pub fn run(
     discovered: usize,
     executor: Executor,
     report: &mut Report<'_>,
-) -> (Vec<Record>, Option<Cut>) {
+) -> (Vec<Record>, Option<StopReason>) {
     run_until(tests, discovered, executor, report, &mut || false)
 }
 
@@ -44,7 +44,7 @@ pub fn run_until(
     executor: Executor,
     report: &mut Report<'_>,
     gives_way: &mut dyn FnMut() -> bool,
-) -> (Vec<Record>, Option<Cut>) {
+) -> (Vec<Record>, Option<StopReason>) {
     os::prepare_to_spawn();
     os::catch_interrupts();
     let queue = Queue::new(&tests, &executor.settings.groups, executor.options.max_failures);
@@ -62,14 +62,14 @@ pub fn run_until(
     };
     let mut cut = run
         .until_over(discovered, report, gives_way)
-        .unwrap_or_else(|error| Some(Cut::Failed(error)));
+        .unwrap_or_else(|error| Some(StopReason::Failed(error)));
     shared.queue.close();
     if cut.is_some() {
         run.end_the_rest();
     }
     let notes = shared.executor.warm_pool.iter().flat_map(Pool::shut_down).collect::<Vec<_>>();
     if let Err(error) = run.release(true, report).and(report(&Event::Stopped)) {
-        cut.get_or_insert(Cut::Failed(error));
+        cut.get_or_insert(StopReason::Failed(error));
     }
     notes.iter().for_each(|note| shared.executor.diagnostics.note(note));
     let skipped = |test: &Arc<Test>| Record {
@@ -105,7 +105,7 @@ impl Run<'_> {
         discovered: usize,
         report: &mut Report<'_>,
         gives_way: &mut dyn FnMut() -> bool,
-    ) -> io::Result<Option<Cut>> {
+    ) -> io::Result<Option<StopReason>> {
         let Shared { tests, queue, executor } = &**self.shared;
         let options = &executor.options;
         let workers = options.workers.min(tests.len()).min(system::descriptors::max_workers());
@@ -120,13 +120,13 @@ impl Run<'_> {
             self.held.extend(results.recv_timeout(TICK));
             self.release(!executor.blame.is_examining(), report)?;
             if let Some(exit_code) = os::interrupt() {
-                return Ok(Some(Cut::Interrupted(exit_code)));
+                return Ok(Some(StopReason::Interrupted(exit_code)));
             } else if self.has_max_failures() {
-                return Ok(Some(Cut::MaxFailures));
+                return Ok(Some(StopReason::MaxFailures));
             } else if last_tick.elapsed() < TICK {
                 continue;
             } else if options.max_time.is_some_and(|limit| started.elapsed() >= limit) {
-                return Ok(Some(Cut::MaxTime));
+                return Ok(Some(StopReason::MaxTime));
             }
             if gives_way() {
                 self.outstanding -= queue.close();

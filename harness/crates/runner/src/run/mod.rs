@@ -18,7 +18,7 @@ mod worker;
 use std::time::Duration;
 
 pub use bash_script::BashScript;
-pub use coordinator::{Cut, run_until};
+pub use coordinator::{StopReason, run_until};
 pub use executor::Executor;
 pub use readiness::{MissingFeature, Readiness};
 pub(crate) use selected::record_times;

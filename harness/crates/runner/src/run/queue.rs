@@ -19,6 +19,7 @@ struct State {
     /// turns, unless they are different copies.
     file_of: Vec<usize>,
     running_files: BTreeSet<usize>,
+    reruns: BTreeSet<usize>,
     /// By group.
     free_slots: Vec<usize>,
     devices: Slots,
@@ -33,8 +34,14 @@ struct Lane {
     demand: Option<Demand>,
 }
 
-/// A test's position, and its devices if it has asked for any.
-pub type Turn = (usize, Option<Vec<usize>>);
+/// A test that may start now.
+pub struct Turn {
+    pub test: usize,
+    /// None unless it has asked for any.
+    pub devices: Option<Vec<usize>>,
+    /// It has run before, and was put back.
+    pub is_rerun: bool,
+}
 
 impl Queue {
     pub fn new(
@@ -72,6 +79,7 @@ impl Queue {
             lane_of,
             file_of: file_of.collect(),
             running_files: BTreeSet::new(),
+            reruns: BTreeSet::new(),
             free_slots,
             devices: Slots::default(),
             failures_allowed: max_failures.unwrap_or(usize::MAX),
@@ -116,6 +124,7 @@ impl Queue {
         let state = &mut *self.state();
         if !state.is_closed {
             state.lanes[state.lane_of[test]].waiting.push_front(test);
+            state.reruns.insert(test);
             state.failures_allowed = state.failures_allowed.saturating_add(had_failed.into());
             self.changed.notify_all();
         }
@@ -158,6 +167,6 @@ impl State {
         if let Some((demand, devices)) = lane.demand.as_ref().zip(devices.as_ref()) {
             self.devices.occupy(test, demand, devices);
         }
-        Some((test, devices))
+        Some(Turn { test, devices, is_rerun: self.reruns.remove(&test) })
     }
 }

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use results::{Metric, TestCode, TestResult};
 use suite::discovery::{Kind, Test};
 
-use super::coordinator::{self, Cut};
+use super::coordinator::{self, StopReason};
 use super::{Executor, RunOptions};
 use crate::events::{Event, FailureCount, FailureRate, Record, Report};
 use crate::footprint::Footprint;
@@ -44,7 +44,7 @@ impl Repetition<'_> {
         tests: &[Arc<Test>],
         discovered: usize,
         report: &mut Report<'_>,
-    ) -> (Vec<Record>, Option<Cut>) {
+    ) -> (Vec<Record>, Option<StopReason>) {
         let workers = self.options.workers;
         let has_idle_workers =
             tests.iter().map(|test| file_of(test)).collect::<BTreeSet<_>>().len() < workers;
@@ -56,7 +56,7 @@ impl Repetition<'_> {
         }
         let stop = report(&Event::Started { tests, discovered, workers })
             .and_then(|()| self.measure(&mut all, report))
-            .unwrap_or_else(|error| Some(Cut::Failed(error)));
+            .unwrap_or_else(|error| Some(StopReason::Failed(error)));
 
         let records: Vec<Record> = all.iter().map(Series::merged).collect();
         let mut finished = records.iter().filter(|record| record.result.span.is_some());
@@ -64,10 +64,14 @@ impl Repetition<'_> {
             .try_for_each(|record| report(&Event::TestFinished(record)))
             .and(report(&Event::Stopped))
             .and(report(&Event::FailuresCounted(&count_failures(&all))));
-        (records, stop.or(reported.err().map(Cut::Failed)))
+        (records, stop.or(reported.err().map(StopReason::Failed)))
     }
 
-    fn measure(&self, all: &mut [Series<'_>], report: &mut Report<'_>) -> io::Result<Option<Cut>> {
+    fn measure(
+        &self,
+        all: &mut [Series<'_>],
+        report: &mut Report<'_>,
+    ) -> io::Result<Option<StopReason>> {
         let stop = self.run_batch(all.iter_mut().collect(), report)?;
         let mut doubtful = Vec::new();
         for series in all {
@@ -76,7 +80,7 @@ impl Repetition<'_> {
                 doubtful.push(series);
             }
         }
-        if doubtful.is_empty() || !matches!(stop, None | Some(Cut::MaxFailures)) {
+        if doubtful.is_empty() || !matches!(stop, None | Some(StopReason::MaxFailures)) {
             return Ok(stop);
         }
         report(&Event::RepeatingInTurns)?;
@@ -88,7 +92,7 @@ impl Repetition<'_> {
         &self,
         mut batch: Vec<&mut Series<'_>>,
         report: &mut Report<'_>,
-    ) -> io::Result<Option<Cut>> {
+    ) -> io::Result<Option<StopReason>> {
         let (mut copies, mut lanes) = (Vec::new(), BTreeSet::new());
         for series in &batch {
             let copy = |number| Arc::new(Test { copy: Some(number), ..Test::clone(series.test) });

@@ -13,7 +13,7 @@ use suite::discovery::{Kind, Selected};
 use system::scratch::Scratch;
 use system::text;
 
-use super::coordinator::{self, Cut};
+use super::coordinator::{self, StopReason};
 use super::repeat::Repetition;
 use super::{Executor, RunOptions};
 use crate::events::{Event, Record, Report};
@@ -77,8 +77,8 @@ impl Run<'_> {
         let reported = stop_reported.and(report(&Event::Finished { records: &records, seconds }));
         let has_failure = records.iter().any(|record| record.result.code.is_failure());
         let outcome = match stop {
-            Some(Cut::Failed(error)) => return Err(error.into()),
-            Some(Cut::Interrupted(exit_code)) => RunOutcome::Interrupted(exit_code),
+            Some(StopReason::Failed(error)) => return Err(error.into()),
+            Some(StopReason::Interrupted(exit_code)) => RunOutcome::Interrupted(exit_code),
             _ if has_failure => RunOutcome::TestsFailed,
             _ => RunOutcome::NoTestFailed,
         };

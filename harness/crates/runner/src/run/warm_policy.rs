@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use results::{Note, Starts, TestCode, TestResult};
 use suite::discovery::Test;
+use suite::plan::Additions;
 use suite::script::TestPaths;
 use system::text;
 
@@ -15,16 +16,25 @@ use super::worker::Worker;
 use crate::warm::{Finding, Pool, Programs, Starter};
 
 /// Runs a test of any format, and once more if an idle server kept it from writing a tool's file.
-pub fn with_busy_files_released(
+/// A rerun does not see the `%t` files of the run before.
+pub fn execute(
     executor: &Executor,
+    test: &Test,
+    additions: &Additions,
     worker: &Worker,
-    execute: impl Fn() -> TestResult,
+    is_rerun: bool,
 ) -> TestResult {
+    let execute = |is_rerun| {
+        if is_rerun {
+            remove_temporary_files(&test.paths());
+        }
+        executor.execute(test, additions, worker)
+    };
     let started = Instant::now();
-    let result = execute();
+    let result = execute(is_rerun);
     let is_obstructed = |pool: &Pool| pool.retire_busy_files(&result.output.to_string(), started);
     if executor.warm_pool.as_ref().is_some_and(is_obstructed) && !worker.tree.is_cancelled() {
-        return execute();
+        return execute(true);
     }
     result
 }

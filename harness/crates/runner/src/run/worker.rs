@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use suite::discovery::Test;
 use system::os::ProcessTree;
 
-use super::queue::Queue;
+use super::queue::{Queue, Turn};
 use super::{Executor, warm_policy};
 use crate::events::{Code, Span, TestResult};
 use crate::warm::Programs;
@@ -64,7 +64,7 @@ impl Worker {
 
     fn work(&self, shared: &Shared, results: &Sender<Finished>) {
         loop {
-            let Some((test, devices)) = shared.queue.take() else { return };
+            let Some(Turn { test, devices, is_rerun }) = shared.queue.take() else { return };
             *self.task() = Some(Task {
                 test,
                 started: (Instant::now(), SystemTime::now()),
@@ -74,8 +74,8 @@ impl Worker {
             });
             let additions = devices.map(|devices| cuda::on_devices(&devices)).unwrap_or_default();
             let execute = || {
-                let execute = || shared.executor.execute(&shared.tests[test], &additions, self);
-                warm_policy::with_busy_files_released(&shared.executor, self, execute)
+                let test = &shared.tests[test];
+                warm_policy::execute(&shared.executor, test, &additions, self, is_rerun)
             };
             let result = catch_unwind(AssertUnwindSafe(execute));
             let mut result = result.unwrap_or_else(|_| {

@@ -19,7 +19,7 @@ use super::changes::ChangeDetector;
 use super::events::{Report, WatchEvent, WatchStatus};
 use super::files::{FileId, FileRole, WatchedFiles};
 use super::watched_tests::WatchedTests;
-use crate::run::{self, Cut, Executor, RunOptions};
+use crate::run::{self, Executor, RunOptions, StopReason};
 
 /// What to watch, and how to run it.
 pub struct WatchOptions<'a> {
@@ -217,7 +217,7 @@ impl Watch<'_> {
             run::run_until(due, self.tests.count(), executor, &mut relay, &mut should_stop);
         scratch.remove();
         run::record_times(&ran, options.run, &configs.list.settings, &configs.diagnostics);
-        if let Some(Cut::Failed(error)) = stop {
+        if let Some(StopReason::Failed(error)) = stop {
             return Err(error);
         }
         let (used, seconds) =
