@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::{CommandFactory, Parser};
 use system::text;
 
+use super::subcommand::Subcommand;
 use crate::report;
 
 const CONFIG: &str = include_str!("init/config.yaml");
@@ -44,8 +45,7 @@ pub fn run(args: Vec<String>) -> Result<u8> {
         said += &create(&folder.join(name), contents)?;
     }
     // As a first argument, such a name would be taken for something else.
-    let is_reserved =
-        given.starts_with(['-', '@']) || super::SUBCOMMANDS.iter().any(|it| it.name == given);
+    let is_reserved = given.starts_with(['-', '@']) || Subcommand::named(&given).is_some();
     let path = if is_reserved { format!("./{given}") } else { given };
     let path = text::shell_word(&path);
     report::print(&format!(

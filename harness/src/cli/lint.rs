@@ -13,8 +13,9 @@ use suite::list::{TestList, Variants};
 use system::scratch::Scratch;
 use system::{paths, text};
 
+use super::exit::TROUBLE;
 use super::flags::{self, ConfigFlags};
-use super::{TROUBLE, options, raw_arguments};
+use super::{options, raw_arguments};
 use crate::report;
 use crate::report::lint as output;
 use crate::report::screen::{Screen, harmless};

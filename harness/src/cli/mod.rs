@@ -3,6 +3,7 @@
 mod abbreviations;
 mod completions;
 mod doctor;
+mod exit;
 mod flags;
 mod gpu;
 mod html_report;
@@ -17,89 +18,45 @@ mod report_options;
 mod reproduce;
 mod results_input;
 mod run_tests;
+mod subcommand;
 mod watch;
 
-use std::io;
+use subcommand::Subcommand;
 
-use suite::config::ConfigError;
-use suite::diagnostics::say;
-use suite::list::ListError;
-
-const TESTS_FAILED: u8 = 1;
-/// The run itself went wrong.
-const TROUBLE: u8 = 2;
-/// What a shell reports for a program that SIGPIPE has ended.
-const OUTPUT_CLOSED: u8 = 141;
-
-struct Subcommand {
-    name: &'static str,
-    about: &'static str,
-    /// Its flags, for completions.
-    command: fn() -> clap::Command,
-    /// Takes the arguments from the subcommand's name on, and gives the exit code.
-    run: fn(Vec<String>) -> anyhow::Result<u8>,
+/// Gives the exit code.
+pub fn main(mut args: Vec<String>) -> u8 {
+    let outcome = match args.get(1).and_then(|first| Subcommand::named(first)) {
+        Some(subcommand) => run(subcommand, args.split_off(1)),
+        None => parse_run(args).and_then(run_tests::run),
+    };
+    outcome.unwrap_or_else(|error| exit::explain(&error))
 }
 
-/// Only the first argument can be one of these, so a folder of such a name is written `./name`.
-const SUBCOMMANDS: &[Subcommand] = &[
-    Subcommand {
-        name: "completions",
-        about: "Print a shell's tab completions for rlit",
-        command: completions::command,
-        run: completions::run,
-    },
-    Subcommand {
-        name: "doctor",
-        about: "Show the tools and features that a suite finds and lacks",
-        command: doctor::command,
-        run: doctor::run,
-    },
-    Subcommand {
-        name: "gpu",
-        about: "List CUDA devices, and check CUDA programs for leaks",
-        command: gpu::command,
-        run: gpu::run,
-    },
-    Subcommand {
-        name: "init",
-        about: "Start a suite, with an example test",
-        command: init::command,
-        run: init::run,
-    },
-    Subcommand {
-        name: "launcher",
-        about: "Print a Python script that starts rlit, for CMake",
-        command: launcher::command,
-        run: launcher::run,
-    },
-    Subcommand {
-        name: "lint",
-        about: "Find checks that can never fail",
-        command: lint::command,
-        run: lint::run,
-    },
-    Subcommand {
-        name: "premerge",
-        about: "Tell a pull request's author which failures are theirs",
-        command: premerge::command,
-        run: premerge::run,
-    },
-    Subcommand {
-        name: "report",
-        about: "Write results as an HTML page",
-        command: html_report::command,
-        run: html_report::run,
-    },
-];
+/// `args` start with the subcommand's name.
+fn run(subcommand: Subcommand, args: Vec<String>) -> anyhow::Result<u8> {
+    match subcommand {
+        Subcommand::Completions => completions::run(args, flags_of),
+        Subcommand::Doctor => doctor::run(args),
+        Subcommand::Gpu => gpu::run(args),
+        Subcommand::Init => init::run(args),
+        Subcommand::Launcher => launcher::run(args),
+        Subcommand::Lint => lint::run(args),
+        Subcommand::Premerge => premerge::run(args),
+        Subcommand::Report => html_report::run(args),
+    }
+}
 
-pub fn main(mut args: Vec<String>) -> u8 {
-    let outcome =
-        match SUBCOMMANDS.iter().find(|known| args.get(1).is_some_and(|first| first == known.name))
-        {
-            Some(subcommand) => (subcommand.run)(args.split_off(1)),
-            None => parse_run(args).and_then(run_tests::run),
-        };
-    outcome.unwrap_or_else(|error| explain(&error))
+fn flags_of(subcommand: Subcommand) -> clap::Command {
+    match subcommand {
+        Subcommand::Completions => completions::command(),
+        Subcommand::Doctor => doctor::command(),
+        Subcommand::Gpu => gpu::command(),
+        Subcommand::Init => init::command(),
+        Subcommand::Launcher => launcher::command(),
+        Subcommand::Lint => lint::command(),
+        Subcommand::Premerge => premerge::command(),
+        Subcommand::Report => html_report::command(),
+    }
 }
 
 /// A run that is refused for its arguments must not leave an earlier run's reports either.
@@ -112,28 +69,4 @@ fn parse_run(args: Vec<String>) -> anyhow::Result<options::Options> {
             clear(args);
         }
     })
-}
-
-fn explain(error: &anyhow::Error) -> u8 {
-    if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        _ = usage.print();
-        return if usage.use_stderr() { TROUBLE } else { 0 };
-    }
-    match (error.downcast_ref(), error.downcast_ref::<io::Error>()) {
-        (Some(ListError::Config(ConfigError::Exit(code))), _) => *code,
-        // These two are in lit's words.
-        (Some(reported @ ListError::Reported(_)), _) => {
-            say(reported);
-            TROUBLE
-        }
-        (Some(none @ ListError::NoTests), _) => {
-            say(format_args!("error: {none}"));
-            TROUBLE
-        }
-        (_, Some(error)) if error.kind() == io::ErrorKind::BrokenPipe => OUTPUT_CLOSED,
-        _ => {
-            say(format_args!("rlit: error: {error:#}"));
-            TROUBLE
-        }
-    }
 }

@@ -17,6 +17,7 @@ use system::{paths, text};
 use super::flags::{Flags, ListingFlags, WorkflowFlags};
 use super::output_options::terminal;
 use super::report_options::{report_options, shard_times};
+use super::subcommand::Subcommand;
 use crate::report::{ReportOptions, ResultsOptions, TerminalOptions};
 
 pub struct Options {
@@ -38,7 +39,7 @@ pub struct Options {
 pub fn parse(args: Vec<String>) -> Result<Options> {
     let program = args.first().cloned().unwrap_or_default();
     let subcommands =
-        super::SUBCOMMANDS.iter().map(|other| format!("\n  rlit {:13}{}", other.name, other.about));
+        Subcommand::all().map(|(_, name, about)| format!("\n  rlit {name:13}{about}"));
     let after_help = format!("Other commands:{}", subcommands.collect::<String>());
     let command = Flags::command().after_help(after_help);
     let args = super::abbreviations::spell_out(args, &command);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
-use runner::events::Code;
+use results::TestCode;
 use suite::diagnostics::Level;
 
 use super::flags::{Flags, OutputFlags};
@@ -64,13 +64,13 @@ pub fn terminal(
 ) -> Result<(TerminalOptions, Level)> {
     let flags = &all.output;
     let shown = [
-        (flags.show_excluded, Code::Excluded),
-        (flags.show_skipped, Code::Skipped),
-        (flags.show_unsupported, Code::Unsupported),
-        (flags.show_pass, Code::Pass),
-        (flags.show_flakypass, Code::FlakyPass),
-        (flags.show_fixed, Code::Fixed),
-        (flags.show_xfail, Code::Xfail),
+        (flags.show_excluded, TestCode::Excluded),
+        (flags.show_skipped, TestCode::Skipped),
+        (flags.show_unsupported, TestCode::Unsupported),
+        (flags.show_pass, TestCode::Pass),
+        (flags.show_flakypass, TestCode::FlakyPass),
+        (flags.show_fixed, TestCode::Fixed),
+        (flags.show_xfail, TestCode::Xfail),
     ];
     let time_tests = match flags.time_tests.as_deref() {
         None => None,

@@ -13,9 +13,9 @@ use suite::list::{TestList, Variants};
 use system::scratch::Scratch;
 use system::text;
 
+use super::exit::{TESTS_FAILED, TROUBLE};
 use super::flags::ListingFlags;
 use super::options::Options;
-use super::{TESTS_FAILED, TROUBLE};
 use crate::report::{self, ReportFiles, Terminal, UnsupportedReasons, listing, remarks};
 
 pub fn run(options: Options) -> Result<u8> {

@@ -10,8 +10,8 @@ use runner::watch::{self, WatchEvent, WatchOptions};
 use suite::list::ListError;
 use system::{os, paths};
 
+use super::exit::{TROUBLE, explain};
 use super::options::Options;
-use super::{TROUBLE, explain};
 use crate::report::{self, Reporter, Terminal, UnsupportedReasons, watch as text};
 
 pub fn run(options: &Options) -> Result<u8> {

@@ -10,7 +10,7 @@ use suite::discovery::{Kind, Test};
 use suite::triple::Triple;
 use system::{paths, text};
 
-use super::screen::{Screen, Style, harmless};
+use super::screen::{Screen, harmless, style};
 
 /// How many lines of a failed command's output are shown, from each end.
 const HEAD: usize = 12;
@@ -52,7 +52,7 @@ pub fn render(
     screen: Screen,
 ) -> String {
     let Record { test, result } = record;
-    let mut page = Page { text: screen.paint(Style::ERROR, heading.trim_end()) + "\n", screen };
+    let mut page = Page { text: screen.paint(style::ERROR, heading.trim_end()) + "\n", screen };
     if let Some(explanation) = explain::explain(result) {
         page.explanation(&explanation, &test.source_path());
     } else if result.code == TestCode::Xpass {
@@ -66,7 +66,7 @@ pub fn render(
     page.text += additions;
     page.line(&format!(
         "{} {}\n",
-        screen.paint(Style::DIM, "Rerun:"),
+        screen.paint(style::DIM, "Rerun:"),
         harmless(&rerun.command(test))
     ));
     page.text
@@ -84,7 +84,7 @@ impl Page {
 
     fn place(&self, file: &Path, line: Option<usize>) -> String {
         let line = line.map_or_else(String::new, |line| format!(":{line}"));
-        self.screen.paint(Style::NOTE, &format!("{}{line}:", harmless(&paths::shown(file))))
+        self.screen.paint(style::NOTE, &format!("{}{line}:", harmless(&paths::shown(file))))
     }
 
     fn explanation(&mut self, Explanation { step, culprit }: &Explanation<'_>, test_file: &Path) {
@@ -109,7 +109,7 @@ impl Page {
         self.line(&format!("$ {}", harmless(words)));
         let lines: Vec<&str> = output.trim_end().lines().collect();
         let left_out = lines.len().saturating_sub(HEAD + TAIL);
-        let bar = self.screen.paint(Style::DIM, "|");
+        let bar = self.screen.paint(style::DIM, "|");
         for (index, line) in lines.iter().enumerate() {
             if left_out <= 1 || !(HEAD..HEAD + left_out).contains(&index) {
                 self.line(
@@ -117,12 +117,12 @@ impl Page {
                 );
             } else if index == HEAD {
                 self.line(&self.screen.paint(
-                    Style::DIM,
+                    style::DIM,
                     &format!("| ({left_out} more lines; --transcript shows them)"),
                 ));
             }
         }
-        self.line(&self.screen.paint(Style::BOLD, &format!("The command {ending}.")));
+        self.line(&self.screen.paint(style::BOLD, &format!("The command {ending}.")));
     }
 
     fn failed_check(&mut self, check: &FailedCheck) {
@@ -134,7 +134,7 @@ impl Page {
             .collect();
         let values =
             if values.is_empty() { String::new() } else { format!(", with {}", values.join(", ")) };
-        self.line(&format!("{}{values}:", self.screen.paint(Style::BOLD, problem)));
+        self.line(&format!("{}{values}:", self.screen.paint(style::BOLD, problem)));
 
         let digits =
             lines.iter().filter_map(|line| line.number).max().unwrap_or(0).to_string().len();
@@ -153,10 +153,10 @@ impl Page {
             .unwrap_or(0);
         for (line, marked) in lines.iter().zip(&marked) {
             let (sign, styles, scroll) = match line.role {
-                LineRole::Context => (" ", [Style::PLAIN; 2], 0),
-                LineRole::Expected => ("-", [Style::REMOVED, Style::REMOVED_WORD], scroll),
+                LineRole::Context => (" ", [style::PLAIN; 2], 0),
+                LineRole::Expected => ("-", [style::REMOVED, style::REMOVED_WORD], scroll),
                 LineRole::Actual | LineRole::Unwanted(_) => {
-                    ("+", [Style::ADDED, Style::ADDED_WORD], scroll)
+                    ("+", [style::ADDED, style::ADDED_WORD], scroll)
                 }
             };
             let number = format!(
@@ -164,7 +164,7 @@ impl Page {
                 line.number.map(|number| number.to_string()).unwrap_or_default()
             );
             let (number, sign) =
-                (self.screen.paint(Style::DIM, &number), self.screen.paint(styles[0], sign));
+                (self.screen.paint(style::DIM, &number), self.screen.paint(styles[0], sign));
             self.line(
                 format!(
                     "  {number} {sign} {}",

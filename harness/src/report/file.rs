@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::io;
 use std::sync::Arc;
 
+use results::TestCode;
 use results::formats::native::{Plan, ShardPlan};
 use results::formats::{self, OutputFormat, Run, RunStatus, RunTest};
-use runner::events::{Code, Event, Record, Reporter};
+use runner::events::{Event, Record, Reporter};
 use suite::diagnostics::Diagnostics;
 use suite::discovery::{Selected, Shard};
 use system::output_file::{OutputFile, WriteError};
@@ -115,7 +116,7 @@ impl ReportFiles {
         let ended = self.results.as_mut().map_or(Ok(()), |results| results.end(seconds, status));
         let is_elsewhere = |record: &Record| {
             self.options.is_shard
-                && record.result.code == Code::Excluded
+                && record.result.code == TestCode::Excluded
                 && !self.excluded_here.contains(&record.test.name())
         };
         self.options.write(
@@ -144,13 +145,13 @@ impl Reporter for ReportFiles {
             }
             Event::TestFinished(record) => {
                 self.unfinished = self.unfinished.saturating_sub(1);
-                if record.result.code == Code::Excluded {
+                if record.result.code == TestCode::Excluded {
                     self.excluded_here.insert(record.test.name());
                 }
-                self.results.as_mut().map_or(Ok(()), |results| results.add(record))
+                self.results.as_mut().map_or(Ok(()), |results| results.add(record, false))
             }
             Event::TestCorrected(record) => {
-                self.results.as_mut().map_or(Ok(()), |results| results.add(record))
+                self.results.as_mut().map_or(Ok(()), |results| results.add(record, true))
             }
             Event::Finished { records, seconds } => self.finish(records, *seconds),
             _ => Ok(()),

@@ -9,7 +9,7 @@ use serde_json::json;
 use system::paths;
 use system::text::{self, counted};
 
-use crate::report::screen::{Screen, Style, harmless};
+use crate::report::screen::{Screen, harmless, style};
 
 const JSON_VERSION: u32 = 1;
 
@@ -18,16 +18,16 @@ pub fn plain(linted: &LintReport, screen: Screen) -> String {
     for finding in &linted.findings {
         let Finding { line, column, problem, .. } = finding;
         let place = screen.paint(
-            Style::BOLD,
+            style::BOLD,
             &format!("{}:{line}:{column}:", harmless(&paths::shown(&finding.file))),
         );
-        let rule = screen.paint(Style::WARNING, &format!("{}:", problem.rule));
+        let rule = screen.paint(style::WARNING, &format!("{}:", problem.rule));
         let [before, marked, after] = finding.excerpt.each_ref().map(|part| harmless(part));
         let margin = " ".repeat(line.to_string().len());
         let indent = " ".repeat(console::measure_text_width(&before));
         let marks =
-            screen.paint(Style::CARETS, &"^".repeat(console::measure_text_width(&marked).max(1)));
-        let label = screen.paint(Style::NOTE, if problem.fix.is_some() { "fix:" } else { "help:" });
+            screen.paint(style::CARETS, &"^".repeat(console::measure_text_width(&marked).max(1)));
+        let label = screen.paint(style::NOTE, if problem.fix.is_some() { "fix:" } else { "help:" });
         _ = writeln!(output, "{place} {rule} {}", harmless(&problem.message));
         _ = writeln!(output, " {line} | {before}{marked}{after}\n {margin} | {indent}{marks}");
         _ = writeln!(output, " {margin} = {label} {}\n", harmless(&problem.help));

@@ -1,6 +1,6 @@
 //! What rlit says of a run on standard error, in lit's words where lit has any.
 
-use runner::run::StopReason;
+use runner::events::StopReason;
 use suite::diagnostics::{Diagnostics, say};
 use suite::discovery::{Selected, Shard};
 

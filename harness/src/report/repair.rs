@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use authoring::explain::Marked;
-use runner::events::{FileEdit, Repair};
+use results::{FileEdit, Repair};
 use similar::{Algorithm, DiffTag};
 use system::paths;
 
-use super::screen::{Screen, Style, harmless};
+use super::screen::{Screen, harmless, style};
 
 const CONTEXT: usize = 1;
 
@@ -16,11 +16,11 @@ pub fn render(repair: &Repair, screen: Screen) -> String {
         Repair::Made(edits) => ("Updated, and passed when run again:", edits),
         Repair::Proposed(edits) => ("--update-tests would make these edits:", edits),
         Repair::Refused(why) => {
-            return format!("  {} {}\n", screen.paint(Style::BOLD, "Not updated:"), harmless(why));
+            return format!("  {} {}\n", screen.paint(style::BOLD, "Not updated:"), harmless(why));
         }
     };
     let diffs: String = edits.iter().map(|edit| diff(edit, screen)).collect();
-    format!("  {}\n{diffs}", screen.paint(Style::BOLD, title))
+    format!("  {}\n{diffs}", screen.paint(style::BOLD, title))
 }
 
 fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {
@@ -35,7 +35,7 @@ fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {
         let [from, to] =
             [(first.old_range(), last.old_range()), (first.new_range(), last.new_range())]
                 .map(|(first, last)| format!("{},{}", first.start + 1, last.end - first.start));
-        _ = writeln!(diff, "{}", screen.paint(Style::NOTE, &format!("@@ -{from} +{to} @@")));
+        _ = writeln!(diff, "{}", screen.paint(style::NOTE, &format!("@@ -{from} +{to} @@")));
         for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
             match tag {
                 DiffTag::Equal => diff.extend(old[removed].iter().map(|line| format!(" {line}\n"))),
@@ -47,19 +47,18 @@ fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {
 }
 
 fn change(removed: &[String], added: &[String], screen: Screen) -> String {
-    let (removed, added): (Vec<_>, Vec<_>) = match removed.len() == added.len() {
-        true => removed.iter().zip(added).map(|(old, new)| Marked::pair(old, new).into()).unzip(),
-        false => [removed, added]
-            .map(|lines| lines.iter().map(|line| Marked::plain(line)).collect())
-            .into(),
+    let (removed, added): (Vec<_>, Vec<_>) = if removed.len() == added.len() {
+        removed.iter().zip(added).map(|(old, new)| Marked::pair(old, new).into()).unzip()
+    } else {
+        [removed, added].map(|lines| lines.iter().map(|line| Marked::plain(line)).collect()).into()
     };
-    let side = |sign, lines: Vec<Marked>, styles: [Style; 2]| -> String {
+    let side = |sign, lines: Vec<Marked>, styles: [anstyle::Style; 2]| -> String {
         let sign = screen.paint(styles[0], sign);
         lines
             .iter()
             .map(|line| format!("{sign}{}\n", screen.paint_marked(line, 0, usize::MAX, styles)))
             .collect()
     };
-    side("-", removed, [Style::REMOVED, Style::REMOVED_WORD])
-        + &side("+", added, [Style::ADDED, Style::ADDED_WORD])
+    side("-", removed, [style::REMOVED, style::REMOVED_WORD])
+        + &side("+", added, [style::ADDED, style::ADDED_WORD])
 }

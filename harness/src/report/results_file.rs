@@ -1,6 +1,6 @@
 //! Hands a run's records to the writer of the `--results` file, with what discovery knows of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
@@ -34,6 +34,8 @@ pub struct ResultsFile {
     path: OutputFile,
     writer: Writer<File>,
     locator: TestLocator,
+    /// The number of each result that rests on warm starts, by suite and name. It may be corrected.
+    warm_results: HashMap<(usize, String), usize>,
 }
 
 /// Finds a test's files, and the argument that selects it from the top of the repository.
@@ -55,17 +57,23 @@ impl ResultsFile {
             by_exec_path: BTreeMap::new(),
         };
         let writer = Writer::new(file, &header).map_err(|error| path.error(error))?;
-        Ok(Self { path, writer, locator })
+        Ok(Self { path, writer, locator, warm_results: HashMap::new() })
     }
 
     pub fn plan(&mut self, plan: Plan) -> io::Result<()> {
         self.writer.plan(plan).map_err(|error| self.path.error(error).into())
     }
 
-    pub fn add(&mut self, record: &Record) -> io::Result<()> {
+    pub fn add(&mut self, record: &Record, is_correction: bool) -> io::Result<()> {
+        let key = || (record.test.suite.id, record.test.name());
+        let replaces = is_correction.then(|| self.warm_results.remove(&key())).flatten();
         for part in record.parts().iter() {
             let files = || self.locator.files(&part.test);
-            self.writer.add(&part.id(), &part.result, files).map_err(|e| self.path.error(e))?;
+            let added = self.writer.add(&part.id(), &part.result, replaces, files);
+            let number = added.map_err(|error| self.path.error(error))?;
+            if part.result.starts.warm > 0 {
+                self.warm_results.insert(key(), number);
+            }
         }
         Ok(())
     }

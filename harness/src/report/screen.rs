@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use anstyle::Style;
 use authoring::explain::Marked;
 use console::Term;
 use system::text;
@@ -22,22 +23,22 @@ pub fn is_on_terminal() -> bool {
     io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 
-/// Each is the parameter of its escape sequence.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Style(&'static str);
+/// The styles of rlit's own output.
+pub mod style {
+    use anstyle::AnsiColor::{Cyan, Green, Red, Yellow};
+    use anstyle::Style;
 
-impl Style {
-    pub const PLAIN: Self = Self("");
-    pub const BOLD: Self = Self("1");
-    pub const DIM: Self = Self("2");
-    pub const ERROR: Self = Self("1;31");
-    pub const WARNING: Self = Self("1;33");
-    pub const CARETS: Self = Self("1;32");
-    pub const NOTE: Self = Self("36");
-    pub const REMOVED: Self = Self("31");
-    pub const REMOVED_WORD: Self = Self("1;7;31");
-    pub const ADDED: Self = Self("32");
-    pub const ADDED_WORD: Self = Self("1;7;32");
+    pub const PLAIN: Style = Style::new();
+    pub const BOLD: Style = PLAIN.bold();
+    pub const DIM: Style = PLAIN.dimmed();
+    pub const ERROR: Style = Red.on_default().bold();
+    pub const WARNING: Style = Yellow.on_default().bold();
+    pub const CARETS: Style = Green.on_default().bold();
+    pub const NOTE: Style = Cyan.on_default();
+    pub const REMOVED: Style = Red.on_default();
+    pub const REMOVED_WORD: Style = REMOVED.bold().invert();
+    pub const ADDED: Style = Green.on_default();
+    pub const ADDED_WORD: Style = ADDED.bold().invert();
 }
 
 #[derive(Clone, Copy)]
@@ -59,9 +60,10 @@ impl Screen {
     }
 
     pub fn paint(self, style: Style, text: &str) -> String {
-        match self.has_colour && style != Style::PLAIN && !text.is_empty() {
-            true => format!("\x1b[{}m{text}\x1b[0m", style.0),
-            false => text.to_owned(),
+        if self.has_colour && !text.is_empty() {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.to_owned()
         }
     }
 

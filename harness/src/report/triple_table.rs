@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use runner::events::{Code, Record};
+use results::TestCode;
+use runner::events::Record;
 use suite::triple::Triple;
 
 use super::test_lines::heading;
 
 pub fn render(records: &[Record], only_failures: bool) -> String {
-    let mut rows = BTreeMap::<(String, usize), BTreeMap<&Triple, &Code>>::new();
+    let mut rows = BTreeMap::<(String, usize), BTreeMap<&Triple, &TestCode>>::new();
     for Record { test, result } in records.iter().filter(|record| !record.result.code.is_left_out())
     {
         if let Some(triple) = &test.triple {
-            let code = if result.code == Code::FlakyPass { &Code::Pass } else { &result.code };
+            let code =
+                if result.code == TestCode::FlakyPass { &TestCode::Pass } else { &result.code };
             rows.entry((test.name_without_triple(), test.suite.id))
                 .or_default()
                 .insert(triple, code);

@@ -6,18 +6,14 @@ use std::fmt::Write;
 use std::io;
 use std::path::PathBuf;
 
-use runner::events::{Code, Event, Record, Reporter};
+use results::{TestCode, Unmet};
+use runner::events::{Event, Record, Reporter};
 use suite::discovery::Test;
 use suite::features::Condition;
 use system::{paths, text};
 
 use super::screen::print;
 use super::test_lines::heading;
-
-/// lit's words, which Python formats use too.
-const RULED_OUT: &str = "Test does not support the following features and/or targets: ";
-/// What `--unsupported` adds to a test's conditions, in rlit's ShTest and in a Python format.
-const MARKERS: [&str; 2] = ["lit-unsupported-marker", "true"];
 
 pub struct UnsupportedReasons;
 
@@ -45,7 +41,7 @@ struct Reason {
 
 fn render(records: &[Record]) -> String {
     let unsupported: Vec<_> =
-        records.iter().filter(|record| record.result.code == Code::Unsupported).collect();
+        records.iter().filter(|record| record.result.code == TestCode::Unsupported).collect();
     if unsupported.is_empty() {
         return String::new();
     }
@@ -72,37 +68,36 @@ fn render(records: &[Record]) -> String {
 
 fn reasons(Record { test, result }: &Record) -> Vec<Reason> {
     let plain = |title: String| Reason { title, line: None, hints: Vec::new() };
-    let config = &test.config;
-    let output = result.text();
-    let first_line = output.lines().next().unwrap_or("The test's format gives no reason");
-    if config.unsupported {
-        vec![plain(format!("{} sets unsupported", shown(config.sources.unsupported.as_ref())))]
-    } else if result.missing_features().next().is_some() {
-        result.missing_features().map(|condition| required(test, condition)).collect()
-    } else if let Some(conditions) = first_line.strip_prefix(RULED_OUT) {
-        let ruled_out = |condition: &str| match line_of(test, "UNSUPPORTED:", condition) {
-            None if MARKERS.contains(&condition) => plain("--unsupported names it".to_owned()),
-            line => Reason {
-                title: format!("UNSUPPORTED: {condition}"),
-                line,
-                hints: hints(test, condition),
-            },
-        };
-        conditions.split(", ").map(ruled_out).collect()
-    } else {
-        vec![plain(first_line.to_owned())]
-    }
-}
-
-fn required(test: &Test, condition: &str) -> Reason {
-    let config = &test.config;
-    let (title, line) = match config.requires.iter().position(|own| own.source == condition) {
-        Some(at) => {
-            (format!("{} requires {condition}", shown(config.sources.requires.get(at))), None)
-        }
-        None => (format!("REQUIRES: {condition}"), line_of(test, "REQUIRES:", condition)),
+    // A Python format may have reasons of its own.
+    let given = || {
+        let text = result.text();
+        plain(text.lines().next().unwrap_or("The test's format gives no reason").to_owned())
     };
-    Reason { title, line, hints: hints(test, condition) }
+    let about = |title: &str, condition: &str, line| Reason {
+        title: format!("{title} {condition}"),
+        line,
+        hints: hints(test, condition),
+    };
+    let (requires, sources) = (&test.config.requires, &test.config.sources);
+    let describe = |unmet: &Unmet| match unmet {
+        Unmet::ConfigUnsupported => {
+            plain(format!("{} sets unsupported", shown(sources.unsupported.as_ref())))
+        }
+        Unmet::ConfigRequires { condition } => {
+            let position = requires.iter().position(|own| own.source == *condition);
+            let file = shown(position.and_then(|position| sources.requires.get(position)));
+            about(&format!("{file} requires"), condition, None)
+        }
+        Unmet::Requires { condition, line } => about("REQUIRES:", condition, *line),
+        Unmet::Unsupported { condition, line } => about("UNSUPPORTED:", condition, *line),
+        Unmet::CommandLine => plain("--unsupported names it".to_owned()),
+        Unmet::LimitToFeatures => given(),
+    };
+    if result.unmet.is_empty() {
+        vec![given()]
+    } else {
+        result.unmet.iter().map(describe).collect()
+    }
 }
 
 /// What the config knows of the features in a condition.
@@ -121,19 +116,6 @@ fn hints(test: &Test, condition: &str) -> Vec<String> {
         None => None,
     };
     terms.iter().filter_map(hint).collect()
-}
-
-/// The directive that has the condition, or the start of it if it is continued.
-fn line_of(test: &Test, keyword: &str, condition: &str) -> Option<usize> {
-    let contents = text::decode(&std::fs::read(test.file()).ok()?);
-    let starts_it = |part: &str| match text::trim(part).strip_suffix('\\') {
-        Some(start) => !start.is_empty() && condition.starts_with(start),
-        None => text::trim(part) == condition,
-    };
-    let has_it = |line: &str| {
-        line.split_once(keyword).is_some_and(|(_, rest)| rest.split(',').any(starts_it))
-    };
-    contents.lines().position(has_it).map(|index| index + 1)
 }
 
 fn shown(config_file: Option<&PathBuf>) -> String {

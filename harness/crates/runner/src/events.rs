@@ -4,11 +4,8 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use results::{CaseResult, TestCode, TestId};
-pub use results::{FileEdit, Repair, Span, TestCode as Code, TestResult};
+use results::{CaseResult, TestCode, TestId, TestResult};
 use suite::discovery::{GoogleTestProgram, Kind, Selected, Test};
-
-use crate::run::StopReason;
 
 /// Something that has happened in a run. Every reporter hears of each.
 pub enum Event<'a> {
@@ -42,6 +39,17 @@ pub enum Event<'a> {
     RepeatingInTurns,
     /// Under `--repeat`: how often each test failed.
     FailuresCounted(&'a [FailureCount]),
+}
+
+/// Why a run ended before its last test.
+#[derive(Debug)]
+pub enum StopReason {
+    /// With the exit code that says so.
+    Interrupted(u8),
+    MaxFailures,
+    MaxTime,
+    /// A reporter or a worker could not go on.
+    Failed(io::Error),
 }
 
 /// Turns events into text or files. An error ends the run.

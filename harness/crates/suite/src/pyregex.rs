@@ -21,7 +21,7 @@ pub struct Pattern {
     /// Text that every match contains.
     needle: String,
     is_only_needle: bool,
-    compiled: OnceLock<Result<Regex, String>>,
+    compiled: OnceLock<Result<Regex, PatternError>>,
 }
 
 impl Pattern {
@@ -106,8 +106,8 @@ impl Pattern {
 
     fn regex(&self) -> Result<&Regex, PatternError> {
         let compiled =
-            self.compiled.get_or_init(|| Regex::new(&self.translated).map_err(|e| e.to_string()));
-        compiled.as_ref().map_err(|cause| self.error(cause))
+            self.compiled.get_or_init(|| Regex::new(&self.translated).map_err(|e| self.error(e)));
+        compiled.as_ref().map_err(PatternError::clone)
     }
 
     fn error(&self, cause: impl ToString) -> PatternError {

@@ -6,6 +6,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use crate::os;
+use crate::sync::lock;
 
 /// For reports, the Python bridge and whatever else belongs to no test.
 const SET_ASIDE: usize = 24;
@@ -37,7 +38,7 @@ pub struct Reservation {
 impl Reservation {
     /// Waits until other pipelines leave room for this many commands, none runs, or `cancel` is set.
     pub fn wait_for(commands: usize, cancel: &AtomicBool) -> Self {
-        let mut running = RUNNING_COMMANDS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut running = lock(&RUNNING_COMMANDS);
         while *running > 0 && *running + commands > max_commands() && !cancel.load(Relaxed) {
             let woken = RELEASED.wait_timeout(running, Duration::from_millis(100));
             running = woken.unwrap_or_else(PoisonError::into_inner).0;
@@ -49,7 +50,7 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        *RUNNING_COMMANDS.lock().unwrap_or_else(PoisonError::into_inner) -= self.commands;
+        *lock(&RUNNING_COMMANDS) -= self.commands;
         RELEASED.notify_all();
     }
 }

@@ -12,5 +12,6 @@ pub mod output_file;
 pub mod paths;
 pub mod replace;
 pub mod scratch;
+pub mod sync;
 pub mod text;
 pub mod trouble;

@@ -8,7 +8,8 @@ use clap::{Arg, Command, CommandFactory, Parser, ValueEnum, ValueHint};
 use clap_complete::aot;
 use system::text;
 
-use super::{SUBCOMMANDS, flags};
+use super::flags;
+use super::subcommand::Subcommand;
 use crate::report;
 
 /// Prints a script that completes rlit's flags, subcommands and paths.
@@ -38,16 +39,15 @@ pub fn command() -> Command {
     Flags::command()
 }
 
-pub fn run(args: Vec<String>) -> Result<u8> {
-    report::print(&script(Flags::try_parse_from(args)?.shell))?;
+pub fn run(args: Vec<String>, flags_of: fn(Subcommand) -> Command) -> Result<u8> {
+    report::print(&script(Flags::try_parse_from(args)?.shell, flags_of))?;
     Ok(0)
 }
 
-fn script(shell: Shell) -> String {
+fn script(shell: Shell, flags_of: fn(Subcommand) -> Command) -> String {
     let run = offered("rlit_run", &flags::Flags::command()).version(env!("CARGO_PKG_VERSION"));
-    let subcommands: Vec<Command> = SUBCOMMANDS
-        .iter()
-        .map(|known| offered(known.name, &(known.command)()).about(known.about))
+    let subcommands: Vec<Command> = Subcommand::all()
+        .map(|(subcommand, name, about)| offered(name.leak(), &flags_of(subcommand)).about(about))
         .collect();
     let names = |is_wanted: fn(&&Command) -> bool| {
         subcommands.iter().filter(is_wanted).map(Command::get_name).collect::<Vec<_>>().join(" ")

@@ -49,7 +49,7 @@ pub struct ExecutionFlags {
     /// Give each RUN line an LLVM_PROFILE_FILE of its own
     #[arg(long)]
     pub per_test_coverage: bool,
-    /// StopReason each GoogleTest program into shards (the default)
+    /// Cut each GoogleTest program into shards (the default)
     #[arg(long, overrides_with = "no_gtest_sharding")]
     pub gtest_sharding: bool,
     /// Run each GoogleTest program whole

@@ -47,7 +47,7 @@ pub struct SelectionFlags {
     /// Does nothing: failed tests run first anyway
     #[arg(short, long)]
     pub incremental: bool,
-    /// StopReason the tests into M shards
+    /// Cut the tests into M shards
     #[arg(long, value_name = "M", env = "LIT_NUM_SHARDS", requires = "run_shard")]
     pub num_shards: Option<NonZeroUsize>,
     /// Run shard N, from 1

@@ -7,7 +7,7 @@ use premerge::comment::{self, COMMENT_LIMIT, Style};
 use premerge::platform::Platform;
 use suite::diagnostics::say;
 
-use crate::cli::TESTS_FAILED;
+use crate::cli::exit::TESTS_FAILED;
 use crate::cli::results_input::InputFlags;
 use crate::report;
 

@@ -93,8 +93,8 @@ fn colour_marks_the_changed_word_and_a_tools_escapes_stay_text() {
     let project = checking("size is 12\x1b[2J\n", "", "CHECK: size is 10");
     let run = project
         .finish(project.command("--glance s").env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR"));
-    run.says("\x1b[1;7;31m10\x1b[0m")
-        .says("\x1b[1;7;32m12\x1b[0m")
+    run.says("\x1b[1m\x1b[7m\x1b[31m10\x1b[0m")
+        .says("\x1b[1m\x1b[7m\x1b[32m12\x1b[0m")
         .does_not_say("\x1b[2J")
         .says("␛[2J");
     project.run("--glance s").does_not_say("\x1b");

@@ -254,11 +254,13 @@ fn a_late_proof_corrects_earlier_failures_and_passes() {
         .test("x", "RUN: tool fail-warm")
         .test("y", format!("RUN: {STARTS_WARM}"))
         .test("z", "RUN: tool fail-warm");
-    let run = project.run(&format!("{IN_ORDER} -o r.json"));
+    let run = project.run(&format!("{IN_ORDER} --results r.jsonl"));
     let heading = "this test has another result --\n";
     run.says(&format!("{heading}PASS: s :: x.test")).says(&format!("{heading}FAIL: s :: y.test"));
     run.exits(1).says("Failed Tests (3):\n  s :: w00.test\n  s :: w01.test\n  s :: y.test\n");
     assert_eq!(run.stdout.matches(heading).count(), 2);
+    let comment = project.run("premerge comment r.jsonl");
+    comment.exits(1).says("3 tests failed").says("y.test").does_not_say("x.test");
 }
 
 #[test]

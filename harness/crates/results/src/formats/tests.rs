@@ -31,7 +31,7 @@ fn files(tests: &[(&str, TestResult)], status: RunStatus) -> [String; 3] {
         .plan(Plan { tests: run.tests.len(), shard: None, no_execute: status.no_execute })
         .unwrap();
     for test in &run.tests {
-        writer.add(&test.id, test.result, TestFiles::default).unwrap();
+        writer.add(&test.id, test.result, None, TestFiles::default).unwrap();
     }
     writer.end(1.0, status).unwrap();
     write(OutputFormat::LitJson, &run, &mut files[1]).unwrap();

@@ -1,13 +1,13 @@
 //! `--print-script`: tests as a bash script whose exit status is their verdict.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use results::TestResult;
 use suite::config::RunSettings;
 use suite::discovery::Test;
 use suite::plan::{Additions, Commands, NotRun, ShellPlan, TestPlan};
-use suite::script::{RunLine, located};
+use suite::script::{RunLine, TestError, located};
 use suite::shell::Dialect;
 use system::os::{self, Environment};
 use system::paths;
@@ -19,7 +19,27 @@ use crate::shell::{BashWriter, UTILITIES};
 pub struct BashScript {
     pub text: String,
     /// Why some tests have no commands. The script fails in their place.
-    pub problems: Vec<String>,
+    pub problems: Vec<NoScript>,
+}
+
+/// Why a test cannot be written as a script.
+#[derive(Debug, thiserror::Error)]
+pub enum NoScript {
+    #[error(transparent)]
+    Malformed(Box<TestError>),
+    /// rlit would not run the test, or this line of it.
+    #[error("{}", located(.file, *.line, .cause))]
+    Refused { file: PathBuf, line: Option<usize>, cause: String },
+    #[error(
+        "{0}: error: its format is Python code, so it has no script; rlit -a shows what it runs"
+    )]
+    PythonFormat(String),
+}
+
+impl NoScript {
+    fn refused(file: &Path, line: Option<usize>, cause: impl ToString) -> Self {
+        Self::Refused { file: file.to_owned(), line, cause: cause.to_string() }
+    }
 }
 
 /// What a test does in its subshell, which keeps `cd` and `exit` from the shell that it is pasted into.
@@ -38,7 +58,10 @@ impl BashScript {
         for test in tests {
             text += &format!("\n{}\n", comment(&test.name()));
             let part = part(test, settings).unwrap_or_else(|problem| {
-                let lines = vec![format!("echo {} >&2", shell_word(&problem)), "exit 2".to_owned()];
+                let lines = vec![
+                    format!("echo {} >&2", shell_word(&problem.to_string())),
+                    "exit 2".to_owned(),
+                ];
                 problems.push(problem);
                 Part::Commands { lines, expects_failure: false }
             });
@@ -63,15 +86,17 @@ impl BashScript {
     }
 }
 
-fn part(test: &Test, settings: &RunSettings) -> Result<Part, String> {
+fn part(test: &Test, settings: &RunSettings) -> Result<Part, NoScript> {
     let plan = match TestPlan::new(test, settings, &Additions::default()) {
         Ok(plan) => plan,
-        Err(NotRun::Malformed(error)) => return Err(error.to_string()),
+        Err(NotRun::Malformed(error)) => return Err(NoScript::Malformed(error)),
         Err(why @ (NotRun::Unsupported(_) | NotRun::Excluded)) => {
             let result = TestResult::from(why);
             return Ok(Part::LeftOut(format!("{}: {}", result.code.name(), result.output)));
         }
-        Err(why) => return Err(located(&test.file(), None, TestResult::from(why).output)),
+        Err(why) => {
+            return Err(NoScript::refused(&test.file(), None, TestResult::from(why).output));
+        }
     };
     let lines = match &plan.commands {
         Commands::Shell(shell) => shell_test(shell, &plan.environment)?,
@@ -79,17 +104,12 @@ fn part(test: &Test, settings: &RunSettings) -> Result<Part, String> {
             let command = args.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
             [exports(&plan.environment), vec![command]].concat()
         }
-        Commands::Python { .. } => {
-            return Err(format!(
-                "{}: error: its format is Python code, so it has no script; rlit -a shows what it runs",
-                test.name()
-            ));
-        }
+        Commands::Python { .. } => return Err(NoScript::PythonFormat(test.name())),
     };
     Ok(Part::Commands { lines, expects_failure: plan.expects_failure })
 }
 
-fn shell_test(plan: &ShellPlan, environment: &Environment) -> Result<Vec<String>, String> {
+fn shell_test(plan: &ShellPlan, environment: &Environment) -> Result<Vec<String>, NoScript> {
     let (mut writer, mut commands) = (BashWriter::new(plan.pipefail), Vec::new());
     for RunLine { label, line, command, syntax } in &plan.lines {
         commands.push(comment(label));
@@ -99,8 +119,8 @@ fn shell_test(plan: &ShellPlan, environment: &Environment) -> Result<Vec<String>
             (Dialect::External, _) => BashWriter::verbatim(command),
             (Dialect::Internal, Ok(pipelines)) => writer
                 .translate(pipelines, *line)
-                .map_err(|it| located(source, it.line, it.message))?,
-            (Dialect::Internal, Err(cause)) => return Err(located(source, *line, cause)),
+                .map_err(|it| NoScript::refused(source, it.line, it.message))?,
+            (Dialect::Internal, Err(cause)) => return Err(NoScript::refused(source, *line, cause)),
         };
         commands.push(command + " || exit");
     }

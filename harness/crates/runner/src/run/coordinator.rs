@@ -4,28 +4,19 @@ use std::io;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use results::{TestCode, TestResult};
 use suite::discovery::Test;
 use system::os;
 
 use super::Executor;
 use super::queue::Queue;
-use super::worker::{Finished, Shared, Worker};
-use crate::events::{Code, Event, Record, Report, TestResult};
+use super::work_loop::{self, Finished, Shared};
+use super::worker::Worker;
+use crate::events::{Event, Record, Report, StopReason};
 use crate::warm::{Pool, Programs};
 
 /// How often time limits and interrupts are looked at.
 const TICK: Duration = Duration::from_millis(50);
-
-/// Why a run ended before its last test.
-#[derive(Debug)]
-pub enum StopReason {
-    /// With the exit code that says so.
-    Interrupted(u8),
-    MaxFailures,
-    MaxTime,
-    /// A reporter or a worker could not go on.
-    Failed(io::Error),
-}
 
 /// Gives a record for each test, in order.
 pub fn run(
@@ -74,7 +65,7 @@ pub fn run_until(
     notes.iter().for_each(|note| shared.executor.diagnostics.note(note));
     let skipped = |test: &Arc<Test>| Record {
         test: Arc::clone(test),
-        result: TestResult::new(Code::Skipped, ""),
+        result: TestResult::new(TestCode::Skipped, ""),
     };
     let records = run
         .records
@@ -112,7 +103,7 @@ impl Run<'_> {
         report(&Event::Started { tests, discovered, workers })?;
         let (sender, results) = mpsc::channel();
         for number in 0..workers {
-            self.workers.push(Worker::start(number, self.shared, &sender)?);
+            self.workers.push(work_loop::start(number, self.shared, &sender)?);
         }
         let started = Instant::now();
         let mut last_tick = started;
@@ -135,15 +126,17 @@ impl Run<'_> {
             for worker in &mut self.workers {
                 if let Some((position, span)) = worker.enforce(false) {
                     let output = "Reached the timeout, and did not end: a built-in command is waiting on a FIFO or a device";
-                    let result =
-                        TestResult { span: Some(span), ..TestResult::new(Code::Timeout, output) };
+                    let result = TestResult {
+                        span: Some(span),
+                        ..TestResult::new(TestCode::Timeout, output)
+                    };
                     self.held.push(Finished {
                         test: position,
                         result,
                         warm_tools: Programs::new(),
                     });
                     queue.finish(position, true);
-                    *worker = Worker::start(worker.number, self.shared, &sender)?;
+                    *worker = work_loop::start(worker.number, self.shared, &sender)?;
                 }
             }
         }
@@ -189,7 +182,7 @@ impl Run<'_> {
         self.outstanding -= 1;
         self.failures += usize::from(has_failed(&record));
         self.failures -= usize::from(earlier.as_ref().is_some_and(has_failed));
-        let is_shown_later = has_failed(&record) || record.result.code == Code::Unsupported;
+        let is_shown_later = has_failed(&record) || record.result.code == TestCode::Unsupported;
         if !is_shown_later && !self.shared.executor.options.keeps_all_output {
             record.result.output = Default::default();
         }

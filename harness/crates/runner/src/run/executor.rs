@@ -1,23 +1,20 @@
-//! What the tests of a run share, and the choice of format for each.
+//! What the tests of a run share.
 
 use std::io;
 use std::sync::Arc;
 
-use results::TestResult;
 use suite::config::{RunSettings, Valgrind};
 use suite::diagnostics::Diagnostics;
-use suite::discovery::Test;
-use suite::plan::{Additions, Commands, TestPlan};
+use suite::plan::TestPlan;
 use system::os::Environment;
 use system::scratch::Scratch;
 use system::text;
 
-use super::worker::Worker;
-use super::{RunOptions, googletest, python_format, shell_test, warm_policy};
+use super::RunOptions;
 use crate::shell::ExternalShell;
 use crate::warm;
 
-/// Runs the tests of one run, each on the worker that asks.
+/// The options, settings and servers of one run.
 pub struct Executor {
     pub(super) options: RunOptions,
     pub(super) settings: RunSettings,
@@ -28,7 +25,7 @@ pub struct Executor {
     pub(super) warm_pool: Option<warm::Pool>,
     pub(super) blame: warm::Blame,
     pub(super) diagnostics: Arc<Diagnostics>,
-    pub(super) warm_sample: warm_policy::Sample,
+    pub(super) warm_sample: warm::Sample,
 }
 
 impl Executor {
@@ -54,35 +51,13 @@ impl Executor {
             warm_pool: warm::Pool::new().filter(|_| !options.cold),
             blame: warm::Blame::default(),
             diagnostics,
-            warm_sample: warm_policy::Sample::default(),
+            warm_sample: warm::Sample::default(),
             options,
             settings,
             external_shell,
             temp_variables,
             scratch,
         })
-    }
-
-    /// `additions` describe the devices that the test was given.
-    pub(super) fn execute(
-        &self,
-        test: &Test,
-        additions: &Additions,
-        worker: &Worker,
-    ) -> TestResult {
-        let plan = match TestPlan::new(test, &self.settings, additions) {
-            Ok(plan) => plan,
-            Err(not_run) => return not_run.into(),
-        };
-        match &plan.commands {
-            Commands::Shell(shell) => shell_test::run(self, test, additions, &plan, shell, worker),
-            Commands::GoogleTest { args, variables } => {
-                googletest::run(self, test, &plan, args, variables, worker)
-            }
-            Commands::Python { test: python, marks } => {
-                python_format::run(self, test, &plan, python, *marks, worker)
-            }
-        }
     }
 
     /// The plan's environment, with the run's temporary folder.

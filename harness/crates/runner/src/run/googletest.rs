@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use results::{CaseResult, Output, ProgramRun};
+use results::{CaseResult, Output, ProgramRun, Span, TestCode, TestResult};
 use serde::Deserialize;
 use suite::discovery::Test;
 use suite::plan::TestPlan;
@@ -13,7 +13,6 @@ use system::{os, paths, text};
 
 use super::Executor;
 use super::worker::Worker;
-use crate::events::{Code, Span, TestResult};
 
 const OUTPUT_LIMIT: usize = 8 << 20;
 
@@ -44,14 +43,15 @@ struct Failure {
 }
 
 impl Case {
-    fn verdict(&self) -> (Code, String) {
+    fn verdict(&self) -> (TestCode, String) {
         match (self.result.as_str(), &self.failures) {
-            ("SKIPPED", _) => (Code::Skipped, String::new()),
-            (_, Some(failures)) => {
-                (Code::Fail, failures.iter().map(|entry| format!("{}\n", entry.failure)).collect())
-            }
-            ("COMPLETED", None) => (Code::Pass, String::new()),
-            _ => (Code::Unresolved, "unresolved test result\n".to_owned()),
+            ("SKIPPED", _) => (TestCode::Skipped, String::new()),
+            (_, Some(failures)) => (
+                TestCode::Fail,
+                failures.iter().map(|entry| format!("{}\n", entry.failure)).collect(),
+            ),
+            ("COMPLETED", None) => (TestCode::Pass, String::new()),
+            _ => (TestCode::Unresolved, "unresolved test result\n".to_owned()),
         }
     }
 }
@@ -66,7 +66,7 @@ pub fn run(
     worker: &Worker,
 ) -> TestResult {
     let mut result = run_shard(executor, plan, args, variables, worker).unwrap_or_else(|error| {
-        TestResult::new(Code::Unresolved, located(&test.file(), None, text::cause(&error)))
+        TestResult::new(TestCode::Unresolved, located(&test.file(), None, text::cause(&error)))
     });
     if plan.expects_failure {
         result.code = result.code.expecting_failure();
@@ -119,17 +119,17 @@ fn run_shard(
     let report = match report {
         _ if worker.tree.is_cancelled() => {
             return Ok(of_shard(
-                Code::Timeout,
+                TestCode::Timeout,
                 format!("{everything}Reached timeout of {timeout} seconds"),
             ));
         }
         None => {
             let cause = format!("shard JSON output does not exist: {}", report_file.display());
-            return Ok(of_shard(Code::Fail, everything + &cause));
+            return Ok(of_shard(TestCode::Fail, everything + &cause));
         }
         Some(Err(error)) => {
             return Ok(of_shard(
-                Code::Unresolved,
+                TestCode::Unresolved,
                 format!("{everything}unreadable shard JSON: {error}"),
             ));
         }
@@ -147,12 +147,13 @@ fn run_shard(
                 let command = format!("{command} --gtest_filter={name}");
                 let run = |text| ProgramRun { is_shard: false, command: command.clone(), text };
                 failures += &run(printed_by(&name, &printed) + &text).to_string();
-                failures.extend((code == Code::Fail).then_some('\n'));
+                failures.extend((code == TestCode::Fail).then_some('\n'));
                 output = run(text).into();
             }
             span.start += Duration::try_from_secs_f64(span.seconds).unwrap_or_default();
             span.seconds = case.time.trim_end_matches('s').parse().unwrap_or(0.0);
-            let code = if plan.expects_failure && code == Code::Fail { Code::Xfail } else { code };
+            let code =
+                if plan.expects_failure && code == TestCode::Fail { TestCode::Xfail } else { code };
             cases.push(CaseResult {
                 group: group.name.clone(),
                 name: case.name.clone(),
@@ -161,9 +162,9 @@ fn run_shard(
         }
     }
     let result = match status {
-        0 => TestResult::new(Code::Pass, ""),
-        _ if failures.is_empty() => of_shard(Code::Fail, format!("\n{everything}")),
-        _ => of_shard(Code::Fail, format!("\n{failures}")),
+        0 => TestResult::new(TestCode::Pass, ""),
+        _ if failures.is_empty() => of_shard(TestCode::Fail, format!("\n{everything}")),
+        _ => of_shard(TestCode::Fail, format!("\n{failures}")),
     };
     Ok(TestResult { cases: Some(cases), ..result })
 }

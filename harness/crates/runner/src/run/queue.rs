@@ -5,6 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use cuda::{Demand, Slots};
 use suite::discovery::Test;
+use system::sync::lock;
 
 pub struct Queue {
     state: Mutex<State>,
@@ -142,7 +143,7 @@ impl Queue {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

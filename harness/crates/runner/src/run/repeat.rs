@@ -13,9 +13,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use results::{Metric, TestCode, TestResult};
 use suite::discovery::{Kind, Test};
 
-use super::coordinator::{self, StopReason};
-use super::{Executor, RunOptions};
-use crate::events::{Event, FailureCount, FailureRate, Record, Report};
+use super::{Executor, RunOptions, coordinator};
+use crate::events::{Event, FailureCount, FailureRate, Record, Report, StopReason};
 use crate::footprint::Footprint;
 
 /// How to repeat tests.

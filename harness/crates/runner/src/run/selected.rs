@@ -8,15 +8,13 @@ use std::time::Instant;
 use results::{TestCode, TestResult};
 use suite::config::RunSettings;
 use suite::diagnostics::Diagnostics;
-use suite::discovery::times::{self, Timing};
-use suite::discovery::{Kind, Selected};
+use suite::discovery::{Kind, Selected, Timing};
 use system::scratch::Scratch;
 use system::text;
 
-use super::coordinator::{self, StopReason};
 use super::repeat::Repetition;
-use super::{Executor, RunOptions};
-use crate::events::{Event, Record, Report};
+use super::{Executor, RunOptions, coordinator};
+use crate::events::{Event, Record, Report, StopReason};
 
 /// Under `--repeat`, every run's result is kept until the end.
 const MAX_RUNS: usize = 5_000_000;
@@ -106,8 +104,8 @@ pub(crate) fn record_times(
         let timings = records.iter().map(|Record { test, result }| {
             (test.label(), Timing { seconds: result.seconds(), failed: result.code.is_failure() })
         });
-        if let Err(error) = times::record(suite, timings) {
-            let (file, cause) = (times::file_of(suite), text::cause(&error));
+        if let Err(error) = suite.record_times(timings) {
+            let (file, cause) = (suite.times_file(), text::cause(&error));
             diagnostics.warning(format!("Could not save test time: {}: {cause}", file.display()));
         }
     }

@@ -1,5 +1,6 @@
 //! The ShTest format: runs a test's commands, again where that is called for, and gives the verdict.
 
+use results::{TestCode, TestResult};
 use suite::discovery::Test;
 use suite::plan::{Additions, Commands, ShellPlan, TestPlan};
 use suite::script::{Script, TestPaths, located};
@@ -9,7 +10,6 @@ use system::text;
 use super::updater::{Attempt, FailedTest};
 use super::worker::Worker;
 use super::{Executor, cause, python_format, warm_policy};
-use crate::events::{Code, TestResult};
 use crate::shell::{self, Drafts, FailedLine};
 use crate::warm::Starter;
 
@@ -71,7 +71,7 @@ impl ShellTest<'_> {
         };
         let (result, evidence) =
             warm_policy::judge(executor, self.worker, self.test, self.paths, is_xfail, run);
-        if is_xfail || result.code != Code::Fail {
+        if is_xfail || result.code != TestCode::Fail {
             return result;
         }
         let Some(update) = executor.options.updater else { return result };
@@ -154,15 +154,15 @@ impl ShellTest<'_> {
                 }
             };
             let code = match finished.transcript.status {
-                _ if context.tree.is_cancelled() => Code::Timeout,
-                _ if finished.is_unresolved => Code::Unresolved,
-                0 if attempts > 1 => Code::FlakyPass,
-                0 => Code::Pass,
+                _ if context.tree.is_cancelled() => TestCode::Timeout,
+                _ if finished.is_unresolved => TestCode::Unresolved,
+                0 if attempts > 1 => TestCode::FlakyPass,
+                0 => TestCode::Pass,
                 _ if attempts < max_attempts => continue,
-                _ => Code::Fail,
+                _ => TestCode::Fail,
             };
-            finished.transcript.timeout = (code == Code::Timeout).then_some(timeout);
-            let failed = finished.failed_line.filter(|_| code == Code::Fail);
+            finished.transcript.timeout = (code == TestCode::Timeout).then_some(timeout);
+            let failed = finished.failed_line.filter(|_| code == TestCode::Fail);
             return (
                 TestResult { attempts, max_attempts, ..TestResult::new(code, finished.transcript) },
                 failed,
@@ -172,5 +172,5 @@ impl ShellTest<'_> {
 }
 
 fn unresolved(message: String) -> Outcome {
-    (TestResult::new(Code::Unresolved, message), None)
+    (TestResult::new(TestCode::Unresolved, message), None)
 }

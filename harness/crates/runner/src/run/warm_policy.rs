@@ -1,43 +1,16 @@
-//! When a test is run again because of warm starts: to find out whether they made it fail, for
-//! `--verify-warm`, or because a server was in its way.
+//! When a test is run again because of warm starts: to find out whether they made it fail, or
+//! for `--verify-warm`.
 
 use std::fs;
-use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
 
 use results::{Note, Starts, TestCode, TestResult};
 use suite::discovery::Test;
-use suite::plan::Additions;
 use suite::script::TestPaths;
 use system::text;
 
 use super::Executor;
 use super::worker::Worker;
-use crate::warm::{Finding, Pool, Programs, Starter};
-
-/// Runs a test of any format, and once more if an idle server kept it from writing a tool's file.
-/// A rerun does not see the `%t` files of the run before.
-pub fn execute(
-    executor: &Executor,
-    test: &Test,
-    additions: &Additions,
-    worker: &Worker,
-    is_rerun: bool,
-) -> TestResult {
-    let execute = |is_rerun| {
-        if is_rerun {
-            remove_temporary_files(&test.paths());
-        }
-        executor.execute(test, additions, worker)
-    };
-    let started = Instant::now();
-    let result = execute(is_rerun);
-    let is_obstructed = |pool: &Pool| pool.retire_busy_files(&result.output.to_string(), started);
-    if executor.warm_pool.as_ref().is_some_and(is_obstructed) && !worker.tree.is_cancelled() {
-        return execute(true);
-    }
-    result
-}
+use crate::warm::{Finding, Programs, Starter};
 
 /// Gives a shell test's result, and whatever `run` gave with it. `run` takes the test through all
 /// of its attempts.
@@ -121,29 +94,5 @@ pub fn remove_temporary_files(paths: &TestPaths) {
         if text::from_os(entry.file_name()).starts_with(&start) {
             _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
         }
-    }
-}
-
-/// Picks the passes that `--verify-warm` runs again, evenly over the run.
-#[derive(Default)]
-pub struct Sample(Mutex<Remaining>);
-
-#[derive(Default)]
-struct Remaining {
-    picks: usize,
-    tests: usize,
-}
-
-impl Sample {
-    pub fn plan(&self, picks: usize, tests: usize) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Remaining { picks, tests };
-    }
-
-    fn draw(&self, is_eligible: bool) -> bool {
-        let mut remaining = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_picked = is_eligible && fastrand::usize(..remaining.tests.max(1)) < remaining.picks;
-        remaining.picks -= usize::from(is_picked);
-        remaining.tests = remaining.tests.saturating_sub(1);
-        is_picked
     }
 }

@@ -1,37 +1,17 @@
-//! A thread that takes tests from the queue, and the handle by which they are timed out.
+//! The test that one thread is running: its processes, and its time limit.
 
-use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant, SystemTime};
 
-use suite::discovery::Test;
+use results::Span;
 use system::os::ProcessTree;
+use system::sync::lock;
 
-use super::queue::{Queue, Turn};
-use super::{Executor, warm_policy};
-use crate::events::{Code, Span, TestResult};
 use crate::warm::Programs;
 
 /// How long a test may take to notice that it has been ended. A built-in tool that is stuck in
 /// the kernel, opening a FIFO for one, never does.
 const STUCK_AFTER: Duration = Duration::from_secs(3);
-const STACK_SIZE: usize = 8 << 20;
-
-pub struct Shared {
-    pub tests: Vec<Arc<Test>>,
-    pub queue: Queue,
-    pub executor: Executor,
-}
-
-/// What a worker sends when a test has ended.
-pub struct Finished {
-    pub test: usize,
-    pub result: TestResult,
-    /// The result is void if one of these is proved to act differently when it starts warm.
-    pub warm_tools: Programs,
-}
 
 pub struct Worker {
     pub number: usize,
@@ -48,50 +28,28 @@ struct Task {
 }
 
 impl Worker {
-    pub fn start(
-        number: usize,
-        shared: &Arc<Shared>,
-        results: &Sender<Finished>,
-    ) -> io::Result<Arc<Self>> {
-        let worker =
-            Arc::new(Self { number, tree: ProcessTree::default(), task: Mutex::new(None) });
-        let (own, shared, results) = (Arc::clone(&worker), Arc::clone(shared), results.clone());
-        std::thread::Builder::new()
-            .stack_size(STACK_SIZE)
-            .spawn(move || own.work(&shared, &results))?;
-        Ok(worker)
+    pub fn new(number: usize) -> Self {
+        Self { number, tree: ProcessTree::default(), task: Mutex::new(None) }
     }
 
-    fn work(&self, shared: &Shared, results: &Sender<Finished>) {
-        loop {
-            let Some(Turn { test, devices, is_rerun }) = shared.queue.take() else { return };
-            *self.task() = Some(Task {
-                test,
-                started: (Instant::now(), SystemTime::now()),
-                deadline: None,
-                ended_at: None,
-                warm_tools: Programs::new(),
-            });
-            let additions = devices.map(|devices| cuda::on_devices(&devices)).unwrap_or_default();
-            let execute = || {
-                let test = &shared.tests[test];
-                warm_policy::execute(&shared.executor, test, &additions, self, is_rerun)
-            };
-            let result = catch_unwind(AssertUnwindSafe(execute));
-            let mut result = result.unwrap_or_else(|_| {
-                TestResult::new(Code::Unresolved, "rlit has a bug that this test met")
-            });
-            let mut task = self.task();
-            // The task is gone if this worker was given up for stuck.
-            let Some(finished) = task.take() else { return };
-            self.tree.clear();
-            result.span = Some(self.span(&finished));
-            let has_failed = result.code.is_failure();
-            // Sent before the next test can start, so that results come in the order of the run.
-            _ = results.send(Finished { test, result, warm_tools: finished.warm_tools });
-            drop(task);
-            shared.queue.finish(test, has_failed);
-        }
+    /// Starts the clock for the test at this position.
+    pub fn begin(&self, test: usize) {
+        *self.task() = Some(Task {
+            test,
+            started: (Instant::now(), SystemTime::now()),
+            deadline: None,
+            ended_at: None,
+            warm_tools: Programs::new(),
+        });
+    }
+
+    /// Ends what the test has left running. None if `enforce` has given up on this worker.
+    pub fn end(&self) -> Option<(Span, Programs)> {
+        // Locked to the end, so that `enforce` cannot cancel the cleared tree.
+        let mut slot = self.task();
+        let task = slot.take()?;
+        self.tree.clear();
+        Some((self.span(&task), task.warm_tools))
     }
 
     fn span(&self, task: &Task) -> Span {
@@ -139,6 +97,6 @@ impl Worker {
     }
 
     fn task(&self) -> MutexGuard<'_, Option<Task>> {
-        self.task.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.task)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use suite::script::RunLine;
 use suite::shell::PrefixError;
 use system::text;
 
@@ -13,6 +14,10 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub(super) fn in_line(line: &RunLine, cause: &str) -> Self {
+        Self { line: line.line, message: format!("{cause}\nin the command: {}", line.command) }
+    }
+
     /// rlit cannot do `what`, which no one line asked for.
     pub(super) fn cannot(what: &str, error: &io::Error) -> Self {
         Self { line: None, message: format!("cannot {what}: {}", text::cause(error)) }

@@ -48,12 +48,8 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
     let mut steps = Vec::with_capacity(lines.len());
     for (line, pipelines) in lines.iter().zip(&parsed) {
         shell.failed.line = line.line;
-        let fault = |cause| Fault {
-            line: line.line,
-            message: format!("{cause}\nin the command: {}", line.command),
-        };
-        let is_over = shell.announce(line).map_err(fault)?.is_break()
-            || shell.run_line(pipelines).map_err(fault)?.is_break();
+        let is_over =
+            shell.announce(line)?.is_break() || shell.run_line(line, pipelines)?.is_break();
         if let Some(remark) = own_programs.trouble().filter(|_| !shell.is_unresolved) {
             shell.is_unresolved = true;
             shell.remark(remark);
@@ -94,7 +90,7 @@ struct Shell<'a> {
 
 impl Shell<'_> {
     /// lit prints a line with a command of its own, so a `%{readfile:...}` must exist before the line starts.
-    fn announce(&mut self, line: &RunLine) -> Result<ControlFlow<()>, String> {
+    fn announce(&mut self, line: &RunLine) -> Result<ControlFlow<()>, Fault> {
         let echo = ["@echo", &line.command].map(Word::plain);
         let shown = plan::with_file_contents(&echo[1], &self.state.folder);
         self.step = Step { label: line.label.clone(), line: line.line, ..Step::default() };
@@ -103,7 +99,7 @@ impl Shell<'_> {
                 self.step.command = Some(shown.text);
                 Ok(ControlFlow::Continue(()))
             }
-            Err(Stop::Fault(cause)) => Err(cause),
+            Err(Stop::Fault(cause)) => Err(Fault::in_line(line, &cause)),
             Err(Stop::Refused(cause)) => {
                 self.refuse(&echo, &cause);
                 Ok(ControlFlow::Break(()))
@@ -121,12 +117,15 @@ impl Shell<'_> {
     }
 
     /// Breaks if the script is over, whatever operators follow.
-    fn run_line(&mut self, pipelines: &[Pipeline]) -> Result<ControlFlow<()>, String> {
+    fn run_line(
+        &mut self,
+        line: &RunLine,
+        pipelines: &[Pipeline],
+    ) -> Result<ControlFlow<()>, Fault> {
         if pipelines.iter().any(|pipeline| pipeline.after == Connector::Background) {
-            return Err(
-                "the internal shell has no '&'; write sh -c '... &' to start a background job"
-                    .to_owned(),
-            );
+            let cause =
+                "the internal shell has no '&'; write sh -c '... &' to start a background job";
+            return Err(Fault::in_line(line, cause));
         }
         for Pipeline { after, commands } in pipelines {
             if self.context.tree.is_cancelled() {
@@ -135,17 +134,21 @@ impl Shell<'_> {
             }
             let is_skipped = (*after == Connector::And && self.status != 0)
                 || (*after == Connector::Or && self.status == 0);
-            if !is_skipped && self.run_pipeline(commands)?.is_break() {
+            if !is_skipped && self.run_pipeline(line, commands)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }
         Ok(ControlFlow::Continue(()))
     }
 
-    fn run_pipeline(&mut self, commands: &[ShellCommand]) -> Result<ControlFlow<()>, String> {
+    fn run_pipeline(
+        &mut self,
+        line: &RunLine,
+        commands: &[ShellCommand],
+    ) -> Result<ControlFlow<()>, Fault> {
         let mut ran = match pipeline::run(commands, &mut self.state, self.context) {
             Ok(ran) => ran,
-            Err((_, Stop::Fault(cause))) => return Err(cause),
+            Err((_, Stop::Fault(cause))) => return Err(Fault::in_line(line, &cause)),
             Err((words, Stop::Refused(cause))) => {
                 self.refuse(&words, &cause);
                 self.hint(&words, true);

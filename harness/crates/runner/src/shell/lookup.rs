@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::time::SystemTime;
 
 use memchr::memmem;
 use suite::shell::Word;
 use system::os::{self, Environment};
+use system::sync::lock;
 use system::{host, paths, text, trouble};
 
 /// The LLVM utilities that rlit has built in.
@@ -82,7 +83,7 @@ fn maker(program: &Path) -> Maker {
     static KNOWN: Mutex<BTreeMap<PathBuf, (Version, Maker)>> = Mutex::new(BTreeMap::new());
     static RLIT: LazyLock<Option<PathBuf>> =
         LazyLock::new(|| std::env::current_exe().ok().map(|own| paths::real(&own)));
-    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = || lock(&KNOWN);
 
     let Some(file) = program.metadata().ok().filter(|file| os::is_executable(program, file)) else {
         return Maker::Other;

@@ -2,10 +2,11 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use results::Remark;
 use system::os::{self, Environment};
+use system::sync::lock;
 use system::trouble::TroubleFlag;
 use system::{host, paths, text};
 
@@ -55,7 +56,7 @@ impl OwnPrograms {
 /// The folder of links to rlit, which the first caller fills.
 fn link_utilities(scratch: &Path) -> io::Result<PathBuf> {
     static LINKING: Mutex<()> = Mutex::new(());
-    let _linking = LINKING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _linking = lock(&LINKING);
     let folder = scratch.join("bin");
     for link in UTILITIES.map(|name| folder.join(host::program_file(name))) {
         if link.symlink_metadata().is_err() {

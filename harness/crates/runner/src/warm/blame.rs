@@ -1,10 +1,13 @@
 //! Decides whether warm starts are the cause of a failure. Unless that is proved, the failure stands.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use super::{Programs, lock};
+use system::sync::lock;
+
+/// Tools, by the paths that commands start them with.
+pub type Programs = BTreeSet<PathBuf>;
 
 /// The runs of a proof, with the first failure. A test that fails at random half of the time gets
 /// through once in 32,768 times.

@@ -5,81 +5,11 @@
 
 mod blame;
 mod pool;
+mod sample;
+mod starter;
 mod tool;
 
-use std::collections::BTreeSet;
-use std::io;
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub use blame::{Blame, Finding};
+pub use blame::{Blame, Finding, Programs};
 pub use pool::Pool;
-use results::Starts;
-use suite::config::Config;
-use system::fork_server::ForkServer;
-use system::os::{Child, Launch, ProcessTree};
-use system::text;
-use tool::Visits;
-
-/// Tools, by the paths that commands start them with.
-pub type Programs = BTreeSet<PathBuf>;
-
-/// Starts the commands of one run of one test.
-pub struct Starter<'a> {
-    /// None starts everything cold.
-    pool: Option<&'a Pool>,
-    config: &'a Config,
-    kept_cold: Programs,
-    visits: Mutex<Visits>,
-    started: Mutex<(Starts, Programs)>,
-}
-
-impl<'a> Starter<'a> {
-    pub fn new(pool: Option<&'a Pool>, config: &'a Config) -> Self {
-        let (kept_cold, visits, started) = Default::default();
-        Self { pool, config, kept_cold, visits, started }
-    }
-
-    /// Starts these tools cold, whatever the pool has.
-    pub fn keeping_cold(self, kept_cold: Programs) -> Self {
-        Self { kept_cold, ..self }
-    }
-
-    /// Forks the command from a server if that is safe, and else starts it as usual.
-    pub fn spawn(&self, launch: &Launch<'_>, tree: &ProcessTree) -> io::Result<Child> {
-        if let Some(child) = self.fork(launch, tree) {
-            let (starts, programs) = &mut *lock(&self.started);
-            starts.warm += 1;
-            programs.insert(launch.program.to_owned());
-            return Ok(child);
-        }
-        lock(&self.started).0.cold += 1;
-        // As in `cp new tool`, which fails while a server has the tool's file in use.
-        if let (Some(pool), [_, .., last]) = (self.pool, launch.args) {
-            pool.release_file(&text::join(launch.folder, last));
-        }
-        tree.spawn(launch)
-    }
-
-    /// How many commands started in each way, and which tools started warm.
-    pub fn finish(self) -> (Starts, Programs) {
-        self.started.into_inner().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn fork(&self, launch: &Launch<'_>, tree: &ProcessTree) -> Option<Child> {
-        let pool = self.pool?;
-        let name = text::from_os(launch.program.file_name()?);
-        let is_in = |list: &[String]| list.iter().any(|entry| *entry == name || entry == "*");
-        if is_in(&self.config.cold_tools)
-            || self.kept_cold.contains(launch.program)
-            || !ForkServer::can_take(launch)
-        {
-            return None;
-        }
-        pool.fork(launch, tree, is_in(&self.config.warm_tools), &mut lock(&self.visits))
-    }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use sample::Sample;
+pub use starter::Starter;

@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use system::fork_server::{self, ForkServer, HugeCopies, TEST_NAME_VARIABLE};
 use system::os::{Child, Environment, Launch, ProcessTree};
+use system::sync::lock;
 use system::{descriptors, paths, text};
 
-use super::lock;
 use super::tool::{Request, Tool, Visits};
 
 /// Each holds about 5 MB of its own, and one of rlit's descriptors.

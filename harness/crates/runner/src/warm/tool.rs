@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use system::fork_server::{self, Fit, ForkServer, Refusal, Startup};
 use system::os::{Launch, ProcessTree};
-
-use super::lock;
+use system::sync::lock;
 
 /// So many tests must have gone without a server before a tool gets one.
 const WORTHWHILE: usize = 3;

@@ -19,7 +19,8 @@ use super::changes::ChangeDetector;
 use super::events::{Report, WatchEvent, WatchStatus};
 use super::files::{FileId, FileRole, WatchedFiles};
 use super::watched_tests::WatchedTests;
-use crate::run::{self, Executor, RunOptions, StopReason};
+use crate::events::StopReason;
+use crate::run::{self, Executor, RunOptions};
 
 /// What to watch, and how to run it.
 pub struct WatchOptions<'a> {

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use elf::endian::AnyEndian;
-use elf::{ElfStream, abi};
+use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, FileHeader32, FileHeader64};
+use object::read::elf::FileHeader;
+use object::{Endianness, ReadCache};
 use system::{paths, text};
 
 use super::folders;
@@ -48,16 +49,18 @@ pub fn is_library(path: &Path) -> bool {
 
 /// The names of an ELF file's libraries, and its run path.
 fn needed(program: &Path) -> Option<(Vec<String>, String)> {
-    let mut elf = ElfStream::<AnyEndian, _>::open_stream(File::open(program).ok()?).ok()?;
-    let entries: Vec<_> = elf.dynamic().ok()?.iter().flat_map(|table| table.iter()).collect();
-    let header = *elf.section_header_by_name(".dynstr").ok()??;
-    let strings = elf.section_data_as_strtab(&header).ok()?;
-    let values = |tags: &[i64]| {
-        let tagged = entries.iter().filter(|entry| tags.contains(&entry.d_tag));
-        tagged
-            .filter_map(|entry| strings.get_raw(entry.d_val() as usize).ok())
-            .map(text::decode)
-            .collect::<Vec<_>>()
+    let file = &ReadCache::new(File::open(program).ok()?);
+    needed_by::<FileHeader64<Endianness>>(file)
+        .or_else(|| needed_by::<FileHeader32<Endianness>>(file))
+}
+
+fn needed_by<Elf: FileHeader>(file: &ReadCache<File>) -> Option<(Vec<String>, String)> {
+    let header = Elf::parse(file).ok()?;
+    let endian = header.endian().ok()?;
+    let table = header.sections(endian, file).ok()?.dynamic_table(endian, file).ok()?;
+    let values = |tags: &[_]| {
+        let tagged = table.iter().filter(|entry| tags.contains(&entry.tag));
+        tagged.filter_map(|entry| table.string(entry).ok()).map(text::decode).collect::<Vec<_>>()
     };
-    Some((values(&[abi::DT_NEEDED]), values(&[abi::DT_RPATH, abi::DT_RUNPATH]).join(":")))
+    Some((values(&[DT_NEEDED]), values(&[DT_RPATH, DT_RUNPATH]).join(":")))
 }

@@ -59,7 +59,7 @@ pub(super) fn split(
                 .warning(format_args!("unable to discover google-tests in {shown}: {fault}"));
             vec![(
                 "failed_to_discover_tests_from_gtest".to_owned(),
-                GoogleTestProgram { fault: Some(fault), ..whole },
+                GoogleTestProgram { fault: Some(fault.to_string()), ..whole },
             )]
         }
         Ok(_) if !loader.settings.gtest_sharding => {
@@ -91,7 +91,15 @@ pub(super) fn split(
     }
 }
 
-fn count_tests(command: &[String], config: &Config) -> Result<usize, String> {
+#[derive(Debug, thiserror::Error)]
+enum ListingError {
+    #[error("{}", text::cause(.0))]
+    NotStarted(#[from] std::io::Error),
+    #[error("--gtest_list_tests exited {status}. Process output: {output}")]
+    Failed { status: i32, output: String },
+}
+
+fn count_tests(command: &[String], config: &Config) -> Result<usize, ListingError> {
     let args =
         [command, &["--gtest_list_tests".to_owned(), "--gtest_filter=-*DISABLED_*".to_owned()]]
             .concat();
@@ -107,12 +115,10 @@ fn count_tests(command: &[String], config: &Config) -> Result<usize, String> {
     let tree = ProcessTree::default();
     let ended = os::run_to_end(&tree, &command, &mut listing, Some(&mut errors));
     tree.clear();
-    match ended.map_err(|error| text::cause(&error))?.status {
+    match ended?.status {
         0 => Ok(listing.text().lines().filter(|line| line.starts_with("  ")).count()),
-        status => Err(format!(
-            "--gtest_list_tests exited {status}. Process output: {}{}",
-            listing.text(),
-            errors.text()
-        )),
+        status => {
+            Err(ListingError::Failed { status, output: [listing.text(), errors.text()].concat() })
+        }
     }
 }

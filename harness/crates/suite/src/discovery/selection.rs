@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::Test;
 use super::balance::{self, RecordedTimes};
+use super::{Shard, Test};
 use crate::pyregex::{Pattern, PatternError};
 
 /// The order in which tests start.
@@ -17,14 +17,6 @@ pub enum Order {
     Random,
     /// Last run's failures first, then the slowest
     Smart,
-}
-
-/// One of `count` parts of a list of tests.
-#[derive(Debug, Clone, Copy)]
-pub struct Shard {
-    /// From 1.
-    pub number: usize,
-    pub count: usize,
 }
 
 /// Which tests to run, and in what order.

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use system::replace::replace_file;
 use system::text;
 
-use super::Suite;
+pub const FILE: &str = ".lit_test_times.txt";
 
-const FILE: &str = ".lit_test_times.txt";
-
+/// How a test fared when it last ran.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Timing {
     pub seconds: f64,
@@ -31,13 +30,13 @@ pub(super) fn read(exec_root: &Path, source_root: &Path) -> Times {
     text::decode(&contents.unwrap_or_default()).lines().filter_map(read_line).collect()
 }
 
-pub fn file_of(suite: &Suite) -> PathBuf {
-    suite.exec_root.join(FILE)
-}
-
 /// Adds to what the file holds now, which another run may have changed, and replaces it whole.
-pub fn record(suite: &Suite, new: impl IntoIterator<Item = (String, Timing)>) -> io::Result<()> {
-    let mut times = read(&suite.exec_root, &suite.source_root);
+pub fn record(
+    exec_root: &Path,
+    source_root: &Path,
+    new: impl IntoIterator<Item = (String, Timing)>,
+) -> io::Result<()> {
+    let mut times = read(exec_root, source_root);
     times.extend(new);
     let mut contents = Vec::new();
     for (path, timing) in times.iter().filter(|(path, _)| !path.contains(['\n', '\r'])) {
@@ -45,6 +44,6 @@ pub fn record(suite: &Suite, new: impl IntoIterator<Item = (String, Timing)>) ->
         write!(contents, "{signed:.6e} ")?;
         contents.extend(text::encode(path).iter().chain(b"\n"));
     }
-    std::fs::create_dir_all(&suite.exec_root)?;
-    replace_file(&file_of(suite), &contents)
+    std::fs::create_dir_all(exec_root)?;
+    replace_file(&exec_root.join(FILE), &contents)
 }

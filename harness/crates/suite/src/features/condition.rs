@@ -23,7 +23,19 @@ pub struct Condition {
 #[error("{cause}\nin expression: {}", text::quoted(.expression))]
 pub struct ConditionError {
     expression: String,
-    cause: String,
+    cause: Box<Cause>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error("couldn't parse text: {}", text::quoted(.0))]
+    NoToken(String),
+    #[error("expected: {wanted}\nhave: {found}")]
+    Unexpected { wanted: String, found: String },
+    #[error("the expression is over the nesting limit of {MAX_NESTING}")]
+    TooDeep,
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
 }
 
 #[derive(Debug, Clone)]
@@ -45,7 +57,10 @@ impl Condition {
             parser.expect(None)?;
             Ok(Self { source: source.to_owned(), line: None, root })
         };
-        parsed().map_err(|cause| ConditionError { expression: source.to_owned(), cause })
+        parsed().map_err(|cause| ConditionError {
+            expression: source.to_owned(),
+            cause: Box::new(cause),
+        })
     }
 
     /// XFAIL's `*`.
@@ -128,14 +143,14 @@ impl Node {
 
 const OPERATORS: [&str; 5] = ["(", ")", "&&", "||", "!"];
 
-fn tokenize(source: &str) -> Result<Vec<&str>, String> {
+fn tokenize(source: &str) -> Result<Vec<&str>, Cause> {
     let mut tokens = Vec::new();
     let mut rest = text::trim(source);
     while !rest.is_empty() {
         let operator = OPERATORS.into_iter().find(|operator| rest.starts_with(operator));
         let length = operator.map_or_else(|| term_parts(rest).map(str::len).sum(), str::len);
         if length == 0 {
-            return Err(format!("couldn't parse text: {}", text::quoted(rest)));
+            return Err(Cause::NoToken(rest.to_owned()));
         }
         tokens.push(&rest[..length]);
         rest = text::trim(&rest[length..]);
@@ -165,19 +180,19 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn any(&mut self) -> Result<Node, String> {
+    fn any(&mut self) -> Result<Node, Cause> {
         self.list("||", Self::all).map(Node::Any)
     }
 
-    fn all(&mut self) -> Result<Node, String> {
+    fn all(&mut self) -> Result<Node, Cause> {
         self.list("&&", Self::operand).map(Node::All)
     }
 
     fn list(
         &mut self,
         operator: &str,
-        item: fn(&mut Self) -> Result<Node, String>,
-    ) -> Result<Vec<Node>, String> {
+        item: fn(&mut Self) -> Result<Node, Cause>,
+    ) -> Result<Vec<Node>, Cause> {
         let mut items = vec![item(self)?];
         while self.tokens.next_if_eq(&operator).is_some() {
             items.push(item(self)?);
@@ -185,9 +200,9 @@ impl Parser<'_> {
         Ok(items)
     }
 
-    fn operand(&mut self) -> Result<Node, String> {
+    fn operand(&mut self) -> Result<Node, Cause> {
         if self.depth >= MAX_NESTING {
-            return Err(format!("the expression is over the nesting limit of {MAX_NESTING}"));
+            return Err(Cause::TooDeep);
         }
         self.depth += 1;
         let node = match self.tokens.next() {
@@ -199,25 +214,23 @@ impl Parser<'_> {
             }
             Some(term) if !OPERATORS.contains(&term) => term_node(term)?,
             other => {
-                return Err(format!(
-                    "expected: '!', '(', '{{{{', or identifier\nhave: {}",
-                    shown(other)
-                ));
+                let wanted = "'!', '(', '{{', or identifier".to_owned();
+                return Err(Cause::Unexpected { wanted, found: shown(other) });
             }
         };
         self.depth -= 1;
         Ok(node)
     }
 
-    fn expect(&mut self, wanted: Option<&str>) -> Result<(), String> {
+    fn expect(&mut self, wanted: Option<&str>) -> Result<(), Cause> {
         match self.tokens.next() {
             found if found == wanted => Ok(()),
-            found => Err(format!("expected: {}\nhave: {}", shown(wanted), shown(found))),
+            found => Err(Cause::Unexpected { wanted: shown(wanted), found: shown(found) }),
         }
     }
 }
 
-fn term_node(term: &str) -> Result<Node, String> {
+fn term_node(term: &str) -> Result<Node, Cause> {
     if !term.contains("{{") {
         return Ok(Node::Feature(term.to_owned()));
     }
@@ -227,10 +240,7 @@ fn term_node(term: &str) -> Result<Node, String> {
             None => pyregex::escape(part),
         };
     let regex = format!(r"\A{}\Z", term_parts(term).map(as_regex).collect::<String>());
-    Ok(Node::Matching(
-        term.to_owned(),
-        Box::new(Pattern::new(&regex).map_err(|error| error.to_string())?),
-    ))
+    Ok(Node::Matching(term.to_owned(), Box::new(Pattern::new(&regex)?)))
 }
 
 fn shown(token: Option<&str>) -> String {

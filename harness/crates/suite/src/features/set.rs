@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-/// Either the feature is there, or this says why not.
-type Availability = Result<(), String>;
+/// Why a feature is missing; None if it is available.
+type WhyMissing = Option<String>;
 
-type Probe = LazyLock<Availability, Box<dyn FnOnce() -> Availability + Send>>;
+type Probe = LazyLock<WhyMissing, Box<dyn FnOnce() -> WhyMissing + Send>>;
 
 #[derive(Clone)]
 enum Feature {
-    Known(Availability),
+    Known(WhyMissing),
     /// Decided when a test first asks, so that a run pays only for the probes that it needs.
     Probed(Arc<Probe>),
 }
 
 impl Feature {
-    fn availability(&self) -> &Availability {
+    fn why_missing(&self) -> Option<&str> {
         match self {
-            Self::Known(availability) => availability,
-            Self::Probed(probe) => probe,
+            Self::Known(why) => why.as_deref(),
+            Self::Probed(probe) => probe.as_deref(),
         }
     }
 }
@@ -32,12 +32,12 @@ pub struct Features(BTreeMap<String, Feature>);
 impl Features {
     /// Makes a feature available.
     pub fn add(&mut self, name: impl Into<String>) {
-        self.0.insert(name.into(), Feature::Known(Ok(())));
+        self.0.insert(name.into(), Feature::Known(None));
     }
 
     /// Makes a feature available, or records why it is not.
     pub fn set(&mut self, name: impl Into<String>, availability: Result<(), impl fmt::Display>) {
-        self.0.insert(name.into(), Feature::Known(availability.map_err(|why| why.to_string())));
+        self.0.insert(name.into(), Feature::Known(availability.err().map(|why| why.to_string())));
     }
 
     /// Adds a feature that `probe` decides, once, when it is first asked for.
@@ -46,7 +46,7 @@ impl Features {
         name: impl Into<String>,
         probe: impl FnOnce() -> Result<(), Why> + Send + 'static,
     ) {
-        let probe = || probe().map_err(|why| why.to_string());
+        let probe = || probe().err().map(|why| why.to_string());
         self.0.insert(name.into(), Feature::Probed(Arc::new(LazyLock::new(Box::new(probe)))));
     }
 
@@ -62,12 +62,12 @@ impl Features {
 
     /// Whether the feature is available. This may run its probe.
     pub fn has(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|feature| feature.availability().is_ok())
+        self.0.get(name).is_some_and(|feature| feature.why_missing().is_none())
     }
 
     /// Why a feature that the config knows of is missing.
     pub fn why_missing(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.availability().as_ref().err().map(String::as_str)
+        self.0.get(name)?.why_missing()
     }
 
     /// Every feature that the config knows of, present or not.
@@ -87,7 +87,7 @@ impl Features {
 
 impl<Name: Into<String>> FromIterator<Name> for Features {
     fn from_iter<Names: IntoIterator<Item = Name>>(names: Names) -> Self {
-        Self(names.into_iter().map(|name| (name.into(), Feature::Known(Ok(())))).collect())
+        Self(names.into_iter().map(|name| (name.into(), Feature::Known(None))).collect())
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) fn read<T: From<ReportedTest>>(
         return Err(Problem::NoExecute);
     }
     let (mut planned, mut end, mut number) = (None, None, 1);
+    // For each `test` line, its place in the report.
+    let mut places = Vec::new();
     while next_line(reader, &mut line)? {
         number += 1;
         if end.is_some() {
@@ -36,7 +38,19 @@ pub(crate) fn read<T: From<ReportedTest>>(
         match serde_json::from_slice(&line) {
             Ok(Line::Plan(plan)) if plan.no_execute => return Err(Problem::NoExecute),
             Ok(Line::Plan(plan)) => (planned, report.shard) = (Some(plan.tests), plan.shard),
-            Ok(Line::Test(entry)) => report.tests.push(test(entry, header).into()),
+            Ok(Line::Test(entry)) => {
+                match entry.replaces.map(|earlier| places.get(earlier).copied()) {
+                    None => {
+                        places.push(report.tests.len());
+                        report.tests.push(test(entry, header).into());
+                    }
+                    Some(Some(place)) => {
+                        places.push(place);
+                        report.tests[place] = test(entry, header).into();
+                    }
+                    Some(None) => return Err(Problem::at(number, "it replaces no earlier result")),
+                }
+            }
             Ok(Line::End(last)) => end = Some(last),
             // The run was killed as it wrote this line.
             Err(_) if !line.ends_with(b"\n") => break,
@@ -50,8 +64,8 @@ pub(crate) fn read<T: From<ReportedTest>>(
         Err(Problem::Stopped { unfinished, planned: Some(planned) })
     } else if errors > 0 {
         Err(Problem::Errors(errors))
-    } else if results != found {
-        Err(Problem::MissingResults { found, written: results })
+    } else if results != places.len() {
+        Err(Problem::MissingResults { found: places.len(), written: results })
     } else {
         Ok(())
     }
@@ -80,7 +94,7 @@ fn header(line: &[u8]) -> Result<Header, Problem> {
     Ok(header)
 }
 
-fn test(Entry { name, code, seconds, at, failure }: Entry, header: &Header) -> ReportedTest {
+fn test(Entry { name, code, seconds, at, failure, .. }: Entry, header: &Header) -> ReportedTest {
     let mut code = TestCode::from_name_or_custom(&code, failure.is_some());
     // A line that contradicts itself is no pass.
     if failure.is_some() && !code.is_failure() {

@@ -93,6 +93,10 @@ pub(super) struct Entry {
     pub at: Option<(f64, usize)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<FailureEntry>>,
+    /// The `test` line, counted from 0, that this one corrects. A reader that does not know the
+    /// key keeps both, and so loses no failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<usize>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

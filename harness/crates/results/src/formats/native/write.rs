@@ -31,13 +31,15 @@ impl<W: Write> Writer<W> {
         self.append(&Line::Plan(plan))
     }
 
-    /// `files` is called only for a failure.
+    /// Gives the result's number, by which a later one `replaces` it. `files` is called only for
+    /// a failure.
     pub fn add(
         &mut self,
         id: &TestId,
         result: &TestResult,
+        replaces: Option<usize>,
         files: impl FnOnce() -> TestFiles,
-    ) -> io::Result<()> {
+    ) -> io::Result<usize> {
         let rounded = |seconds: f64| (seconds * 1e4).round() / 1e4;
         let span = result.span.filter(|_| result.code != TestCode::Unsupported);
         let entry = Entry {
@@ -46,9 +48,10 @@ impl<W: Write> Writer<W> {
             seconds: rounded(result.seconds()),
             at: span.map(|it| (rounded(seconds_since_1970(it.start) - self.started), it.worker)),
             failure: result.code.is_failure().then(|| Box::new(failure_entry(result, files()))),
+            replaces,
         };
         self.results += 1;
-        self.append(&Line::Test(entry))
+        self.append(&Line::Test(entry)).map(|()| self.results - 1)
     }
 
     pub fn end(&mut self, seconds: f64, status: RunStatus) -> io::Result<()> {

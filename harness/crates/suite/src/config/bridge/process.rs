@@ -3,13 +3,14 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use system::scratch::Scratch;
+use system::sync::lock;
 use system::text;
 
 use super::interpreter;
@@ -129,7 +130,7 @@ impl Bridge {
         arguments: Value,
     ) -> Result<Answer, ConfigError> {
         let failure = |cause: String| ConfigError::Python { file: subject.to_owned(), cause };
-        let (child, replies) = &mut *self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        let (child, replies) = &mut *lock(&self.process);
         let request = format!("{}\n", json!([method, arguments]));
         let mut line = String::new();
         let sent = child

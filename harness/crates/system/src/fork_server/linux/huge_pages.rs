@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::mm::{self, MapFlags, ProtFlags};
 
 use super::dependency::FileStamp;
 use super::memory::Mapping;
+use crate::sync::lock;
 
 const HUGE: u64 = 2 << 20;
 const BUDGET: u64 = 512 << 20;
@@ -63,7 +64,7 @@ pub struct HugeCopies(Mutex<HashMap<Source, Option<Arc<File>>>>);
 
 impl HugeCopies {
     pub(super) fn get(&self, region: &Region, pid: i32, may_make: bool) -> Option<Arc<File>> {
-        let mut copies = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut copies = lock(&self.0);
         let spent: u64 = copies.keys().map(|source| source.length).sum();
         if may_make && spent + region.source.length <= BUDGET {
             copies.entry(region.source).or_insert_with(|| copy(region, pid).ok().map(Arc::new));

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, IoSlice, Read};
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
@@ -17,6 +17,7 @@ use crate::fork_server::protocol::{
     ARGUMENT_COUNT, Header, HeaderWords, MAX_STRINGS, PACKET_SIZE, TEST_NAME_VARIABLE,
 };
 use crate::os::{Child, Launch, ProcessSettings, ProcessTree};
+use crate::sync::lock;
 use crate::text;
 
 /// Binding all of LLVM's calls costs what a few forks gain by it.
@@ -78,7 +79,7 @@ impl ForkServer {
         let folder = File::open(launch.folder.join("."))?;
         let [stdin, stdout, stderr] = launch.streams;
 
-        let mut forks = self.forks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut forks = lock(&self.forks);
         if *forks == FORKS_BEFORE_BINDING {
             self.ask(Header::Bind, &[], [&folder; 4])?;
         }
@@ -99,7 +100,7 @@ impl ForkServer {
 
     /// Ends servers side by side, and waits until they have let go of their programs' files.
     pub fn end_all<'a>(servers: impl Iterator<Item = &'a Self> + Clone) {
-        let pid = |server: &'a Self| server.pid.lock().unwrap_or_else(PoisonError::into_inner);
+        let pid = |server: &'a Self| lock(&server.pid);
         for server in servers.clone() {
             // A fork whose id is never sent would run unseen.
             let _no_request = server.forks.lock();
@@ -113,7 +114,7 @@ impl ForkServer {
     }
 
     fn use_huge_pages(&self, copies: &HugeCopies, may_copy: bool) -> io::Result<()> {
-        let pid = Pid::as_raw(*self.pid.lock().unwrap_or_else(PoisonError::into_inner));
+        let pid = Pid::as_raw(*lock(&self.pid));
         for region in huge_pages::regions(pid) {
             if let Some(copy) = copies.get(&region, pid, may_copy) {
                 let (address, length) = (region.address as usize, region.source.length as usize);

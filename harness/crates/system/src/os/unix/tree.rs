@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use libc::pid_t;
@@ -14,6 +14,7 @@ use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use super::vfork::spawn;
 use super::{checked, process_table};
 use crate::os::Launch;
+use crate::sync::lock;
 
 /// A process that has started.
 #[must_use = "a child is reaped by `supervise`"]
@@ -166,7 +167,7 @@ impl ProcessTree {
     }
 
     fn members(&self) -> MutexGuard<'_, Members> {
-        self.members.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.members)
     }
 }
 

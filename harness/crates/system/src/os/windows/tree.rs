@@ -6,7 +6,7 @@ use std::os::windows::process::CommandExt;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED};
@@ -15,6 +15,7 @@ use super::KILLED;
 use super::command::command;
 use super::job::Job;
 use crate::os::{Ended, Incident, LEAK_GRACE, Launch, Output};
+use crate::sync::lock;
 
 #[must_use = "a child is waited for by `supervise`"]
 pub struct Child {
@@ -131,6 +132,6 @@ impl ProcessTree {
     }
 
     fn jobs(&self) -> MutexGuard<'_, Vec<Arc<Job>>> {
-        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.jobs)
     }
 }

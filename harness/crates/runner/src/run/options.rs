@@ -1,0 +1,27 @@
+//! How the caller wants tests to be run.
+
+use std::time::Duration;
+
+use super::updater::Updater;
+
+/// The choices of a run that no config can make.
+#[derive(Debug, Clone, Default)]
+pub struct RunOptions {
+    pub workers: usize,
+    pub max_failures: Option<usize>,
+    pub max_time: Option<Duration>,
+    /// How many times to run each test, to count its failures.
+    pub repeat: Option<usize>,
+    /// Whether to save each test's time and verdict, for the order of the next run.
+    pub records_times: bool,
+    pub cold: bool,
+    /// How many passes to run again with cold starts.
+    pub verify_warm: usize,
+    /// Tests get the user's temporary folder rather than one that is removed afterwards.
+    pub preserves_tmp: bool,
+    /// Whether anything will show the output of a test that has not failed, once the run is over.
+    pub keeps_all_output: bool,
+    /// Whether each failure comes with its `Cause`.
+    pub finds_causes: bool,
+    pub updater: Option<Updater>,
+}
