@@ -161,7 +161,8 @@ mod tests {
     /// The expectations are what LLVM 22's program writes.
     #[test]
     fn each_part_is_written() {
-        let cases: [(&str, &str, &[(&str, &str)]); 7] = [
+        type Parts = &'static [(&'static str, &'static str)];
+        let cases: [(&str, &str, Parts); 7] = [
             ("in o", "x\n#--- a\none\n//--- d/b\ntwo", &[("a", "one\n"), ("d/b", "two")]),
             ("in o/.", "#--- a\nx\0y\n#--- b\n", &[("a", "x\0y\n#--- b\n")]),
             ("in o", "#--- a\0b\nx\n", &[("a", "")]),
