@@ -1,4 +1,4 @@
-//! The records of a CUDA trace, written and read side by side. `docs/gpu.md` describes them.
+//! The records of a CUDA trace, written and read side by side. `docs/formats.md` describes them.
 //!
 //! The preloaded tracer and rlit both compile this file, so it uses only `core`.
 

@@ -1,5 +1,5 @@
 //! rlit's own results file: a line of JSON for each event, written at once, so that a killed run
-//! still reports. `docs/premerge.md` specifies it.
+//! still reports. `docs/formats.md` specifies it.
 
 mod read;
 pub(super) mod schema;
