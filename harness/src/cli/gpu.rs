@@ -14,7 +14,7 @@ use crate::report;
 /// Lists CUDA devices, and checks CUDA programs for leaks and for misuse after a reset.
 #[derive(Debug, Parser)]
 #[command(name = "rlit gpu", bin_name = "rlit gpu", max_term_width = 110)]
-enum Command {
+enum GpuCommand {
     /// Show each device and tool, or why it is missing
     List,
     /// Run a program, and judge its use of CUDA
@@ -57,16 +57,16 @@ struct Judging {
 }
 
 pub fn command() -> clap::Command {
-    Command::command()
+    GpuCommand::command()
 }
 
 pub fn run(args: Vec<String>) -> Result<u8> {
-    match Command::try_parse_from(args)? {
-        Command::List => report::print(&Inventory::find().to_string())?,
-        Command::AskDriver => {
+    match GpuCommand::try_parse_from(args)? {
+        GpuCommand::List => report::print(&Inventory::find().to_string())?,
+        GpuCommand::AskDriver => {
             report::print(&format!("\n{}\n", serde_json::to_string(&devices::ask_driver())?))?
         }
-        Command::Run { checker, keep, judging, command } => {
+        GpuCommand::Run { checker, keep, judging, command } => {
             let options = check::CheckOptions {
                 checker,
                 command,
@@ -78,7 +78,7 @@ pub fn run(args: Vec<String>) -> Result<u8> {
             say(&report);
             return Ok(report.exit_code());
         }
-        Command::Judge { judging, traces } => {
+        GpuCommand::Judge { judging, traces } => {
             let traces: Vec<PathBuf> = traces.iter().map(|trace| text::to_path(trace)).collect();
             let report =
                 judging.report(Checker::Tracer, check::judge_kept(&traces, judging.strict))?;

@@ -12,7 +12,7 @@ use super::results_input;
 /// Tells a pull request's author, per platform, which failures are theirs.
 #[derive(Debug, Parser)]
 #[command(name = "rlit premerge", bin_name = "rlit premerge", max_term_width = 110)]
-enum Command {
+enum PremergeCommand {
     /// Print the Markdown of the comment; in GitHub Actions, also write the summary and annotations
     Comment(comment::Flags),
     /// Keep the comments of a pull request up to date. The token is in GITHUB_TOKEN
@@ -24,14 +24,14 @@ enum Command {
 }
 
 pub fn command() -> clap::Command {
-    Command::command()
+    PremergeCommand::command()
 }
 
 pub fn run(args: Vec<String>) -> Result<u8> {
     match results_input::parse(args)? {
-        (Command::Comment(flags), matches) => comment::run(&flags, &matches),
-        (Command::Post(flags), matches) => post::run(flags, &matches),
-        (Command::Record(flags), matches) => history::record(&flags, &matches),
-        (Command::Serve(flags), _) => history::serve(&flags),
+        (PremergeCommand::Comment(flags), matches) => comment::run(&flags, &matches),
+        (PremergeCommand::Post(flags), matches) => post::run(flags, &matches),
+        (PremergeCommand::Record(flags), matches) => history::record(&flags, &matches),
+        (PremergeCommand::Serve(flags), _) => history::serve(&flags),
     }
 }

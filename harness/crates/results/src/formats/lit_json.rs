@@ -31,7 +31,7 @@ pub(super) struct Document<Test> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct JsonTest {
     code: String,
     elapsed: Option<f64>,
     #[serde(skip_deserializing, skip_serializing_if = "BTreeMap::is_empty")]
@@ -47,7 +47,7 @@ impl<Test> Document<Test> {
 }
 
 pub(super) fn write(run: &Run<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let entry = |name: String, result: &TestResult| Entry {
+    let entry = |name: String, result: &TestResult| JsonTest {
         code: result.code.name().to_owned(),
         elapsed: result.span.map(|span| span.seconds),
         metrics: result.metrics.iter().map(|(name, it)| (name.clone(), it.value.clone())).collect(),
@@ -65,11 +65,11 @@ pub(super) fn write(run: &Run<'_>, out: &mut dyn Write) -> io::Result<()> {
 }
 
 #[derive(Deserialize)]
-#[serde(from = "Entry", bound = "T: From<ReportedTest>")]
+#[serde(from = "JsonTest", bound = "T: From<ReportedTest>")]
 struct Converted<T>(T);
 
-impl<T: From<ReportedTest>> From<Entry> for Converted<T> {
-    fn from(Entry { name, code, elapsed, output, .. }: Entry) -> Self {
+impl<T: From<ReportedTest>> From<JsonTest> for Converted<T> {
+    fn from(JsonTest { name, code, elapsed, output, .. }: JsonTest) -> Self {
         // The report does not say whether a suite's own code is a failure, so it is one.
         let code = TestCode::from_name_or_custom(&code, true);
         let mut test = ReportedTest::new(TestId::parse(&name), code, elapsed.unwrap_or(0.0));

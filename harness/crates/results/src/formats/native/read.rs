@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::from_value;
 
 use super::schema::{
-    End, Entry, FailureEntry, Header, Line, VERSION, check_platform_name, is_commit_id,
+    End, FailureEntry, Header, Line, TestEntry, VERSION, check_platform_name, is_commit_id,
 };
 use crate::code::TestCode;
 use crate::formats::lines::{next_line, plain_text};
@@ -94,7 +94,10 @@ fn header(line: &[u8]) -> Result<Header, Problem> {
     Ok(header)
 }
 
-fn test(Entry { name, code, seconds, at, failure, .. }: Entry, header: &Header) -> ReportedTest {
+fn test(
+    TestEntry { name, code, seconds, at, failure, .. }: TestEntry,
+    header: &Header,
+) -> ReportedTest {
     let mut code = TestCode::from_name_or_custom(&code, failure.is_some());
     // A line that contradicts itself is no pass.
     if failure.is_some() && !code.is_failure() {

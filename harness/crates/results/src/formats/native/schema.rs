@@ -36,7 +36,7 @@ pub struct Header {
 #[serde(rename_all = "lowercase")]
 pub(super) enum Line {
     Plan(Plan),
-    Test(Entry),
+    Test(TestEntry),
     End(End),
 }
 
@@ -83,7 +83,7 @@ fn checksum(names: impl Iterator<Item = String>) -> u32 {
 
 /// One test. A code that lit does not define is a failure if there is a `failure`.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct TestEntry {
     pub name: String,
     pub code: String,
     #[serde(default)]

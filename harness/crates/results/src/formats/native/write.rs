@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use serde::Serialize;
 use system::text;
 
-use super::schema::{End, Entry, FailureEntry, Header, Line, Plan, TestFiles, seconds_since_1970};
+use super::schema::{
+    End, FailureEntry, Header, Line, Plan, TestEntry, TestFiles, seconds_since_1970,
+};
 use crate::code::TestCode;
 use crate::formats::run::RunStatus;
 use crate::id::TestId;
@@ -42,7 +44,7 @@ impl<W: Write> Writer<W> {
     ) -> io::Result<usize> {
         let rounded = |seconds: f64| (seconds * 1e4).round() / 1e4;
         let span = result.span.filter(|_| result.code != TestCode::Unsupported);
-        let entry = Entry {
+        let entry = TestEntry {
             name: id.to_string(),
             code: result.code.name().to_owned(),
             seconds: rounded(result.seconds()),
