@@ -31,3 +31,14 @@ fn it_reads_python_suites_and_takes_a_runs_flags() {
     project.run("doctor -Dzlib s").says("1 of 1 test ready").does_not_say("Missing");
     project.run("doctor nowhere").exits(2).says("did not discover any tests");
 }
+
+#[test]
+fn a_test_is_ready_only_if_a_run_would_find_its_programs() {
+    let project = Project::native("environment: {PATH: nowhere}")
+        .test("check", "RUN: echo | count 1")
+        .test("bash", "RUN: source script");
+    project.run("doctor s").says("1 of 2 tests ready").says("source");
+    project.run("s").says("PASS: s :: check.test").says("FAIL: s :: bash.test");
+    project.run("doctor --external-tools s").says("0 of 2 tests ready").says("count");
+    project.run("--external-tools s").says("FAIL: s :: check.test");
+}

@@ -9,12 +9,14 @@ use suite::discovery::Test;
 use suite::features::Condition;
 use suite::plan::{Additions, Commands, NotRun, ShellPlan, TestPlan, unmet_conditions};
 use suite::script::Script;
+use suite::shell::Dialect;
 use system::os::Environment;
 use system::{paths, text};
 
-/// rlit or the shell supplies these.
-const BUILT_IN: &str = "FileCheck count split-file cat diff echo mkdir rm cd pushd popd export umask ulimit : \
-    for done fi case esac test [ ) } set exit unset source .";
+use crate::shell::needs_no_program;
+
+/// The external shell supplies these.
+const BASH_WORDS: &str = "for done fi case esac test [ ) } set exit unset source .";
 
 /// What some tests find and lack. Tests go by their labels.
 #[derive(Debug, Default)]
@@ -134,7 +136,9 @@ impl Readiness {
             let word = &call.words_from_compiler()[0];
             let is_made_by_test = word.text.starts_with(['.', '$'])
                 || text::to_path(&word.text).starts_with(plan.script.paths.output_folder());
-            if is_made_by_test || BUILT_IN.split_whitespace().any(|name| name == word.program()) {
+            let is_bash_word = plan.dialect == Dialect::External
+                && BASH_WORDS.split(' ').any(|name| name == word.program());
+            if is_made_by_test || is_bash_word || needs_no_program(word.program(), plan.stands_in) {
                 continue;
             }
             if let Some(program) = paths::find_program(&word.text, environment) {

@@ -11,7 +11,7 @@ use super::error::Stop;
 use super::{glob, redirect};
 use crate::tools::{self, FileCommand};
 
-const NAMES: [&str; 11] =
+pub(super) const NAMES: [&str; 11] =
     [":", "@echo", "cd", "echo", "export", "mkdir", "popd", "pushd", "rm", "ulimit", "umask"];
 
 /// Whether the shell runs the command `name` itself. It refuses to where only a program would do.

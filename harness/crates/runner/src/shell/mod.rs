@@ -27,3 +27,4 @@ pub use evidence::{FailedCommand, FailedLine, Finished};
 pub use external::ExternalShell;
 pub use internal::run_internal;
 pub use lookup::UTILITIES;
+pub use plan::needs_no_program;

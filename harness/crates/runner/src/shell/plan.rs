@@ -122,14 +122,25 @@ pub struct CommandPlan<'a> {
     pub negation: Negation,
 }
 
+/// lit's `cat` and `diff`, which serve only where the shell itself sees their names.
+fn shell_tool(name: &str) -> Option<Tool> {
+    Tool::named(name).filter(|tool| matches!(tool, Tool::Cat | Tool::Diff))
+}
+
+/// Whether a command of this name runs although no such program is installed.
+pub fn needs_no_program(name: &str, stands_in: bool) -> bool {
+    builtins::NAMES.contains(&name)
+        || shell_tool(name).is_some()
+        || (stands_in && lookup::UTILITIES.contains(&name))
+}
+
 pub fn plan<'a>(
     bare: BareCommand,
     state: &'a State,
     context: &Context<'_>,
 ) -> Result<CommandPlan<'a>, Stop> {
     let mut args = glob::expand_all(&bare.words, &state.folder)?;
-    // lit's `cat` and `diff` serve only where the shell itself sees their names.
-    let own_tool = Tool::named(bare.name()).filter(|tool| matches!(tool, Tool::Cat | Tool::Diff));
+    let own_tool = shell_tool(bare.name());
     let own_length = args.len();
     args.splice(..0, bare.crash_prefixes);
     let mut settings = state.settings.clone();
