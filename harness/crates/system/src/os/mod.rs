@@ -86,7 +86,6 @@ pub struct Ended {
 
 /// Why rlit had to end a process.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(windows, expect(dead_code, reason = "Windows has no job control"))]
 pub enum Incident {
     ChildHeldOutput,
     UsedTerminal,
