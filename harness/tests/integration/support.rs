@@ -19,6 +19,13 @@ pub fn wait_until(condition: impl Fn() -> bool) {
     assert!(has_happened);
 }
 
+/// A test that makes the file `started`, and then runs until its own file is removed.
+pub fn waits_to_be_killed() -> String {
+    let python = if cfg!(windows) { "python" } else { "python3" };
+    let wait = r#"[time.sleep(0.1) for _ in range(600) if os.path.exists(r"%s")]"#;
+    format!(r#"RUN: {python} -c 'import os, time; open("started", "w"); {wait}'"#)
+}
+
 #[cfg(unix)]
 pub fn has_ended(pid: &str) -> bool {
     let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;

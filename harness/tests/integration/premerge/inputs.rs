@@ -50,8 +50,9 @@ fn the_results_file_gives_its_steps_without_parsing_their_text() {
 
 #[test]
 fn a_killed_run_reports_what_had_ended() {
-    let sleep = "RUN: python3 -c 'import os, time; [time.sleep(0.1) for _ in range(600) if os.path.exists(r\"%s\")]'";
-    let project = Project::native("").test("a", format!("RUN: {FAILS}")).test("b", sleep);
+    let project = Project::native("")
+        .test("a", format!("RUN: {FAILS}"))
+        .test("b", crate::support::waits_to_be_killed());
     let mut rlit =
         project.command("s -j1 --order lexical --results r").stdout(Stdio::null()).spawn().unwrap();
     crate::support::wait_until(|| {

@@ -130,9 +130,8 @@ fn a_command_that_runs_nothing_leaves_the_reports_alone() {
 
 #[test]
 fn a_killed_run_leaves_only_what_it_wrote_itself() {
-    // The test ends when its folder goes.
-    let waits = "RUN: python3 -c 'import os, time; open(\"started\", \"w\"); [time.sleep(0.1) for _ in range(600) if os.path.exists(r\"%s\")]'";
-    let project = with_green_reports(Project::native("")).test("b", waits);
+    let project =
+        with_green_reports(Project::native("")).test("b", crate::support::waits_to_be_killed());
     let mut command = project.command(&format!("s/b.test {ALL_REPORTS}"));
     let mut rlit = command.stdout(std::process::Stdio::null()).spawn().unwrap();
     crate::support::wait_until(|| project.path("s/started").exists());
