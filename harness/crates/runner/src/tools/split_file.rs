@@ -172,7 +172,7 @@ mod tests {
             ("--leading-lines -- in o", "x\ry\n#--- a\n", &[("a", "\r\r")]),
         ];
         for (args, input, parts) in cases {
-            let folder = Folder::with(&[("in", input), ("args", "--leading-lines 'in' o")]);
+            let folder = Folder::with(&[("in", input), ("args", r#"--leading-lines "in" o"#)]);
             assert_eq!(folder.run(&format!("split-file {args}"), "").status, 0, "{input:?}");
             assert_eq!(folder.path("o").read_dir().unwrap().count(), parts.len(), "{input:?}");
             for (name, contents) in parts {
