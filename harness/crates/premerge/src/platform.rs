@@ -69,6 +69,9 @@ pub enum Incomplete {
         "The {0} shards did not run each test once. Give them all the same --shard-times, or --order=lexical."
     )]
     ShardsDisagree(usize),
+    /// A red sign in the input that no failure accounts for. The text is a whole sentence.
+    #[error("{0}")]
+    Unexplained(String),
 }
 
 /// The classes of result code that reports count, from the least to the most worrying.
@@ -139,6 +142,12 @@ impl Platform {
     /// Whether the results are whole, and nothing failed.
     pub fn is_green(&self) -> bool {
         self.problems.is_empty() && self.failures().next().is_none()
+    }
+
+    /// Whether a pull request that has no comment for this platform is to get one. `post` reads
+    /// it from [`Draft::is_needed`](crate::comment::Draft::is_needed), which knows `--only-new` too.
+    pub fn needs_comment(&self) -> bool {
+        !self.is_green()
     }
 
     /// Whether the results are whole, and the history explains every failure.

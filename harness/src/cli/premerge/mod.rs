@@ -1,5 +1,6 @@
 //! `rlit premerge comment | post | record | serve`
 
+mod advice;
 mod comment;
 mod history;
 mod post;
@@ -7,6 +8,7 @@ mod post;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
+pub use self::advice::AdviceFlags;
 use super::results_input;
 
 /// Tells a pull request's author, per platform, which failures are theirs.

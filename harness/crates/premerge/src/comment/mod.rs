@@ -34,7 +34,15 @@ pub struct Draft {
     pub name: String,
     /// Its first line is its marker.
     pub body: String,
+    /// The opposite of [`Draft::is_needed`].
     pub is_green: bool,
+}
+
+impl Draft {
+    /// Whether it is posted even where there is no earlier comment to update.
+    pub fn is_needed(&self) -> bool {
+        !self.is_green
+    }
 }
 
 /// The comments, each within `limit` bytes, which are never fewer than characters.
