@@ -5,6 +5,7 @@ use results::Location;
 use results::formats::{ReportedTest, TestRunner, junit};
 
 use crate::excerpt::Excerpt;
+use crate::page::FailedStep;
 use crate::reproduce;
 use crate::signature::{FailingStep, command_words};
 use crate::verdict::{Advice, Verdict};
@@ -17,6 +18,7 @@ pub struct Failure {
     /// The test's name as LLVM's comments have it.
     pub title: String,
     pub excerpt: Excerpt,
+    pub failed_step: Option<FailedStep>,
     /// None if there is nothing to compare, so that the failure is always new.
     pub signature: Option<String>,
     /// The line that best says what went wrong, free of anything that names the test.
@@ -47,6 +49,7 @@ impl Failure {
             suite: source.junit_suite.clone().unwrap_or_else(|| junit::suite_name(id)),
             title: junit::full_name(id),
             excerpt: Excerpt::new(result),
+            failed_step: FailedStep::of(result),
             signature: step.signature(),
             cause: step.cause(),
             reproduce: reproduce::command(test, &files),

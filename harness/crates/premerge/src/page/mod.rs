@@ -1,9 +1,12 @@
 //! One self-contained HTML page of the results. The page gets them as JSON, and draws only what is in view.
 
+mod failed_step;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+pub use self::failed_step::FailedStep;
 use crate::platform::{Platform, Severity};
 
 /// All logs together, so that the page still opens when everything fails.
