@@ -4,7 +4,7 @@ use crate::edits::Edits;
 use crate::git::Repository;
 use crate::history::{History, HistoryError, MAX_ANCESTORS, Policy, Query, Symptom};
 use crate::platform::Platform;
-use crate::verdict::Advice;
+use crate::verdict::{Advice, Verdict};
 
 const NO_BASE: &str = "There is no advice, because the base commit is not known. Give --base.";
 const NO_HISTORY: &str =
@@ -17,6 +17,7 @@ pub struct Change {
     pub repository: Repository,
     pub base: Option<String>,
     pub files: Option<Vec<String>>,
+    pub is_strict: bool,
 }
 
 impl Change {
@@ -73,7 +74,14 @@ fn advise(
         files.clone().or_else(|| repository.changed_files(base, platform.commit.as_deref()));
     let edits = files.as_deref().map(Edits::new);
     let mut may_be_edited = false;
-    for (failure, mut advice) in platform.failures_mut().zip(all_advice) {
+    let tallies: Vec<_> = platform.failures().map(|(id, _)| platform.runs.tally(id)).collect();
+    for ((failure, mut advice), tally) in platform.failures_mut().zip(all_advice).zip(tallies) {
+        if advice.verdict == Verdict::Flaky
+            && tally.passed == 0
+            && (tally.failed > 1 || change.is_strict)
+        {
+            advice = Advice::new_because("It is flaky on main, but never passed with this change.");
+        }
         match edits.as_ref().map(|edits| edits.of(failure)) {
             _ if advice.is_new() => {}
             Some(Some(file)) => {

@@ -23,13 +23,14 @@ pub fn describe_run(tests: &[PathBuf]) -> Header {
     };
     let (repository, top) = tests.iter().take(1).chain([&here]).find_map(checkout).unzip();
     let commit = repository.as_ref().and_then(|repository| repository.resolve("HEAD"));
-    let parents = repository.zip(commit.as_ref()).map(|(repository, id)| repository.parents(id));
+    let tested = repository.as_ref().zip(commit.as_deref());
     Header {
         rlit_results: native::VERSION,
         host: host::platform_name(),
         started: native::seconds_since_1970(SystemTime::now()),
         root: text::from_os(paths::identity(&top.unwrap_or(here))),
-        parents: parents.unwrap_or_default(),
+        parents: tested.map(|(repository, id)| repository.parents(id)).unwrap_or_default(),
+        edits: tested.and_then(|(repository, id)| repository.changed_files(id, None)),
         commit,
         ..Header::default()
     }

@@ -21,6 +21,8 @@ pub mod platform;
 pub mod post;
 pub mod record;
 mod reproduce;
+pub mod rerun;
+pub mod runs;
 pub mod server;
 mod signature;
 pub mod verdict;

@@ -7,6 +7,7 @@ use results::{TestCode, TestId};
 use system::text::counted;
 
 use crate::failure::Failure;
+use crate::runs::Runs;
 
 /// All that is known of one platform.
 #[derive(Debug, Default)]
@@ -25,6 +26,18 @@ pub struct Platform {
     pub parents: Vec<String>,
     /// When each run started, in seconds since 1970.
     pub starts: Vec<f64>,
+    /// `input::merge` sets it with [`Runs::of`]. Without it, reruns and uncommitted edits go unseen.
+    pub runs: Runs,
+    /// Tests that ran on main and are unsupported here. Advice finds them.
+    pub stopped: Vec<StoppedTest>,
+}
+
+/// A test that passed on main, and is UNSUPPORTED with the change.
+#[derive(Debug)]
+pub struct StoppedTest {
+    pub id: TestId,
+    /// The change edits the test or its config, so the check does not fail.
+    pub is_intended: bool,
 }
 
 /// A test's result, with a [`Failure`] in place of its output.
@@ -139,19 +152,19 @@ impl Platform {
         all.filter_map(|test| test.failure.as_deref_mut())
     }
 
-    /// Whether the results are whole, and nothing failed.
+    /// Whether the results are whole, nothing failed, and no test stopped running by accident.
     pub fn is_green(&self) -> bool {
-        self.problems.is_empty() && self.failures().next().is_none()
+        self.has_nothing_new() && self.failures().next().is_none()
     }
 
     /// Whether a pull request that has no comment for this platform is to get one. `post` reads
     /// it from [`Draft::is_needed`](crate::comment::Draft::is_needed), which knows `--only-new` too.
     pub fn needs_comment(&self) -> bool {
-        !self.is_green()
+        !self.is_green() || !self.stopped.is_empty()
     }
 
     /// Whether the results are whole, and the history explains every failure.
     pub fn has_nothing_new(&self) -> bool {
-        self.problems.is_empty() && !self.failures().any(|(_, failure)| failure.is_new())
+        self.problems.is_empty() && self.stopped.iter().all(|test| test.is_intended) && !self.failures().any(|(_, failure)| failure.is_new())
     }
 }

@@ -9,6 +9,8 @@ pub enum Verdict {
     New,
     AlreadyFailing,
     Flaky,
+    /// The project's owner has excused this kind of failure for a time.
+    Quarantined,
 }
 
 /// A verdict and its evidence.

@@ -27,6 +27,9 @@ pub struct AdviceFlags {
     /// Forget after N days that a test was flaky
     #[arg(long, value_name = "N", default_value_t = Policy::DEFAULT.flaky_days, help_heading = "Advice")]
     flaky_days: u32,
+    /// For a required check: a flaky failure must have passed on a rerun, and git must show the change
+    #[arg(long, requires = "history", help_heading = "Advice")]
+    strict: bool,
 }
 
 impl AdviceFlags {
@@ -46,7 +49,7 @@ impl AdviceFlags {
         };
         let base = self.base.as_ref().map(resolve).transpose()?;
         let files = self.changed_files.as_deref().map(read_lines).transpose()?;
-        let change = Change { repository, base, files };
+        let change = Change { repository, base, files, is_strict: self.strict };
         let policy = Policy { max_distance: self.max_distance, flaky_days: self.flaky_days };
         if let Err(error) = advice::advise_all(platforms, &history, &change, policy) {
             say_safely(&format!("warning: no advice: {error}"));

@@ -5,7 +5,9 @@ use clap::{ArgMatches, Args, ValueEnum};
 use premerge::actions;
 use premerge::comment::{self, COMMENT_LIMIT, Style};
 use premerge::platform::Platform;
+use premerge::post::Origin;
 use suite::diagnostics::say;
+use system::os::variable;
 
 use crate::cli::exit::TESTS_FAILED;
 use crate::cli::results_input::InputFlags;
@@ -32,6 +34,12 @@ pub struct Flags {
     /// Where to report unrelated failures [default: in GitHub Actions, the repository's issues]
     #[arg(long, value_name = "URL")]
     issues_url: Option<String>,
+    /// The page of the run that tested, for the comment to link to [default: in GitHub Actions, the workflow's run]
+    #[arg(long, value_name = "URL")]
+    run_url: Option<String>,
+    /// List only new failures, and post no comment for old ones alone
+    #[arg(long)]
+    only_new: bool,
     #[command(flatten)]
     pub input: InputFlags,
 }
@@ -39,7 +47,8 @@ pub struct Flags {
 impl Flags {
     pub fn style(&self) -> Style {
         let issues_url = self.issues_url.clone().or_else(actions::issues_url);
-        Style { is_combined: self.combined, issues_url }
+        let run_url = self.run_url.clone().or_else(workflow_run_url);
+        Style { is_combined: self.combined, issues_url, run_url, only_new: self.only_new }
     }
 
     pub fn exit_code(&self, platforms: &[Platform], default: FailOn) -> u8 {
@@ -50,6 +59,13 @@ impl Flags {
         };
         if is_fine { 0 } else { TESTS_FAILED }
     }
+}
+
+/// Of the run that tested, which is not the one that comments on a fork's pull request.
+fn workflow_run_url() -> Option<String> {
+    let (server, repository) = (variable("GITHUB_SERVER_URL")?, variable("GITHUB_REPOSITORY")?);
+    let run = Origin::of_workflow().ok()?.run?.to_string().replace('.', "/attempts/");
+    Some(format!("{server}/{repository}/actions/runs/{run}"))
 }
 
 pub fn run(flags: &Flags, matches: &ArgMatches) -> Result<u8> {

@@ -4,6 +4,7 @@ mod advice;
 mod comment;
 mod history;
 mod post;
+mod rerun;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -19,6 +20,8 @@ enum PremergeCommand {
     Comment(comment::Flags),
     /// Keep the comments of a pull request up to date. The token is in GITHUB_TOKEN
     Post(post::Flags),
+    /// Run the failed tests of a results file again, to tell flakes from regressions
+    Rerun(rerun::Flags),
     /// Add a run of main to the history
     Record(history::RecordFlags),
     /// Serve a history over HTTP. Writes need the token in RLIT_HISTORY_TOKEN
@@ -33,6 +36,7 @@ pub fn run(args: Vec<String>) -> Result<u8> {
     match results_input::parse(args)? {
         (PremergeCommand::Comment(flags), matches) => comment::run(&flags, &matches),
         (PremergeCommand::Post(flags), matches) => post::run(flags, &matches),
+        (PremergeCommand::Rerun(flags), _) => rerun::run(&flags),
         (PremergeCommand::Record(flags), matches) => history::record(&flags, &matches),
         (PremergeCommand::Serve(flags), _) => history::serve(&flags),
     }

@@ -36,16 +36,18 @@ fn label(verdict: Verdict) -> &'static str {
         Verdict::New => "",
         Verdict::AlreadyFailing => " (Likely Already Failing)",
         Verdict::Flaky => " (Likely Flaky)",
+        Verdict::Quarantined => " (Quarantined)",
     }
 }
 
 impl<'a> Failures<'a> {
-    pub fn of(platform: &'a Platform) -> Self {
+    pub fn of(platform: &'a Platform, only_new: bool) -> Self {
         let builds = platform.build_errors.iter().filter_map(|step| step.failure.as_deref());
         let tests = platform.tests.iter().filter_map(|test| test.failure.as_deref());
         let builds = builds.map(|failure| (None, failure));
         let tests = tests.map(|failure| (Some(&*failure.suite), failure));
         let mut all: Vec<(Option<&str>, &Failure)> = builds.chain(tests).collect();
+        all.retain(|(_, failure)| failure.is_new() || !only_new);
         all.sort_by_key(|&(suite, failure)| (failure.verdict(), suite, &failure.title));
         let mut groups = IndexMap::new();
         for (at, (suite, failure)) in all.into_iter().enumerate() {

@@ -72,6 +72,19 @@ pub fn name_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     fenced("", &names.map(one_line).collect::<Vec<_>>().join("\n"))
 }
 
+/// A link that nothing in `url` can end.
+pub fn link(text: &str, url: &str) -> String {
+    let mut link = format!("[{text}](");
+    for byte in prefix(url, MAX_INLINE).bytes() {
+        if byte.is_ascii_alphanumeric() || b"-._~:/?#=&%+@,;".contains(&byte) {
+            link.push(byte.into());
+        } else {
+            _ = write!(link, "%{byte:02X}");
+        }
+    }
+    link + ")"
+}
+
 /// The first line of a comment, by which it is found again.
 pub fn marker(name: &str) -> String {
     let mut marker = "<!--PREMERGE ADVISOR COMMENT: ".to_owned();

@@ -2,6 +2,7 @@
 
 mod failures;
 mod markdown;
+mod stopped;
 mod summary;
 mod table;
 
@@ -9,7 +10,7 @@ use std::fmt::Write;
 
 use self::failures::{Detail, Failures};
 use self::markdown::marker;
-use self::summary::{MAX_PROBLEMS, remarks, summary, title};
+use self::summary::{MAX_PROBLEMS, origin, remarks, summary, title};
 use crate::excerpt::prefix;
 use crate::platform::Platform;
 
@@ -19,6 +20,8 @@ const COMBINED_NAME: &str = "All platforms";
 /// Less of a log is of no use.
 const MIN_LOG: usize = 600;
 const MAX_LOG: usize = 1 << 16;
+/// A lost feature can stop thousands of tests, whose names must leave room for failures.
+const MAX_STOPPED: usize = 100;
 
 /// How comments are written.
 pub struct Style {
@@ -26,6 +29,10 @@ pub struct Style {
     pub is_combined: bool,
     /// Where to report failures that have nothing to do with the change.
     pub issues_url: Option<String>,
+    /// The page of the run that tested.
+    pub run_url: Option<String>,
+    /// Failures that the history explains are counted, but not listed.
+    pub only_new: bool,
 }
 
 /// A comment that is ready to post.
@@ -47,15 +54,21 @@ impl Draft {
 
 /// The comments, each within `limit` bytes, which are never fewer than characters.
 pub fn drafts(platforms: &[Platform], style: &Style, limit: usize) -> Vec<Draft> {
+    let is_needed = |platform: &Platform| {
+        if style.only_new {
+            !platform.has_nothing_new() || !platform.stopped.is_empty()
+        } else {
+            platform.needs_comment()
+        }
+    };
     if style.is_combined {
-        let is_green = platforms.iter().all(Platform::is_green);
-        let body = combined(platforms, &footer(is_green, style), limit);
+        let (body, is_green) = (combined(platforms, style, limit), !platforms.iter().any(is_needed));
         return vec![Draft { name: COMBINED_NAME.to_owned(), body, is_green }];
     }
-    let draft = |platform: &Platform| {
-        let is_green = platform.is_green();
-        let body = single(platform, &footer(is_green, style), limit);
-        Draft { name: platform.name.clone(), body, is_green }
+    let draft = |platform: &Platform| Draft {
+        name: platform.name.clone(),
+        body: single(platform, style, limit),
+        is_green: !is_needed(platform),
     };
     platforms.iter().map(draft).collect()
 }
@@ -72,37 +85,43 @@ pub fn joined_within(platforms: &[Platform], style: &Style, limit: usize) -> Str
 }
 
 /// One platform's comment.
-fn single(platform: &Platform, footer: &str, limit: usize) -> String {
+fn single(platform: &Platform, style: &Style, limit: usize) -> String {
     let head = format!(
         "{}\n# {} Test Results\n\n{}",
         marker(&platform.name),
         title(platform),
         summary(platform)
     );
-    let failures = Failures::of(platform);
-    fit(limit, failures.len(), |detail| format!("{head}{}{footer}", failures.render(detail, "##")))
+    let failures = Failures::of(platform, style.only_new);
+    let footer = footer(std::slice::from_ref(platform), style);
+    fit(limit, failures.len() + platform.stopped.len(), |detail| {
+        let stopped = stopped::render(platform, detail.names.min(MAX_STOPPED), "##");
+        format!("{head}{stopped}{}{footer}", failures.render(detail, "##"))
+    })
 }
 
 /// One comment for all platforms, with a table of the tests that fail on any.
-fn combined(platforms: &[Platform], footer: &str, limit: usize) -> String {
+fn combined(platforms: &[Platform], style: &Style, limit: usize) -> String {
     let head = format!("{}\n# Test Results\n\n{}", marker(COMBINED_NAME), table::totals(platforms));
-    let tests = table::Tests::of(platforms);
-    let failures: Vec<Failures<'_>> = platforms.iter().map(Failures::of).collect();
+    let tests = table::Tests::of(platforms, style.only_new);
+    let footer = footer(platforms, style);
+    let failures: Vec<Failures<'_>> = platforms.iter().map(|platform| Failures::of(platform, style.only_new)).collect();
     let remarks: Vec<String> = platforms
         .iter()
         .map(|platform| remarks(platform, MAX_PROBLEMS.div_ceil(platforms.len())))
         .collect();
-    fit(limit, tests.len(), |detail| {
+    fit(limit, tests.len() + MAX_STOPPED, |detail| {
         let mut body = head.clone() + &tests.render(detail.names);
         for ((platform, failures), remarks) in platforms.iter().zip(&failures).zip(&remarks) {
             // The table has the names.
             let logs =
                 if detail.logs > 0 { failures.render_logs(detail, "###") } else { String::new() };
-            if !(remarks.is_empty() && logs.is_empty()) {
-                _ = write!(body, "\n## {}\n{remarks}{logs}", title(platform));
+            let stopped = stopped::render(platform, detail.names.min(MAX_STOPPED), "###");
+            if !(remarks.is_empty() && stopped.is_empty() && logs.is_empty()) {
+                _ = write!(body, "\n## {}\n{remarks}{stopped}{logs}", title(platform));
             }
         }
-        body + footer
+        body + &footer
     })
 }
 
@@ -131,9 +150,9 @@ fn fit(limit: usize, names: usize, render: impl Fn(Detail) -> String) -> String 
         })
 }
 
-fn footer(is_green: bool, style: &Style) -> String {
-    match &style.issues_url {
-        _ if is_green => String::new(),
+fn footer(platforms: &[Platform], style: &Style) -> String {
+    let report = match &style.issues_url {
+        _ if platforms.iter().all(Platform::is_green) => String::new(),
         Some(url) => {
             format!(
                 "\nIf a failure has nothing to do with your change, please report it at {url}.\n"
@@ -141,5 +160,6 @@ fn footer(is_green: bool, style: &Style) -> String {
         }
         None => "\nIf a failure has nothing to do with your change, please tell the maintainers.\n"
             .to_owned(),
-    }
+    };
+    report + &origin(platforms, style.run_url.as_deref())
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use indexmap::IndexSet;
 use system::text::counted;
 
 use super::markdown;
@@ -25,6 +26,30 @@ pub fn title(platform: &Platform) -> String {
     let logo =
         logos.iter().find(|(word, _)| name.contains(word)).map_or("computer", |(_, logo)| logo);
     format!(":{logo}: {}", markdown::inline(&platform.name))
+}
+
+/// A paragraph that names the commit that was tested and links to the run, if either is known.
+pub fn origin(platforms: &[Platform], run_url: Option<&str>) -> String {
+    let mut commits = IndexSet::new();
+    for platform in platforms {
+        let Some(commit) = &platform.commit else { continue };
+        let mut tested = format!("{commit:.10}");
+        // A pull request's page does not show the merge commit that was made to test it.
+        if let [first, second] = &platform.parents[..] {
+            _ = write!(tested, " (a merge of {second:.10} into {first:.10})");
+        }
+        if platform.runs.edits.as_ref().is_some_and(|files| !files.is_empty()) {
+            tested += " with uncommitted edits";
+        }
+        commits.insert(tested);
+    }
+    let commits = Vec::from_iter(commits.into_iter().take(MAX_PROBLEMS)).join(" and ");
+    match (commits.is_empty(), run_url.map(|url| markdown::link("this run", url))) {
+        (true, None) => String::new(),
+        (true, Some(run)) => format!("\nTested in {run}.\n"),
+        (false, None) => format!("\nTested at {commits}.\n"),
+        (false, Some(run)) => format!("\nTested at {commits} in {run}.\n"),
+    }
 }
 
 /// The counts and remarks at the top of a comment.
@@ -64,7 +89,7 @@ pub fn verdicts(platform: &Platform) -> Option<String> {
     let count = |verdict| all.iter().filter(|&&other| other == verdict).count();
     let mut parts = vec![format!("**{} new**", count(Verdict::New))];
     for (verdict, label) in
-        [(Verdict::AlreadyFailing, "already failing"), (Verdict::Flaky, "flaky")]
+        [(Verdict::AlreadyFailing, "already failing"), (Verdict::Flaky, "flaky"), (Verdict::Quarantined, "quarantined")]
     {
         parts.extend((count(verdict) > 0).then(|| format!("{} {label}", count(verdict))));
     }

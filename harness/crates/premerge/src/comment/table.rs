@@ -19,6 +19,7 @@ pub fn totals(platforms: &[Platform]) -> String {
             _ if !platform.build_errors.is_empty() => ":x: the build failed".to_owned(),
             _ if !platform.problems.is_empty() => ":warning: incomplete".to_owned(),
             _ if platform.has_nothing_new() => ":large_orange_diamond: failed".to_owned(),
+            _ if platform.failures().next().is_none() => ":x: tests stopped running".to_owned(),
             _ => ":x: failed".to_owned(),
         };
         result.extend(verdicts(platform).map(|verdicts| format!(": {verdicts}")));
@@ -40,6 +41,7 @@ enum Cell {
     NotRun,
     Skipped,
     Passed,
+    Quarantined,
     Flaky,
     AlreadyFailing,
     Failed,
@@ -56,6 +58,7 @@ impl Cell {
             (Severity::Failed, Some(Verdict::New)) => Self::New,
             (Severity::Failed, Some(Verdict::AlreadyFailing)) => Self::AlreadyFailing,
             (Severity::Failed, Some(Verdict::Flaky)) => Self::Flaky,
+            (Severity::Failed, Some(Verdict::Quarantined)) => Self::Quarantined,
         }
     }
 
@@ -64,6 +67,7 @@ impl Cell {
             Self::NotRun => "not run",
             Self::Skipped => "skipped",
             Self::Passed => "passed",
+            Self::Quarantined => "quarantined",
             Self::Flaky => "flaky",
             Self::AlreadyFailing => "already failing",
             Self::Failed => "**failed**",
@@ -79,8 +83,9 @@ pub struct Tests {
 }
 
 impl Tests {
-    pub fn of(platforms: &[Platform]) -> Self {
+    pub fn of(platforms: &[Platform], only_new: bool) -> Self {
         let failing = platforms.iter().flat_map(Platform::failures);
+        let failing = failing.filter(|(_, failure)| failure.is_new() || !only_new);
         let mut cells: BTreeMap<String, Vec<Cell>> =
             failing.map(|(id, _)| (id.to_string(), vec![Cell::NotRun; platforms.len()])).collect();
         for (column, platform) in platforms.iter().enumerate() {

@@ -27,6 +27,9 @@ pub struct Header {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
     pub parents: Vec<String>,
+    /// The tracked files that differed from `commit`. None if that is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edits: Option<Vec<String>>,
     /// The flags that a test needs to run again as it did.
     pub flags: Vec<String>,
 }
