@@ -1,12 +1,14 @@
 //! `rlit report FILE...`
 
 use anyhow::{Result, ensure};
+use authoring::explain;
 use clap::parser::ValueSource;
 use clap::{CommandFactory, Parser};
 use premerge::page;
+use results::{InputLine, formats};
 use suite::diagnostics::say;
 use system::output_file::OutputFile;
-use system::text;
+use system::{paths, text};
 
 use super::results_input::{self, InputFlags};
 
@@ -36,18 +38,36 @@ pub fn run(args: Vec<String>) -> Result<u8> {
             }
         })?;
     let file = OutputFile(text::to_path(&output));
-    let old = file.start();
-    ensure!(
-        old.is_empty() || page::is_page(&old) || !input.includes(&file.0),
-        "{output} is an input; write the page to another file"
-    );
-    // Before reading, or the old page in an input folder would be taken for results.
-    file.clear()?;
+    // Before reading, so that no earlier page is left to be taken for this one.
+    make_way(&file, &input)?;
     let platforms = input.read(&matches)?;
-    file.write(|out| out.write_all(page::render(&platforms, &title).as_bytes()))?;
+    let page = page::render(&platforms, &title, mark_differences);
+    file.write(|out| out.write_all(page.as_bytes()))?;
     results_input::warn_of_problems(&platforms);
     say(format_args!("rlit: wrote {output}"));
     Ok(0)
+}
+
+/// Removes the file that the page replaces, unless that is an input or other results.
+fn make_way(file: &OutputFile, input: &InputFlags) -> Result<()> {
+    let (old, name) = (file.start(), file.0.display());
+    if page::is_page(&old) || !file.0.is_file() {
+        return Ok(file.clear()?);
+    }
+    ensure!(!input.includes(&file.0), "{name} is an input; write the page to another file");
+    // Such as a hard link to an input, or the first match of `-o *.xml`.
+    ensure!(!formats::is_report(&old), "{name} holds test results; write the page to another file");
+    file.check_writable()?;
+    if !old.is_empty() {
+        // `clear` would empty a file that it cannot remove, and with it a hard link's other names.
+        std::fs::remove_file(paths::real(&file.0)).map_err(|error| file.error(error))?;
+    }
+    Ok(())
+}
+
+fn mark_differences(lines: &[InputLine]) -> Vec<Vec<(String, bool)>> {
+    let marked = explain::mark_differences(lines, str::to_owned);
+    marked.iter().map(|line| line.runs(0, usize::MAX)).collect()
 }
 
 /// Removes the earlier page that a refused command line names.

@@ -1,80 +1,60 @@
-//! One self-contained HTML page of the results. The page gets them as JSON, and draws only what is in view.
+//! One self-contained HTML page of the results. The page gets them as JSON, and draws only what is
+//! in view.
 
+mod data;
 mod failed_step;
 
-use std::collections::BTreeMap;
+pub use self::failed_step::{FailedStep, MarkDifferences};
+use crate::platform::Platform;
 
-use serde_json::{Value, json};
+/// How the page of every release starts. It must not change, or older pages are read as results.
+const START: &str = r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline';"#;
 
-pub use self::failed_step::FailedStep;
-use crate::platform::{Platform, Severity};
+/// They share one scope, and each uses only those before it until `page.js` starts the page.
+const SCRIPTS: [&str; 8] = [
+    include_str!("text.js"),
+    include_str!("results.js"),
+    include_str!("address.js"),
+    include_str!("overview.js"),
+    include_str!("table.js"),
+    include_str!("timeline.js"),
+    include_str!("details.js"),
+    include_str!("page.js"),
+];
 
-/// All logs together, so that the page still opens when everything fails.
-const LOG_BUDGET: usize = 32 << 20;
-
-/// Whether a file that begins with `start`, 256 bytes or all, is a page that `render` made.
+/// Whether a file that begins with `start`, 256 bytes or all, is a page that `render` made, in this
+/// release or an earlier one.
 pub fn is_page(start: &[u8]) -> bool {
-    start.len() >= 200 && include_str!("page.html").as_bytes().starts_with(&start[..200])
+    // A build from a Windows checkout writes CRLF.
+    let start: Vec<u8> = start.iter().copied().filter(|&byte| byte != b'\r').take(256).collect();
+    start.starts_with(START.as_bytes())
 }
 
 /// The whole page, which loads nothing from elsewhere.
-pub fn render(platforms: &[Platform], title: &str) -> String {
-    let failures = platforms.iter().map(|platform| platform.failures().count()).sum::<usize>();
-    let log_size = (LOG_BUDGET / failures.max(1)).max(300);
-    let tests = platforms.iter().flat_map(Platform::steps_and_tests);
-    let mut rows: BTreeMap<String, usize> = tests.map(|test| (test.id.to_string(), 0)).collect();
-    rows.values_mut().enumerate().for_each(|(at, row)| *row = at);
-    let data = json!({
-        "title": title,
-        "names": rows.keys().collect::<Vec<_>>(),
-        "platforms": platforms.iter().map(|platform| describe(platform, &rows, log_size)).collect::<Vec<_>>(),
-    });
+pub fn render(platforms: &[Platform], title: &str, mark_differences: MarkDifferences) -> String {
     // Nothing in a script element can end it, or start a comment in it, without a `<`.
-    let data = data.to_string().replace('<', "\\u003c");
-    let parts = [include_str!("table.js"), include_str!("timeline.js"), include_str!("page.js")];
+    let data = data::json(platforms, title, mark_differences).replace('<', "\\u003c");
     include_str!("page.html")
         .replacen("/*style*/", include_str!("page.css"), 1)
-        .replacen("/*script*/", &parts.concat(), 1)
+        .replacen("/*script*/", &SCRIPTS.concat(), 1)
         .replacen("/*data*/", &data, 1)
 }
 
-fn describe(platform: &Platform, rows: &BTreeMap<String, usize>, log_size: usize) -> Value {
-    let milliseconds = |seconds: f64| (seconds * 1e4).round() / 10.0;
-    let (mut states, mut times) = (vec![b'-'; rows.len()], vec![0.0; rows.len()]);
-    let (mut failures, mut lanes) =
-        (BTreeMap::<usize, Vec<Value>>::new(), BTreeMap::<_, Vec<Value>>::new());
-    for test in platform.steps_and_tests() {
-        let row = rows[&test.id.to_string()];
-        let state = match test.severity() {
-            Severity::Skipped => b's',
-            Severity::Passed => b'p',
-            Severity::PassedOnRetry => b'r',
-            Severity::Failed if test.failure.iter().all(|failure| failure.is_new()) => b'f',
-            Severity::Failed => b'k',
-        };
-        // A test can fail in two ways, of which only one is known.
-        states[row] = if states[row] == b'f' { b'f' } else { state };
-        times[row] = milliseconds(test.seconds);
-        if let Some(failure) = &test.failure {
-            let log = failure.excerpt.shortened(log_size);
-            let details = json!({ "log": log, "cause": failure.cause, "reproduce": failure.reproduce, "advice": failure.advice });
-            failures.entry(row).or_default().push(details);
-        }
-        if let Some(slot) = test.slot {
-            lanes
-                .entry((test.run, slot.worker))
-                .or_default()
-                .extend([json!(row), json!(milliseconds(slot.start))]);
-        }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_is_known_by_its_first_256_bytes() {
+        let page = render(&[], "Any title", |_| Vec::new());
+        assert!(is_page(&page.as_bytes()[..256]));
+        assert!(is_page(&page.replace('\n', "\r\n").as_bytes()[..256]));
+        assert!(!is_page(&page.as_bytes()[..100]));
+        assert!(!is_page(page.replace("Content-Security-Policy", "refresh").as_bytes()));
     }
-    json!({
-        "name": platform.name,
-        "commit": platform.commit,
-        "problems": platform.problems.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        "notes": platform.notes,
-        "states": String::from_utf8_lossy(&states),
-        "times": times,
-        "failures": failures,
-        "lanes": lanes.into_values().collect::<Vec<_>>(),
-    })
 }

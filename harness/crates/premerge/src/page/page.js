@@ -1,152 +1,148 @@
-// Text from the results reaches the page only as text nodes.
-const byId = (id) => document.getElementById(id);
-const { title, names, platforms } = JSON.parse(byId("data").textContent);
-const lowerNames = names.map((name) => name.toLowerCase());
-const STATES = { p: "passed", r: "retried", s: "skipped", f: "failed", k: "known", "-": "" };
-const VERDICTS = { already_failing: "known", flaky: "flaky" };
-const SEVERITY = { f: 3, k: 2, r: 1 };
-let view = "tests";
-let chosen;
-let columns = platforms;
+// Starts the page. Each control changes the address, and `render` shows what the address says.
 
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
+// As in the style: there is room for the list or for one test, but not for both.
+const narrow = matchMedia("(max-width: 900px)");
+const address = new Address(render);
+const NO_TEST = { test: "", on: "" };
+const choiceOf = (row, platform) => ({ test: keyOf(row), on: platform?.name ?? "" });
 
-function duration(milliseconds) {
-  if (milliseconds < 1000) return `${Math.round(milliseconds)} ms`;
-  if (milliseconds < 120000) return `${(milliseconds / 1000).toFixed(1)} s`;
-  return `${(milliseconds / 60000).toFixed(1)} min`;
-}
-
-function result(platform, row) {
-  const state = platform.states[row];
-  const verdict = platform.failures[row]?.[0].advice?.verdict;
-  const label = state === "k" ? VERDICTS[verdict] : STATES[state];
-  const time = "s-".includes(state) ? "" : element("small", "", duration(platform.times[row]));
-  return element("span", state, label, time);
-}
-
-function card(platform) {
-  const count = (states) => [...platform.states].filter((state) => states.includes(state)).length;
-  const totals = [["f", "f", "failed"], ["k", "k", "known on main"], ["p", "pr", "passed"], ["s", "s", "skipped"]]
-    .map(([className, states, label]) => [className, count(states), label])
-    .filter(([, total]) => total > 0)
-    .map(([className, total, label]) => element("span", className, `${total.toLocaleString("en")} ${label}`));
-  const state = count("f") || platform.problems.length ? "f" : count("k") ? "k" : "p";
-  return element(
-    "section",
-    `card ${state}`,
-    element("h2", "", platform.name, element("small", "", platform.commit?.slice(0, 10) ?? "")),
-    element("div", "", ...totals),
-    ...platform.problems.map((problem) => element("p", "", element("span", "f", "Incomplete: "), problem)),
-    ...platform.notes.map((note) => element("p", "", note)),
-  );
-}
-
-function cells(first, others) {
-  const row = element("div", "row", first, ...others);
-  row.role = "row";
-  for (const cell of row.children) cell.role = "cell";
-  return row;
-}
-
-const table = new Table((row) => {
-  const line = cells(element("span", "", names[row]), columns.map((platform) => result(platform, row)));
-  line.title = names[row];
-  line.ariaSelected = row === chosen;
-  line.onclick = () => choose(row);
-  return line;
+const handlers = {
+  onPoint(row, platform) {
+    if (narrow.matches) list().choose(row, platform);
+    else address.replace(choiceOf(row, platform));
+  },
+  onOpen(row, platform, { byKey } = {}) {
+    address.push(choiceOf(row, platform));
+    if (byKey) details.focus();
+  },
+};
+const table = new Table(handlers);
+const timeline = new Timeline(handlers);
+const details = new Details({
+  onTab: (row, platform) => address.replace(choiceOf(row, platform)),
+  onClose: closeDetails,
+  linkTo: (row, platform) => address.link(choiceOf(row, platform)),
 });
 
-function logElement(log) {
-  const classOf = (line) => (/\berror\b|Assertion|FAILED|panicked/.test(line) ? "f" : /^# (RUN|executed|note|\.-|`-)/.test(line) ? "s" : "");
-  const block = element("pre", "");
-  for (const line of log.trimEnd().split("\n")) block.append(element("span", classOf(line), `${line}\n`));
-  return block;
+// What the list shows. It is worked out again only when the view, the search or a filter changes.
+let listing;
+const list = () => (listing.view === "timeline" ? timeline : table);
+const platformNamed = (name) => platforms.find((platform) => platform.name === name);
+
+function focusList() {
+  (listing.rows.length ? list() : byId("clear")).focus();
 }
 
-function choose(row) {
-  chosen = row;
-  const details = byId("details");
-  details.hidden = row === undefined;
-  details.replaceChildren(element("h2", "", names[row] ?? ""));
-  const ran = row === undefined ? [] : columns.filter((platform) => platform.states[row] !== "-");
-  const severity = (platform) => SEVERITY[platform.states[row]] ?? 0;
-  for (const platform of ran.sort((a, b) => severity(b) - severity(a))) {
-    details.append(element("h3", "", `${platform.name}: `, result(platform, row)));
-    for (const failure of platform.failures[row] ?? []) {
-      if (failure.cause) details.append(element("p", "", failure.cause));
-      if (failure.advice) details.append(element("p", "s", failure.advice.reason));
-      if (failure.reproduce) details.append(element("pre", "", failure.reproduce));
-      details.append(logElement(failure.log));
-    }
+function closeDetails() {
+  if (details.canClose) address.push(NO_TEST);
+  focusList();
+}
+
+// A value that these results do not have counts as none, in the controls and in the list alike.
+function renderList({ view: givenView, search: query, result, platform: platformName }) {
+  const view = ["slowest", "timeline"].includes(givenView) ? givenView : "";
+  const [filter, only] = [FILTERS.has(result) ? result : "", platformNamed(platformName)];
+  const [columns, search] = [only ? [only] : platforms, new Search(query)];
+  const rows = matchingRows({ columns, filter, search, bySlowest: view === "slowest" });
+  listing = { view, rows, columns, search };
+
+  for (const button of byId("views").children) button.ariaPressed = button.value === view;
+  for (const card of byId("platforms").children) card.ariaPressed = card.value === only?.name;
+  if (byId("search").value !== query) byId("search").value = query;
+  byId("result").value = filter;
+  byId("platform").value = only?.name ?? "";
+  byId("count").value = countOf(rows);
+
+  const isFiltered = search.terms.length > 0 || filter !== "" || only !== undefined;
+  const wanted = [query.trim() && `the search “${query.trim()}”`, (filter || only) && "these filters"].filter(Boolean);
+  byId("empty").hidden = rows.length > 0;
+  byId("empty").firstChild.textContent = isFiltered ? `No test matches ${wanted.join(" and ")}.` : "There are no results.";
+  byId("clear").hidden = !isFiltered;
+  byId("table").hidden = !rows.length || view === "timeline";
+  byId("timeline").hidden = !rows.length || view !== "timeline";
+  list().show(listing);
+}
+
+function renderDetails({ test, on }) {
+  const { view, rows, columns, search } = listing;
+  const startsWithFailure = view === "" && rows.length > 0 && outcomeOf(worstPlatform(columns, rows[0]), rows[0]).isFailure;
+  const firstFailure = startsWithFailure && !narrow.matches ? rows[0] : undefined;
+  const row = test ? rowWithKey(test) : firstFailure;
+  const wasOpen = !byId("details").hidden;
+  const isOpen = test !== "" || row !== undefined;
+  byId("details").hidden = !isOpen;
+  details.canClose = firstFailure === undefined || row === undefined;
+  for (const covered of document.querySelectorAll("header, nav, #list")) covered.inert = isOpen && narrow.matches;
+  if (row !== undefined) {
+    const hasTab = (platform) => platform && (!isBuildStep(row) || outcomeOf(platform, row) !== ABSENT);
+    // Where the search found the test by a log, that log's platform is the one to see.
+    const found = columns.filter((platform) => logsOf(platform, row).some((log) => search.excerpt(log, names[row])));
+    const candidates = [platformNamed(on), worstPlatform(found.length ? found : columns, row), worstPlatform(platforms, row)];
+    const platform = candidates.find(hasTab);
+    details.show({ row, platform, search, canClose: details.canClose });
+    list().choose(row, platform);
+  } else if (isOpen) {
+    details.showUnknown(test);
   }
-  details.scrollTop = 0;
-  table.draw();
-  if (view === "timeline") showTimeline();
+  if (narrow.matches && isOpen && !wasOpen) details.focus();
+  if (narrow.matches && wasOpen && !isOpen) focusList();
 }
 
-function matchingRows() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const wanted = byId("state").value || "prsfk";
-  const some = (among, states, row) => among.some((platform) => states.includes(platform.states[row]));
-  const hasState = (row) =>
-    wanted === "differs" ? some(columns, "fk", row) && some(platforms, "pr", row) : some(columns, wanted, row);
-  const inLog = (row, word) =>
-    columns.some((platform) =>
-      platform.failures[row]?.some((failure) => (failure.lower ??= failure.log.toLowerCase()).includes(word)),
-    );
-  return [...names.keys()].filter(
-    (row) => hasState(row) && words.every((word) => lowerNames[row].includes(word) || inLog(row, word)),
-  );
-}
-
-function showTimeline() {
-  const shown = new Set(table.rows);
-  byId("timeline").replaceChildren();
-  for (const platform of columns) {
-    const canvas = element("canvas", "");
-    const missing = element("p", "s", "Only rlit's own result files say when and where each test ran.");
-    byId("timeline").append(element("h2", "", platform.name), platform.lanes.length ? canvas : missing);
-    const describe = (row) => (row === undefined ? "" : `${names[row]} (${duration(platform.times[row])})`);
-    if (platform.lanes.length) drawTimeline(canvas, platform, { isShown: (row) => shown.has(row), describe, choose });
+function render() {
+  const { view, search, result, platform } = address.state;
+  const listed = JSON.stringify([view, search, result, platform]);
+  if (listed !== listing?.listed) {
+    renderList(address.state);
+    listing.listed = listed;
   }
+  renderDetails(address.state);
 }
 
-function refresh() {
-  columns = byId("platform").value === "" ? platforms : [platforms[byId("platform").value]];
-  const weightOn = (platform, row) => (view === "slowest" ? platform.times[row] : (SEVERITY[platform.states[row]] ?? 0));
-  const weights = names.map((_, row) => columns.reduce((most, platform) => Math.max(most, weightOn(platform, row)), 0));
-  const rows = matchingRows().sort((a, b) => weights[b] - weights[a]);
-  for (const button of byId("views").children) button.ariaPressed = button.dataset.view === view;
-  byId("table").hidden = view === "timeline";
-  byId("timeline").hidden = view !== "timeline";
-  byId("count").value = `${rows.length.toLocaleString("en")} of ${names.length.toLocaleString("en")} tests`;
-  byId("heading").replaceChildren(...cells(element("span", "", "Test"), columns.map(({ name }) => element("span", "", name))).children);
-  table.show(rows);
-  const firstFailure = view === "tests" && weights[rows[0]] >= SEVERITY.k ? rows[0] : undefined;
-  choose(view === "tests" && rows.includes(chosen) ? chosen : firstFailure);
+function addOptions() {
+  byId("platform").append(new Option("All platforms", ""), ...platforms.map(({ name }) => new Option(visible(name), name)));
+  const codes = element("optgroup", { label: "Result code" });
+  for (const [value, [label]] of FILTERS) {
+    (value.startsWith("code:") ? codes : byId("result")).append(new Option(label, value));
+  }
+  byId("result").append(codes);
 }
 
-document.title = byId("title").textContent = title;
-byId("platforms").append(...platforms.map(card));
-platforms.forEach((platform, at) => byId("platform").add(new Option(platform.name, at)));
-for (const id of ["search", "state", "platform"]) byId(id).oninput = refresh;
-for (const button of byId("views").children) {
-  button.onclick = () => {
-    view = button.dataset.view;
-    refresh();
+function listen() {
+  for (const button of byId("views").children) button.onclick = () => address.push({ view: button.value });
+  for (const key of ["result", "platform"]) {
+    byId(key).onchange = () => address.push({ [key]: byId(key).value, ...NO_TEST });
+  }
+  // Back undoes a whole search, rather than a letter of it.
+  byId("search").oninput = () => {
+    const changes = { search: byId("search").value, ...NO_TEST };
+    if (address.state.search && changes.search) address.replace(changes);
+    else address.push(changes);
   };
+  byId("search").onkeydown = (event) => {
+    if (event.isComposing || (event.key !== "Enter" && event.key !== "ArrowDown")) return;
+    event.preventDefault();
+    focusList();
+  };
+  byId("clear").onclick = () => {
+    address.push({ search: "", result: "", platform: "" });
+    byId("search").focus();
+  };
+  document.onkeydown = (event) => {
+    if (event.target === byId("search") || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === "Escape" && !byId("details").hidden) closeDetails();
+    if (event.key === "/") {
+      event.preventDefault();
+      if (narrow.matches) address.push(NO_TEST);
+      byId("search").focus();
+      byId("search").select();
+    }
+  };
+  narrow.onchange = render;
 }
-byId("table").onkeydown = (event) => {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step) return;
-  event.preventDefault();
-  choose(table.move(chosen, step));
-};
-onresize = () => view === "timeline" && showTimeline();
-refresh();
+
+byId("details").hidden = true;
+byId("overview").open = !narrow.matches;
+showOverview(({ name }) => address.push({ platform: address.state.platform === name ? "" : name, ...NO_TEST }));
+addOptions();
+listen();
+render();
