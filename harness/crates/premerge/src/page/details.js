@@ -8,7 +8,11 @@ class Details {
     Object.assign(this, { row, platform, search });
     const hadFocus = this.view.contains(document.activeElement);
     const tabs = platforms.filter((other) => !isBuildStep(row) || outcomeOf(other, row) !== ABSENT);
-    const tabList = element("div", { role: "tablist", ariaLabel: "Platform" }, tabs.map((other) => this.tab(other)));
+    const tabList = element(
+      "div",
+      { role: "tablist", ariaLabel: "Platform" },
+      tabs.map((other) => this.tab(other)),
+    );
     tabList.onkeydown = (event) => this.pressOnTab(event, tabs);
     const ariaLabel = platform.name;
     const panel = element("div", { id: "panel", role: "tabpanel", tabIndex: 0, ariaLabel }, this.panel());
@@ -28,7 +32,7 @@ class Details {
 
   heading(name, canClose, link) {
     const close = canClose && element("button", { id: "close", onclick: this.onClose }, "Close");
-    return element("div", { className: "bar" }, element("h2", {}, name), span("actions", link, close));
+    return element("div", { className: "top" }, span("actions", link, close), element("h2", {}, name));
   }
 
   focus() {
@@ -68,15 +72,18 @@ class Details {
   }
 
   failure({ outcome, reason, cause, place, reproduce, step, log }) {
-    const failed = (step?.failed ?? []).map((command) => (command.check ? this.check(command.check, place) : this.command(command)));
+    const failed = (step?.failed ?? []).map((command) =>
+      command.check ? this.check(command.check, place) : this.command(command),
+    );
     const explanation = [failed, step?.output.trim() && this.output(step.output)].flat().filter(Boolean);
-    const hasCheck = step?.failed[0]?.check;
+    const [first] = step?.failed ?? [];
+    const startsWithCause = first && (first.check || /^.*\berror\b/.test(first.output));
     const isInLog = this.search.excerpt(log, names[this.row]) !== undefined;
     return element(
       "article",
       {},
       this.status(outcomes[outcome], reason ?? "Not compared with main."),
-      !hasCheck && cause && element("p", { className: "reason" }, this.search.highlight(cause)),
+      !startsWithCause && cause && element("p", { className: "reason" }, this.search.highlight(cause)),
       explanation,
       reproduce && this.copyable("Run it again", reproduce),
       step?.command && this.copyable(step.label, step.command),
@@ -88,7 +95,13 @@ class Details {
     const row = ([role, number, runs]) => {
       const text = runs.map(([run, differs]) => element(differs ? "em" : "span", {}, this.search.highlight(run)));
       const label = role === "context" ? "" : role;
-      return element("div", { className: role }, span("role", label), span("number", `${number ?? ""}`), element("code", {}, text));
+      return element(
+        "div",
+        { className: role },
+        span("role", label),
+        span("number", `${number ?? ""}`),
+        element("code", {}, text),
+      );
     };
     const where = line !== null && (place?.endsWith(`:${line}`) ? place : `line ${line}`);
     const variables = values.map(([name, value]) => `${name} = ${value}`).join(", ");
@@ -96,7 +109,14 @@ class Details {
       "div",
       { className: "check" },
       element("p", {}, element("code", {}, this.search.highlight(directive))),
-      element("p", {}, span("failed", visible(problem)), variables && `, with ${visible(variables)}`, " ", where && element("small", {}, visible(where))),
+      element(
+        "p",
+        {},
+        span("failed", visible(problem)),
+        variables && `, with ${visible(variables)}`,
+        " ",
+        where && element("small", {}, visible(where)),
+      ),
       lines.length > 0 && element("div", { className: "difference" }, lines.map(row)),
     );
   }
@@ -122,7 +142,12 @@ class Details {
     if (!log.trim()) return element("p", { className: "aside" }, "It printed nothing.");
     const wrap = element("input", { type: "checkbox", checked: this.wraps });
     wrap.onchange = () => this.view.classList.toggle("unwrapped", !(this.wraps = wrap.checked));
-    const summary = element("summary", {}, "Log", element("small", {}, counted(log.trimEnd().split("\n").length, "line")));
+    const summary = element(
+      "summary",
+      {},
+      "Log",
+      element("small", {}, counted(log.trimEnd().split("\n").length, "line")),
+    );
     const label = element("label", {}, wrap, " Wrap lines");
     const block = element("details", { className: "log", open }, summary, label, this.lines(log));
     // The next test's log starts as this one was left.
@@ -138,7 +163,11 @@ class Details {
       return /^# RUN: |possible intended match/.test(line) ? "landmark" : "";
     };
     const lines = text.trimEnd().split("\n");
-    return element("pre", {}, lines.map((line) => span(classOf(line), this.search.highlight(`${line}\n`))));
+    return element(
+      "pre",
+      {},
+      lines.map((line) => span(classOf(line), this.search.highlight(`${line}\n`))),
+    );
   }
 }
 

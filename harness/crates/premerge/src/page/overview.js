@@ -1,6 +1,10 @@
 // The top of the page: the outcome in a line, a card for each platform, and what is missing.
 
-const CODE_WORDS = new Map([["FAIL", "failed"], ["PASS", "passed"], ["FLAKYPASS", "passed on a retry"]]);
+const CODE_WORDS = new Map([
+  ["FAIL", "failed"],
+  ["PASS", "passed"],
+  ["FLAKYPASS", "passed on a retry"],
+]);
 const commits = new Set(platforms.map((platform) => platform.commit).filter(Boolean));
 const commitLabel = (commit) => commit && element("small", { title: commit }, commit.slice(0, 10));
 const statusOf = (platform) => (platform.is_green ? "passed" : platform.has_nothing_new ? "known" : "failed");
@@ -23,7 +27,10 @@ function headline() {
     incomplete && `${counted(incomplete, "platform")} incomplete`,
   ];
   const asides = [known && counted(known, "known failure"), unjudged && "not compared with main"];
-  return [span(status, parts.filter(Boolean).join(", ") || "Failed"), asides.filter(Boolean).map((aside) => span("aside", aside))];
+  return [
+    span(status, parts.filter(Boolean).join(", ") || "Failed"),
+    asides.filter(Boolean).map((aside) => [" ", span("aside", aside)]),
+  ];
 }
 
 // The words under which a card counts an outcome.

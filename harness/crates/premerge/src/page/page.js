@@ -56,7 +56,9 @@ function renderList({ view: givenView, search: query, result, platform: platform
   const isFiltered = search.terms.length > 0 || filter !== "" || only !== undefined;
   const wanted = [query.trim() && `the search “${query.trim()}”`, (filter || only) && "these filters"].filter(Boolean);
   byId("empty").hidden = rows.length > 0;
-  byId("empty").firstChild.textContent = isFiltered ? `No test matches ${wanted.join(" and ")}.` : "There are no results.";
+  byId("empty").firstChild.textContent = isFiltered
+    ? `No test matches ${wanted.join(" and ")}.`
+    : "There are no results.";
   byId("clear").hidden = !isFiltered;
   byId("table").hidden = !rows.length || view === "timeline";
   byId("timeline").hidden = !rows.length || view !== "timeline";
@@ -65,7 +67,8 @@ function renderList({ view: givenView, search: query, result, platform: platform
 
 function renderDetails({ test, on }) {
   const { view, rows, columns, search } = listing;
-  const startsWithFailure = view === "" && rows.length > 0 && outcomeOf(worstPlatform(columns, rows[0]), rows[0]).isFailure;
+  const startsWithFailure =
+    view === "" && rows.length > 0 && outcomeOf(worstPlatform(columns, rows[0]), rows[0]).isFailure;
   const firstFailure = startsWithFailure && !narrow.matches ? rows[0] : undefined;
   const row = test ? rowWithKey(test) : firstFailure;
   const wasOpen = !byId("details").hidden;
@@ -77,7 +80,11 @@ function renderDetails({ test, on }) {
     const hasTab = (platform) => platform && (!isBuildStep(row) || outcomeOf(platform, row) !== ABSENT);
     // Where the search found the test by a log, that log's platform is the one to see.
     const found = columns.filter((platform) => logsOf(platform, row).some((log) => search.excerpt(log, names[row])));
-    const candidates = [platformNamed(on), worstPlatform(found.length ? found : columns, row), worstPlatform(platforms, row)];
+    const candidates = [
+      platformNamed(on),
+      worstPlatform(found.length ? found : columns, row),
+      worstPlatform(platforms, row),
+    ];
     const platform = candidates.find(hasTab);
     details.show({ row, platform, search, canClose: details.canClose });
     list().choose(row, platform);
@@ -99,7 +106,10 @@ function render() {
 }
 
 function addOptions() {
-  byId("platform").append(new Option("All platforms", ""), ...platforms.map(({ name }) => new Option(visible(name), name)));
+  byId("platform").append(
+    new Option("All platforms", ""),
+    ...platforms.map(({ name }) => new Option(visible(name), name)),
+  );
   const codes = element("optgroup", { label: "Result code" });
   for (const [value, [label]] of FILTERS) {
     (value.startsWith("code:") ? codes : byId("result")).append(new Option(label, value));

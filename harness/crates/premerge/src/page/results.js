@@ -49,20 +49,25 @@ function failsOnlySomewhere(row, outcome) {
 const hasAdvice = outcomes.some((outcome) => outcome.verdict);
 
 // By its value in the address, each filter's label and whether it takes a row for one of its outcomes.
-const FILTERS = new Map([
-  ["", ["Any result", () => true]],
-  ["failed", ["Failed", (_, outcome) => outcome.isFailure]],
-  hasAdvice && ["new", ["New failures", (_, outcome) => outcome.verdict === "new"]],
-  hasAdvice && ["known", ["Known failures", (_, outcome) => outcome.kind === "known"]],
-  platforms.length > 1 && ["differs", ["Differs between platforms", failsOnlySomewhere]],
-  buildSteps > 0 && ["build", ["Build errors", isBuildStep]],
-  ["passed", ["Passed", (_, outcome) => outcome.kind === "passed" || outcome.kind === "retried"]],
-  ["skipped", ["Skipped", (_, outcome) => outcome.kind === "skipped"]],
-  ...outcomes
-    .filter((outcome) => outcome !== ABSENT)
-    .sort((a, b) => b.rank - a.rank)
-    .map(({ code }) => [`code:${code}`, [visible(code), (row, outcome) => outcome.code === code && !isBuildStep(row)]]),
-].filter(Boolean));
+const FILTERS = new Map(
+  [
+    ["", ["Any result", () => true]],
+    ["failed", ["Failed", (_, outcome) => outcome.isFailure]],
+    hasAdvice && ["new", ["New failures", (_, outcome) => outcome.verdict === "new"]],
+    hasAdvice && ["known", ["Known failures", (_, outcome) => outcome.kind === "known"]],
+    platforms.length > 1 && ["differs", ["Differs between platforms", failsOnlySomewhere]],
+    buildSteps > 0 && ["build", ["Build errors", isBuildStep]],
+    ["passed", ["Passed", (_, outcome) => outcome.kind === "passed" || outcome.kind === "retried"]],
+    ["skipped", ["Skipped", (_, outcome) => outcome.kind === "skipped"]],
+    ...outcomes
+      .filter((outcome) => outcome !== ABSENT)
+      .sort((a, b) => b.rank - a.rank)
+      .map(({ code }) => [
+        `code:${code}`,
+        [visible(code), (row, outcome) => outcome.code === code && !isBuildStep(row)],
+      ]),
+  ].filter(Boolean),
+);
 
 // A predicate on rows.
 function passesFilter(filter, among) {
@@ -77,7 +82,9 @@ function endingOf({ command, status }) {
   const program = command.split(" ")[0].split(/[/\\]/).at(-1).replace(/['"]/g, "");
   if (status >= 0) return `${program} exited with status ${status}`;
   // Below the signals are Windows's exceptions.
-  return status >= -64 ? `${program} was ended by signal ${-status}` : `${program} ended with 0x${(status >>> 0).toString(16)}`;
+  return status >= -64
+    ? `${program} was ended by signal ${-status}`
+    : `${program} ended with 0x${(status >>> 0).toString(16)}`;
 }
 
 // The best that one line can say of a failure.

@@ -32,7 +32,9 @@ class Table {
     if (!this.tops || isStacked !== this.isStacked) {
       this.isStacked = isStacked;
       this.view.classList.toggle("stacked", isStacked);
-      const headings = this.columns.map(({ name }) => element("span", { className: "cell", title: name }, visible(name)));
+      const headings = this.columns.map(({ name }) =>
+        element("span", { className: "cell", title: name }, visible(name)),
+      );
       byId("heading").replaceChildren(span("subject", "Test"), ...headings);
       this.tops = [0];
       for (const row of this.rows) this.tops.push(this.tops.at(-1) + this.heightOf(row));

@@ -55,7 +55,10 @@ class Search {
 
   // The part of a line of `log` that shows a term which `name` lacks, if there is one.
   excerpt(log, name) {
-    const at = this.terms.filter((term) => !term.test(name)).map((term) => log.search(term)).find((at) => at >= 0);
+    const at = this.terms
+      .filter((term) => !term.test(name))
+      .map((term) => log.search(term))
+      .find((at) => at >= 0);
     if (at === undefined) return undefined;
     const lineStart = log.lastIndexOf("\n", at) + 1;
     const start = Math.max(lineStart, at - 12);

@@ -12,15 +12,16 @@ class Timeline {
   // The handlers are as for `Table`, and get the platform too.
   constructor(handlers) {
     Object.assign(this, { handlers, charts: [], view: byId("timeline") });
-    const paint = () => this.charts.forEach((chart) => chart.paint());
-    new ResizeObserver(paint).observe(this.view);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
+    new ResizeObserver(() => this.paint((chart) => chart.width !== chart.canvas.clientWidth)).observe(this.view);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint());
   }
 
   show({ rows, columns }) {
     const timed = columns.filter((platform) => platform.lanes.length);
     const untimed = columns.filter((platform) => !platform.lanes.length).map(({ name }) => visible(name));
-    const shared = { ...this.handlers, shown: new Set(rows), end: Math.max(1, ...timed.map(Chart.endOf)) };
+    const isShown = new Uint8Array(names.length);
+    for (const row of rows) isShown[row] = 1;
+    const shared = { ...this.handlers, isShown, end: Math.max(1, ...timed.map(Chart.endOf)) };
     this.charts = timed.map((platform) => new Chart(platform, shared));
     const legend = Timeline.LEGEND.map(([kind, label]) => element("li", {}, span(`swatch ${kind}`), label));
     const missing = `No timeline for ${untimed.join(", ")}: only rlit's own result files say when each test ran.`;
@@ -30,7 +31,11 @@ class Timeline {
       untimed.length > 0 && element("p", { className: "aside" }, missing),
     ];
     this.view.replaceChildren(element("div", {}, parts));
-    this.charts.forEach((chart) => chart.paint());
+    this.paint();
+  }
+
+  paint(isStale = () => true) {
+    this.charts.filter(isStale).forEach((chart) => chart.paint());
   }
 
   choose(row, platform) {
@@ -58,7 +63,8 @@ class Chart {
 
   constructor(platform, shared) {
     Object.assign(this, shared, { platform });
-    this.lanes = platform.lanes.map((lane) => lane.tests.filter(([row]) => this.shown.has(row)));
+    // The bars that can be chosen.
+    this.lanes = platform.lanes.map((lane) => lane.tests.filter((bar) => this.isShown[bar[0]]));
     this.laneHeight = Math.max(4, Math.min(22, Math.floor(240 / this.lanes.length)));
     const ariaLabel = `Timeline of ${platform.name}. ${Chart.HINT}`;
     this.canvas = element("canvas", { tabIndex: 0, role: "application", ariaLabel });
@@ -86,19 +92,23 @@ class Chart {
   paint() {
     const [width, height] = [this.canvas.clientWidth, Chart.TOP + this.laneHeight * this.lanes.length];
     if (!width) return;
+    this.width = width;
     this.scale = (width - Chart.LEFT - 4) / this.end;
     this.canvas.style.height = `${height}px`;
     [this.canvas.width, this.canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
     const pen = this.canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     this.paintAxes(pen, width, height);
-    // Failures go last, so that a short one is not painted over.
-    pen.fillStyle = this.colourOf("faded");
-    this.platform.lanes.forEach((lane, at) => this.paintBars(pen, at, lane.tests, (row) => !this.shown.has(row)));
-    for (const kind of KINDS.slice(1)) {
-      pen.fillStyle = this.colourOf(kind);
-      this.lanes.forEach((bars, at) => this.paintBars(pen, at, bars, (row) => outcomeOf(this.platform, row).kind === kind));
-    }
+    // By rank, with the faded bars at 0. Failures go last, so that a short one is not painted over.
+    const colours = ["faded", ...KINDS.slice(1)].map((kind) => this.colourOf(kind));
+    this.platform.lanes.forEach((lane, at) => {
+      const [top, gap] = [Chart.TOP + at * this.laneHeight + 1, this.laneHeight > 6 ? 3 : 1];
+      this.stretchesOf(lane).forEach((stretches, rank) => {
+        pen.fillStyle = colours[rank];
+        for (const { left, right } of stretches)
+          pen.fillRect(Chart.LEFT + left, top, right - left, this.laneHeight - gap);
+      });
+    });
     this.showChoice();
   }
 
@@ -129,19 +139,21 @@ class Chart {
     });
   }
 
-  paintBars(pen, lane, bars, isWanted) {
-    const [top, height] = [Chart.TOP + lane * this.laneHeight + 1, this.laneHeight - (this.laneHeight > 6 ? 3 : 1)];
-    let painted = -1;
-    for (const [row, start] of bars) {
-      if (!isWanted(row)) continue;
+  // The pixels that a lane's bars cover, by rank. Bars that touch are one stretch.
+  stretchesOf(lane) {
+    const byRank = KINDS.map(() => []);
+    for (const [row, start] of lane.tests) {
+      const { rank, isFailure } = outcomeOf(this.platform, row);
       const left = Math.floor(start * this.scale);
       const length = Math.floor((start + this.platform.times[row]) * this.scale) - left;
       // A gap shows where a bar ends, if the bar can spare it.
-      const width = length > 3 ? length - 1 : Math.max(length, outcomeOf(this.platform, row).isFailure ? 3 : 1);
-      if (left + width <= painted) continue;
-      painted = left + width;
-      pen.fillRect(Chart.LEFT + left, top, width, height);
+      const right = left + (length > 3 ? length - 1 : Math.max(length, isFailure ? 3 : 1));
+      const stretches = byRank[this.isShown[row] ? rank : 0];
+      const last = stretches.at(-1);
+      if (last?.right >= left) last.right = Math.max(last.right, right);
+      else stretches.push({ left, right });
     }
+    return byRank;
   }
 
   // How long before or after `time` a bar is.

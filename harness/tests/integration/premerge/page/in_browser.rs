@@ -248,7 +248,7 @@ fn the_keyboard_alone_reaches_the_tests_their_tabs_and_the_timeline() {
     browser
         .assert("const [a, b] = all('.cursor'); Math.abs(2 * a.offsetWidth - b.offsetWidth) < 3");
     browser.press("ArrowDown");
-    assert_eq!(browser.text(".caption"), "s :: marked: XFAIL, 1.0 s\ns :: marked: XPASS, 2.0 s");
+    assert_eq!(browser.text(".caption:not(:empty)"), "s :: marked: XFAIL, 1.0 s\ns :: marked: XPASS, 2.0 s");
     browser.press("Tab End");
     assert_eq!(chosen(browser), "s :: vague\nWindows UNRESOLVED");
     browser.press("Enter Escape");
