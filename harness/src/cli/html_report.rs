@@ -51,10 +51,17 @@ pub fn run(args: Vec<String>) -> Result<u8> {
 /// Removes the file that the page replaces, unless that is an input or other results.
 fn make_way(file: &OutputFile, input: &InputFlags) -> Result<()> {
     let (old, name) = (file.start(), file.0.display());
-    if page::is_page(&old) || !file.0.is_file() {
+    if !file.0.is_file() {
+        return Ok(());
+    }
+    let is_page = page::is_page(&old);
+    // A page is an input only if it is named, and not by lying in an input folder.
+    let is_in_folder = paths::real(&file.0).parent().is_some_and(|folder| input.includes(folder));
+    let is_input = input.includes(&file.0) && !(is_page && is_in_folder);
+    ensure!(!is_input, "{name} is an input; write the page to another file");
+    if is_page {
         return Ok(file.clear()?);
     }
-    ensure!(!input.includes(&file.0), "{name} is an input; write the page to another file");
     // Such as a hard link to an input, or the first match of `-o *.xml`.
     ensure!(!formats::is_report(&old), "{name} holds test results; write the page to another file");
     file.check_writable()?;

@@ -165,6 +165,8 @@ impl Platform {
 
     /// Whether the results are whole, and the history explains every failure.
     pub fn has_nothing_new(&self) -> bool {
-        self.problems.is_empty() && self.stopped.iter().all(|test| test.is_intended) && !self.failures().any(|(_, failure)| failure.is_new())
+        self.problems.is_empty()
+            && self.stopped.iter().all(|test| test.is_intended)
+            && !self.failures().any(|(_, failure)| failure.is_new())
     }
 }

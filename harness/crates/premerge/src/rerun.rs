@@ -46,7 +46,8 @@ impl FailedTests {
         let error = |cause| NotRerunnable { path: path.to_owned(), cause };
         let file = File::open(path).map_err(|cause| error(text::cause(&cause)))?;
         let mut report = formats::read::<Attempt>(file);
-        let header = report.header.ok_or_else(|| error("rlit --results did not write it".into()))?;
+        let header =
+            report.header.ok_or_else(|| error("rlit --results did not write it".into()))?;
         report.tests.retain(|test| test.arguments.is_some());
         Ok(Self { header, tests: report.tests })
     }
@@ -65,7 +66,8 @@ impl FailedTests {
     pub fn arguments(&self) -> Vec<String> {
         let Header { flags, platform, .. } = &self.header;
         let selections = self.tests.iter().filter_map(|test| test.arguments.as_ref());
-        let selections: IndexSet<&String> = selections.flat_map(|all| &all[flags.len()..]).collect();
+        let selections: IndexSet<&String> =
+            selections.flat_map(|all| &all[flags.len()..]).collect();
         let as_argument = |word: &String| match word {
             path if path.starts_with(['-', '@']) && !path.starts_with("--triple=") => {
                 format!("./{path}")
@@ -73,6 +75,11 @@ impl FailedTests {
             other => other.clone(),
         };
         let platform = platform.iter().map(|name| format!("--platform={name}"));
-        flags.iter().cloned().chain(platform).chain(selections.into_iter().map(as_argument)).collect()
+        flags
+            .iter()
+            .cloned()
+            .chain(platform)
+            .chain(selections.into_iter().map(as_argument))
+            .collect()
     }
 }

@@ -60,7 +60,7 @@ fn a_failed_check_has_its_differing_words_marked() {
     let project = suite_with_a_mismatch();
     project.run("s --glance --results r").exits(1);
     project.run("report r -o page.html").exits(0);
-    let lines = &first_failure(&project)["step"]["failed"][0]["check"]["lines"];
+    let lines = &first_failure(&project)["step"]["culprit"]["check"]["lines"];
     let runs = |word| json!([["%sum = add ", false], [word, true], [" %a, %b", false]]);
     assert_eq!(lines[1], json!(["expected", null, runs("i64")]));
     assert_eq!(lines[2], json!(["actual", 2, runs("i32")]));
@@ -68,7 +68,7 @@ fn a_failed_check_has_its_differing_words_marked() {
     let damaged = project.read("r").replace(r#""actual""#, r#"{"unwanted":{"start":90,"end":3}}"#);
     project.write("r", damaged);
     project.run("report r -o page.html").exits(0);
-    assert_eq!(first_failure(&project)["step"]["failed"][0]["check"]["lines"][2][0], "unwanted");
+    assert_eq!(first_failure(&project)["step"]["culprit"]["check"]["lines"][2][0], "unwanted");
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_failure_in_lits_text_starts_with_what_its_command_printed() {
     project.run("report r.json -o page.html").exits(0);
     let step = &first_failure(&project)["step"];
     assert_eq!(step["label"], "RUN: at line 1");
-    assert!(step["failed"][0]["output"].as_str().unwrap().contains("CHECK-NEXT: expected string"));
+    assert!(step["culprit"]["output"].as_str().unwrap().contains("CHECK-NEXT: expected string"));
 }
 
 #[test]
@@ -108,6 +108,7 @@ fn the_page_replaces_no_input_however_that_is_named() {
     refuses("in/log -o in/r", "holds test results");
     std::fs::hard_link(project.path("in/log"), project.path("twin")).unwrap();
     project.run("report in -o twin").exits(0);
+    refuses("in twin -o twin", "is an input");
     for (name, contents) in inputs {
         assert_eq!(project.read(name), contents);
     }

@@ -62,7 +62,8 @@ pub fn drafts(platforms: &[Platform], style: &Style, limit: usize) -> Vec<Draft>
         }
     };
     if style.is_combined {
-        let (body, is_green) = (combined(platforms, style, limit), !platforms.iter().any(is_needed));
+        let (body, is_green) =
+            (combined(platforms, style, limit), !platforms.iter().any(is_needed));
         return vec![Draft { name: COMBINED_NAME.to_owned(), body, is_green }];
     }
     let draft = |platform: &Platform| Draft {
@@ -105,7 +106,8 @@ fn combined(platforms: &[Platform], style: &Style, limit: usize) -> String {
     let head = format!("{}\n# Test Results\n\n{}", marker(COMBINED_NAME), table::totals(platforms));
     let tests = table::Tests::of(platforms, style.only_new);
     let footer = footer(platforms, style);
-    let failures: Vec<Failures<'_>> = platforms.iter().map(|platform| Failures::of(platform, style.only_new)).collect();
+    let failures: Vec<Failures<'_>> =
+        platforms.iter().map(|platform| Failures::of(platform, style.only_new)).collect();
     let remarks: Vec<String> = platforms
         .iter()
         .map(|platform| remarks(platform, MAX_PROBLEMS.div_ceil(platforms.len())))

@@ -14,7 +14,11 @@ pub fn render(platform: &Platform, most: usize, level: &str) -> String {
     }
     let mut body = format!("\n{level} Tests That Stopped Running\n");
     for (is_intended, mark, why) in [
-        (false, "x", "The change edits neither the test nor its config, so look for a lost feature"),
+        (
+            false,
+            "x",
+            "The change edits neither the test nor its config, so look for a lost feature",
+        ),
         (true, "information_source", "The change edits the test or its config"),
     ] {
         let tests = platform.stopped.iter().filter(|test| test.is_intended == is_intended);

@@ -88,9 +88,11 @@ pub fn verdicts(platform: &Platform) -> Option<String> {
         .collect::<Option<_>>()?;
     let count = |verdict| all.iter().filter(|&&other| other == verdict).count();
     let mut parts = vec![format!("**{} new**", count(Verdict::New))];
-    for (verdict, label) in
-        [(Verdict::AlreadyFailing, "already failing"), (Verdict::Flaky, "flaky"), (Verdict::Quarantined, "quarantined")]
-    {
+    for (verdict, label) in [
+        (Verdict::AlreadyFailing, "already failing"),
+        (Verdict::Flaky, "flaky"),
+        (Verdict::Quarantined, "quarantined"),
+    ] {
         parts.extend((count(verdict) > 0).then(|| format!("{} {label}", count(verdict))));
     }
     (!all.is_empty()).then(|| parts.join(", "))

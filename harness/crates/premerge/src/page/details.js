@@ -71,19 +71,23 @@ class Details {
     return element("p", { className: "status" }, badge, time, span("aside", visible(remark)));
   }
 
-  failure({ outcome, reason, cause, place, reproduce, step, log }) {
-    const failed = (step?.failed ?? []).map((command) =>
-      command.check ? this.check(command.check, place) : this.command(command),
-    );
-    const explanation = [failed, step?.output.trim() && this.output(step.output)].flat().filter(Boolean);
-    const [first] = step?.failed ?? [];
-    const startsWithCause = first && (first.check || /^.*\berror\b/.test(first.output));
+  failure(failure) {
+    const { outcome, reason, place, reproduce, step, log } = failure;
+    const [culprit, cause] = [step?.culprit, causeOf(failure)];
+    const explanation = [
+      culprit && (culprit.check ? this.check(culprit.check, place) : this.command(culprit)),
+      step?.output.trim() && this.output(step.output),
+    ].filter(Boolean);
+    const startsWithCause =
+      culprit && (culprit.check || cause === endingOf(culprit) || /^.*\berror\b/.test(culprit.output));
     const isInLog = this.search.excerpt(log, names[this.row]) !== undefined;
     return element(
       "article",
       {},
       this.status(outcomes[outcome], reason ?? "Not compared with main."),
-      !startsWithCause && cause && element("p", { className: "reason" }, this.search.highlight(cause)),
+      !startsWithCause &&
+        cause &&
+        element("p", { className: "reason" }, this.search.highlight(cause.slice(0, MAX_LINE))),
       explanation,
       reproduce && this.copyable("Run it again", reproduce),
       step?.command && this.copyable(step.label, step.command),
@@ -155,9 +159,11 @@ class Details {
     return block;
   }
 
-  // Errors stand out, and lit's frame around the output stands back.
+  // Errors and the changes of a diff stand out, and lit's frame around the output stands back.
   lines(text) {
+    const isDiff = /^--- .*\n\+\+\+ /.test(text);
     const classOf = (line) => {
+      if (isDiff) return { "-": "failed", "+": "passed", "@": "aside" }[line[0]] ?? "";
       if (/^# (executed command|\.-|`-)/.test(line)) return "aside";
       if (/\berror\b|Assertion|^FAILED|panicked/.test(line)) return "failed";
       return /^# RUN: |possible intended match/.test(line) ? "landmark" : "";

@@ -1,6 +1,6 @@
 //! The RUN line that failed, cut down to what the page shows first.
 
-use results::{CommandResult, FailedCheck, InputLine, LineRole, TestResult};
+use results::{CommandResult, FailedCheck, InputLine, LineRole, TestResult, TimeLimit};
 use serde_json::{Value, json};
 
 use crate::excerpt::prefix;
@@ -23,8 +23,8 @@ pub struct FailedStep {
     label: String,
     /// After substitutions.
     command: String,
-    /// The first and the last command of its last pipeline that failed.
-    failed: Vec<FailedCommand>,
+    /// The command of its last pipeline that is to blame.
+    culprit: Option<FailedCommand>,
     /// The start of the text that belongs to no one command.
     output: String,
 }
@@ -34,6 +34,7 @@ pub struct FailedStep {
 struct FailedCommand {
     command: String,
     status: i32,
+    timed_out: bool,
     /// The start of what it printed.
     output: String,
     check: Option<FailedCheck>,
@@ -47,32 +48,32 @@ impl FailedStep {
         let step = transcript.failing_step().filter(|_| has_failed)?;
         // Text does not tell where a pipeline starts.
         let start = if transcript.was_parsed { 0 } else { step.last_pipeline_start() };
-        let mut failed = step.commands[start..].iter().filter(|command| command.status != 0);
-        let failed = [failed.next(), failed.next_back()];
+        let failed = step.commands[start..].iter().filter(|command| command.status != 0);
+        // A check is to blame only if all that feeds it has worked.
+        let culprit = failed.min_by_key(|command| command.failed_check.is_some());
         Some(Self {
             label: start_of(&step.label, MAX_LINE),
             command: start_of(step.command.as_deref().unwrap_or_default(), MAX_TEXT),
-            failed: failed.into_iter().flatten().map(FailedCommand::new).collect(),
+            culprit: culprit.map(FailedCommand::new),
             output: start_of(&step.output, MAX_TEXT),
         })
     }
 
     /// For the page, with at most `limit` bytes of each command and each output.
     pub(super) fn json(&self, limit: usize, mark_differences: MarkDifferences) -> Value {
-        let describe = |(at, failed): (usize, &FailedCommand)| match &failed.check {
-            // What a check makes of the output of a command that has failed is beside the point.
-            Some(_) if at > 0 && self.failed[0].check.is_none() => None,
-            Some(check) => Some(json!({ "check": check_json(check, mark_differences) })),
-            None => Some(json!({
+        let describe = |failed: &FailedCommand| match &failed.check {
+            Some(check) => json!({ "check": check_json(check, mark_differences) }),
+            None => json!({
                 "command": start_of(&failed.command, limit),
                 "status": failed.status,
+                "timed_out": failed.timed_out,
                 "output": start_of(&failed.output, limit),
-            })),
+            }),
         };
         json!({
             "label": self.label,
             "command": start_of(&self.command, limit),
-            "failed": Vec::from_iter(self.failed.iter().enumerate().filter_map(describe)),
+            "culprit": self.culprit.as_ref().map(describe),
             "output": start_of(&self.output, limit),
         })
     }
@@ -86,6 +87,7 @@ impl FailedCommand {
         Self {
             command: start_of(&command.command, MAX_TEXT),
             status: command.status,
+            timed_out: command.time_limit == TimeLimit::Reached,
             output: start_of(output, MAX_TEXT),
             check: command.failed_check.as_deref().map(shortened_check),
         }
@@ -159,27 +161,27 @@ mod tests {
         Transcript { status, steps: vec![step], ..Transcript::default() }
     }
 
-    fn failed_commands(output: impl Into<Output>) -> Option<Vec<String>> {
-        let step = FailedStep::of(&TestResult::new(TestCode::Fail, output))?;
-        Some(step.failed.into_iter().map(|failed| failed.command).collect())
+    fn culprit(output: impl Into<Output>) -> String {
+        FailedStep::of(&TestResult::new(TestCode::Fail, output)).unwrap().culprit.unwrap().command
     }
 
     #[test]
-    fn the_failed_commands_are_those_of_the_last_pipeline() {
+    fn the_first_failure_of_the_last_pipeline_is_to_blame() {
         let commands = [("a", 1, false), ("b", -6, false), ("c", 0, true), ("d", 2, true)];
         let commands = commands.map(|(name, status, is_piped)| command(name, status, is_piped));
-        assert_eq!(failed_commands(transcript(2, commands.to_vec())).unwrap(), ["b", "d"]);
+        assert_eq!(culprit(transcript(2, commands.to_vec())), "b");
     }
 
     #[test]
     fn in_lits_text_a_command_before_one_that_passed_is_found() {
         let text = transcript(1, vec![command("a", 1, false), command("b", 0, true)]).to_string();
-        assert_eq!(failed_commands(Output::parse(&text)).unwrap(), ["a"]);
+        assert_eq!(culprit(Output::parse(&text)), "a");
     }
 
     #[test]
     fn a_script_that_passed_has_no_failed_step() {
-        assert_eq!(failed_commands(transcript(0, vec![command("a", 0, false)])), None);
+        let passed = transcript(0, vec![command("a", 0, false)]);
+        assert!(FailedStep::of(&TestResult::new(TestCode::Xpass, passed)).is_none());
     }
 
     proptest! {

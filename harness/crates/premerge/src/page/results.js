@@ -78,23 +78,26 @@ function passesFilter(filter, among) {
 const logsOf = (platform, row) => failuresOf(platform, row).map((failure) => failure.log);
 
 // Such as "clang exited with status 1".
-function endingOf({ command, status }) {
+function endingOf({ command, status, timed_out: timedOut }) {
   const program = command.split(" ")[0].split(/[/\\]/).at(-1).replace(/['"]/g, "");
+  if (timedOut) return `${program} reached the time limit`;
+  if (program === "not" || program === "!") return `A command did not end as '${program}' requires`;
   if (status >= 0) return `${program} exited with status ${status}`;
   // Below the signals are Windows's exceptions.
-  return status >= -64
-    ? `${program} was ended by signal ${-status}`
-    : `${program} ended with 0x${(status >>> 0).toString(16)}`;
+  if (status < -64) return `${program} ended with 0x${(status >>> 0).toString(16)}`;
+  return `${program} was ended by signal ${-status}`;
 }
 
 // The best that one line can say of a failure.
 function causeOf({ outcome, cause, step, log }) {
-  const [failed] = step?.failed ?? [];
-  if (failed?.check) return `${failed.check.directive} (${failed.check.problem})`;
-  const isTelling = (line) => line.trim() && line !== outcomes[outcome].code && !line.startsWith("Exit Code: ");
-  if (outcomes[outcome].code === "XPASS") return "It passed, but is expected to fail.";
-  if (outcomes[outcome].code === "TIMEOUT") return step?.command ?? "It did not end in time.";
-  return cause ?? (failed ? endingOf(failed) : (log.split("\n", 9).find(isTelling) ?? ""));
+  const [{ code }, culprit] = [outcomes[outcome], step?.culprit];
+  if (culprit?.check) return `${culprit.check.directive} (${culprit.check.problem})`;
+  // FileCheck says this of any crash before it.
+  if (culprit && (culprit.timed_out || !cause || cause.endsWith("' is empty."))) return endingOf(culprit);
+  if (code === "XPASS") return "It passed, but is expected to fail";
+  if (code === "TIMEOUT") return "It reached the time limit";
+  const isTelling = (line) => line.trim() && line !== code && !line.startsWith("Exit Code: ");
+  return cause ?? log.split("\n", 9).find(isTelling) ?? "";
 }
 
 // Build errors, then new failures, then known ones; or else the slowest first.

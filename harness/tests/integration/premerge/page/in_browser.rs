@@ -129,7 +129,7 @@ fn the_address_holds_the_view_and_back_restores_it() {
     browser.click("#search");
     browser.type_text("NEEDLE hay");
     assert_eq!(browser.value(controls), "NEEDLE hay,,,Tests,2 of 6 tests");
-    assert_eq!(browser.text("#details mark"), "needle\nhay");
+    assert_eq!(browser.text(".log mark"), "needle\nhay");
     browser.click(".card[value=Windows]");
     browser.click("#views [value=slowest]");
     browser.click("#rows .row:nth-child(2)");
@@ -248,7 +248,10 @@ fn the_keyboard_alone_reaches_the_tests_their_tabs_and_the_timeline() {
     browser
         .assert("const [a, b] = all('.cursor'); Math.abs(2 * a.offsetWidth - b.offsetWidth) < 3");
     browser.press("ArrowDown");
-    assert_eq!(browser.text(".caption:not(:empty)"), "s :: marked: XFAIL, 1.0 s\ns :: marked: XPASS, 2.0 s");
+    assert_eq!(
+        browser.text(".caption:not(:empty)"),
+        "s :: marked: XFAIL, 1.0 s\ns :: marked: XPASS, 2.0 s"
+    );
     browser.press("Tab End");
     assert_eq!(chosen(browser), "s :: vague\nWindows UNRESOLVED");
     browser.press("Enter Escape");
