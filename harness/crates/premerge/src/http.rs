@@ -44,6 +44,7 @@ impl Token {
 pub(crate) struct Client {
     agent: ureq::Agent,
     token: Option<Token>,
+    headers: &'static [(&'static str, &'static str)],
 }
 
 pub(crate) struct Answer {
@@ -88,7 +89,12 @@ impl Client {
         if url.starts_with("https:") {
             config = with_tls(config)?;
         }
-        Ok(Self { agent: config.build().into(), token })
+        Ok(Self { agent: config.build().into(), token, headers: &[("accept", "application/json")] })
+    }
+
+    /// Every request has these, in place of the usual `accept`.
+    pub fn with_headers(self, headers: &'static [(&'static str, &'static str)]) -> Self {
+        Self { headers, ..self }
     }
 
     pub fn send(&self, method: &str, url: &str, json: Option<&str>) -> Result<Answer, HttpError> {
@@ -97,8 +103,10 @@ impl Client {
             request: label.clone(),
             cause: self.redacted(&cause.to_string()),
         };
-        let mut request =
-            Request::builder().method(method).uri(url).header("accept", "application/json");
+        let mut request = Request::builder().method(method).uri(url);
+        for (name, value) in self.headers {
+            request = request.header(*name, *value);
+        }
         if let Some(Token(token)) = &self.token {
             request = request.header("authorization", format!("Bearer {token}"));
         }

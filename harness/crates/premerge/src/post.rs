@@ -9,10 +9,10 @@ use system::os::variable;
 use system::text;
 
 use crate::comment::Draft;
-use crate::github::{Comment, GitHub, GitHubError};
+use crate::github::{Author, Comment, GitHub, GitHubError};
+use crate::platform::Platform;
 
-/// A stranger's artifact can name any number of platforms. This also keeps under GitHub's 80 writes
-/// a minute.
+/// A stranger's artifact can name any number of platforms.
 pub const MAX_COMMENTS: usize = 30;
 /// Starts a comment's second line, which names its commit and its run.
 const STAMP: &str = "<!--rlit 1 ";
@@ -30,6 +30,8 @@ pub enum PostError {
     NoPullRequest,
     #[error("{0} is the head of several pull requests; give --pr")]
     SeveralPullRequests(String),
+    #[error("the results of {platform} are of {tested}, which is neither {head} nor a merge of it")]
+    OtherCommit { platform: String, tested: String, head: String },
     #[error(transparent)]
     GitHub(#[from] GitHubError),
 }
@@ -58,6 +60,13 @@ pub struct Poster<'a> {
     /// The login that the token writes as. GitHub is asked if it is not given.
     pub author: Option<String>,
     pub dry_run: bool,
+}
+
+/// A pull request, and the comments on it that the token has written.
+struct Thread {
+    number: u64,
+    author: Author,
+    comments: Vec<Comment>,
 }
 
 impl FromStr for RunId {
@@ -108,6 +117,24 @@ impl Origin {
             run: run_id(run["id"].as_u64(), run["run_attempt"].as_u64()),
         })
     }
+
+    /// Refuses results that name a commit other than the head, or a merge of the head.
+    pub fn check(&self, platforms: &[Platform]) -> Result<(), PostError> {
+        let Some(head) = self.head.as_ref().filter(|head| is_commit_id(head)) else {
+            return Ok(());
+        };
+        for Platform { name, commit, parents, .. } in platforms {
+            let is_merge = parents.len() > 1 && parents.contains(head);
+            if let Some(tested) = commit.clone().filter(|tested| tested != head && !is_merge) {
+                return Err(PostError::OtherCommit {
+                    platform: name.clone(),
+                    tested,
+                    head: head.clone(),
+                });
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Poster<'_> {
@@ -134,19 +161,26 @@ impl Poster<'_> {
             [only] => only.number,
             _ => return Err(PostError::SeveralPullRequests(head.clone())),
         };
-        let author = self.author.clone().map_or_else(|| self.github.own_login(), Ok)?;
+        let author = match &self.author {
+            Some(login) => Author::Login(login.clone()),
+            None => self.github.own_author()?,
+        };
         let mut comments = self.github.comments(number)?;
-        comments.retain(|comment| {
-            comment.user.as_ref().is_some_and(|user| user.login.eq_ignore_ascii_case(&author))
-        });
+        // Another tool, such as LLVM's advisor, may write the same marker.
+        let is_known = matches!(author, Author::Login(_));
+        comments.retain(|comment| author.wrote(comment) && (is_known || stamp(comment).is_some()));
+        let thread = Thread { number, author, comments };
         let run = origin.run.map(|run| format!(" run={run}")).unwrap_or_default();
         // One platform's failure to post must not cost the others their comment.
         let mut outcome = Ok(());
         for draft in drafts {
             let body = draft.body.replacen('\n', &format!("\n{STAMP}commit={head}{run}-->\n"), 1);
-            match self.put(number, &comments, &body, draft.is_green, origin.run) {
+            match self.put(&thread, &body, draft.is_needed(), origin.run) {
                 Ok(done) => say(&format!("{}: {done}", draft.name)),
-                Err(error) => outcome = outcome.and(Err(error.into())),
+                Err(error) => {
+                    say(&format!("{}: not posted", draft.name));
+                    outcome = outcome.and(Err(error.into()));
+                }
             }
         }
         outcome
@@ -155,38 +189,42 @@ impl Poster<'_> {
     /// Creates or updates the comment with `body`'s marker, and says which.
     fn put(
         &self,
-        number: u64,
-        comments: &[Comment],
+        thread: &Thread,
         body: &str,
-        is_green: bool,
+        is_needed: bool,
         run: Option<RunId>,
     ) -> Result<&'static str, GitHubError> {
-        let bodies =
-            comments.iter().filter_map(|comment| Some((comment.id, comment.body.as_deref()?)));
         // There are two if two jobs made the first at once.
-        let own: Vec<(u64, &str)> =
-            bodies.filter(|(_, old)| old.lines().next() == body.lines().next()).collect();
-        Ok(if own.is_empty() && is_green {
+        let has_marker = |comment: &&Comment| line(comment, 0) == body.lines().next();
+        let own: Vec<&Comment> = thread.comments.iter().filter(has_marker).collect();
+        Ok(if own.is_empty() && !is_needed {
             "no comment is needed"
         } else if own.is_empty() && self.dry_run {
             "would create a comment"
         } else if own.is_empty() {
-            self.github.create_comment(number, body)?;
+            self.github.create_comment(thread.number, &thread.author, body)?;
             "created a comment"
-        } else if run.is_some() && own.iter().any(|(_, old)| run_of(old) > run) {
+        } else if run.is_some() && own.iter().any(|old| run_of(old) > run) {
             "a newer run has written the comment"
-        } else if own.iter().all(|(_, old)| old.trim_end() == body.trim_end()) {
+        } else if own.iter().all(|old| old.says(body)) {
             "the comment is up to date"
         } else if self.dry_run {
             "would update the comment"
         } else {
-            own.iter().try_for_each(|(id, _)| self.github.update_comment(*id, body))?;
+            own.iter().try_for_each(|old| self.github.update_comment(old.id, body))?;
             "updated the comment"
         })
     }
 }
 
-fn run_of(body: &str) -> Option<RunId> {
-    let stamp = body.lines().nth(1)?.strip_prefix(STAMP)?.strip_suffix("-->")?;
-    stamp.split(' ').find_map(|field| field.strip_prefix("run="))?.parse().ok()
+fn line(comment: &Comment, index: usize) -> Option<&str> {
+    comment.body.as_ref()?.lines().nth(index)
+}
+
+fn stamp(comment: &Comment) -> Option<&str> {
+    line(comment, 1)?.strip_prefix(STAMP)?.strip_suffix("-->")
+}
+
+fn run_of(comment: &Comment) -> Option<RunId> {
+    stamp(comment)?.split(' ').find_map(|field| field.strip_prefix("run="))?.parse().ok()
 }

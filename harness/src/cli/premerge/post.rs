@@ -34,13 +34,13 @@ struct PlaceFlags {
     /// The number of the pull request
     #[arg(long, value_name = "N")]
     pr: Option<u64>,
-    /// The pull request's commit that was tested; nothing is posted if it has a later one
+    /// The pull request's commit that was tested; other commits' results are refused, and nothing is posted if it has a later one
     #[arg(long, value_name = "COMMIT")]
     head: Option<String>,
     /// A number that grows from run to run; a comment from a higher one is left alone
     #[arg(long, value_name = "ID[.ATTEMPT]")]
     run: Option<RunId>,
-    /// The login that the token writes as, if it is a GitHub App's
+    /// The login that the token writes as [default: ask GitHub]
     #[arg(long, value_name = "LOGIN")]
     author: Option<String>,
     /// For GitHub Enterprise, https://HOST/api/v3
@@ -60,13 +60,14 @@ pub fn run(Flags { dry_run, comment, place }: Flags, matches: &ArgMatches) -> Re
         "the files name {} platforms, over the limit of {MAX_COMMENTS}",
         platforms.len()
     );
+    let origin = origin(&place)?;
+    origin.check(&platforms)?;
     let drafts = drafts(&platforms, &comment.style(), COMMENT_LIMIT);
     if dry_run {
         report::print(&joined(&drafts))?;
     }
     match place.repo.as_ref().map(|repo| GitHub::connect(&place.api_url, repo)).transpose()? {
         Some(Some(github)) => {
-            let origin = origin(&place)?;
             let poster = Poster { github: &github, author: place.author, dry_run };
             poster.post(&drafts, &origin, &mut say_safely)?;
         }
