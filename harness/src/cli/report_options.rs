@@ -28,13 +28,14 @@ pub fn report_options(flags: &Flags, matches: &clap::ArgMatches) -> ReportOption
         (OutputFormat::ResultDb, &reports.resultdb_output),
         (OutputFormat::TimeTrace, &reports.time_trace_output),
     ];
+    let ignore_fail = flags.execution.ignore_fail.then(|| premerge::input::IGNORE_FAIL.to_owned());
     ReportOptions {
         files: files.into_iter().filter_map(|(format, path)| Some((format, file(path)?))).collect(),
         results: file(&results.results).map(|file| ResultsOptions {
             file,
             platform: results.platform.clone(),
             given: flags.paths.iter().map(|path| text::to_path(path)).collect(),
-            flags: verdict_flags(flags),
+            flags: verdict_flags(flags).into_iter().chain(ignore_fail).collect(),
         }),
         only_failures: reports.report_failures_only,
         is_shard: flags.selection.num_shards.is_some(),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches};
 use premerge::input::{self, Expectations, Source};
-use premerge::platform::Platform;
+use premerge::platform::{Incomplete, Platform};
 use results::formats::native::check_platform_name;
 use suite::diagnostics::say;
 use system::text;
@@ -36,13 +36,20 @@ impl FileFlags {
             let earlier = positions("platform").filter(|&at| at < position).count();
             Source {
                 path: text::to_path(file),
-                platform: self.platform.get(earlier.saturating_sub(1)).cloned(),
+                platform: earlier.checked_sub(1).map(|last| self.platform[last].clone()),
             }
         };
         let sources: Vec<Source> = self.files.iter().zip(positions("files")).map(source).collect();
+        let mut platforms = input::read(&sources, expectations)?;
         // A platform whose pattern matched no file is still expected.
-        let platforms = [&expectations.platforms[..], &self.platform].concat();
-        Ok(input::read(&sources, &Expectations { platforms, ..*expectations })?)
+        for name in &self.platform {
+            if !platforms.iter().any(|platform| platform.name == *name) {
+                say_safely(&format!("warning: no file comes after --platform {name}"));
+                let problems = vec![Incomplete::NoFiles];
+                platforms.push(Platform { name: name.clone(), problems, ..Platform::default() });
+            }
+        }
+        Ok(platforms)
     }
 }
 
@@ -56,6 +63,9 @@ pub struct InputFlags {
     /// The exit code of the command that built and tested
     #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     exit_code: i32,
+    /// These are only some of the shards; another job checks that they all ran, and ran tests
+    #[arg(long)]
+    partial: bool,
     #[command(flatten)]
     advice: AdviceFlags,
 }
@@ -72,6 +82,9 @@ impl InputFlags {
     pub fn read(&self, matches: &ArgMatches) -> Result<Vec<Platform>> {
         let expected = Expectations { platforms: self.expect.clone(), exit_code: self.exit_code };
         let mut platforms = self.files.read(matches, &expected)?;
+        if self.partial {
+            platforms.iter_mut().for_each(input::allow_missing_shards);
+        }
         self.advice.advise(&mut platforms)?;
         Ok(platforms)
     }

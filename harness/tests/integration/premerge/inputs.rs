@@ -1,5 +1,8 @@
 //! What is read from each kind of file, and that nothing incomplete is green.
 
+#[cfg(feature = "history")]
+mod old_failures;
+
 use std::process::Stdio;
 
 use super::fixtures::{passed, results};
@@ -124,9 +127,10 @@ Expected: 1]]></failure></testcase></testsuite></testsuites>"#;
         .exits(1)
         .says("* 1 test passed\n* 2 tests skipped\n* 1 test failed")
         .says("```\nm.cc:10\nExpected: 1\n```")
-        .says("--gtest_filter=Math.Divides");
+        .does_not_say("To reproduce");
     let pytest = r#"<testsuites><testsuite name="pytest" errors="1"><testcase classname="tests.test_a.TestB" name="test_c[1]">
-        <error message="failed on setup">assert 1 &lt; 0</error></testcase></testsuite></testsuites>"#;
+        <error message="failed on setup">assert 1 &lt; 0
+tests/test_a.py:9: AssertionError</error></testcase></testsuite></testsuites>"#;
     comment(pytest)
         .exits(1)
         .says("failed on setup\nassert 1 < 0")
@@ -162,6 +166,35 @@ fn a_platform_labels_the_files_after_it() {
         .file("ok.xml", "<testsuite><testcase classname='s.d' name='b.test'/></testsuite>")
         .run("premerge comment --combined --platform A r.xml --platform B ok.xml");
     run.exits(1).says("| s.d/b.test | **failed** | passed | A only |");
+}
+
+#[test]
+fn a_file_before_any_platform_is_not_labelled() {
+    let project = mixed().file("ok", results("B", 2, &[passed("a")]));
+    for expect in ["", "--expect B"] {
+        let run = project.run(&format!("premerge comment {expect} r.xml --platform B ok"));
+        let mut comments = run.exits(1).stdout.split("<!--PREMERGE ADVISOR COMMENT: ");
+        assert!(comments.find(|it| it.starts_with("B-->")).unwrap().contains("all tests passed"));
+    }
+    let run = project.run("premerge comment r.xml --platform B");
+    run.exits(1).says("no file comes after --platform B").says("No results arrived");
+}
+
+#[test]
+fn a_log_goes_with_the_results_in_its_folder() {
+    let project = Project::empty()
+        .file("out/1/r", results("A", 2, &[passed("a")]))
+        .file("out/2/r", results("B", 2, &[passed("a")]))
+        .file("out/2/log", "[1/1] Docs\nFAILED: docs\n./docs\nbroken link\n");
+    project.run("premerge comment --combined out").exits(1).says("| docs | not run | **failed** |");
+}
+
+#[test]
+fn a_page_in_a_folder_is_passed_over() {
+    let project = Project::empty().file("out/r", results("P", 2, &[passed("a")]));
+    project.run("report out -o out/page.html").exits(0);
+    project.run("premerge comment out").exits(0);
+    assert_incomplete(&project.run("premerge comment out out/page.html"), "page.html: ");
 }
 
 #[test]

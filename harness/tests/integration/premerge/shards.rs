@@ -61,6 +61,8 @@ fn shards_that_are_missing_or_disagree_are_not_green() {
         run_shard(&project, number, 3, "--order lexical");
     }
     project.run("premerge comment out").exits(1).says("Shard 2 of 3 is missing.");
+    project.run("premerge comment --partial out/1").exits(0).says("* 3 tests passed");
+    project.run("premerge comment --partial out/1 out/2").exits(1).says("out/2: ");
     run_shard(&project, 2, 3, "--shard-times times");
     project.run("premerge comment out").exits(1).says("did not run each test once");
     run_shard(&project, 2, 3, "--order lexical");

@@ -1,30 +1,47 @@
 //! Makes one platform of its files, counts each test once, and says what is missing.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use results::TestId;
 use results::formats::{InputFormat, Report, junit};
 
-use super::shards;
+use super::build::Ending;
+use super::{IGNORE_FAIL, shards};
 use crate::platform::{Incomplete, Platform, TestSummary};
+use crate::runs::Runs;
 
 /// A file that has been read.
 pub struct InputFile {
     pub path: PathBuf,
     pub report: Report<TestSummary>,
+    /// Its run exited with 0 whatever its tests did.
+    pub ignores_failures: bool,
 }
 
-pub fn merge(name: String, mut files: Vec<InputFile>) -> Platform {
+impl InputFile {
+    pub fn new(path: PathBuf, mut report: Report<TestSummary>) -> Self {
+        // Taken out, since runs that differ in it alone are runs of the same tests.
+        let flags = report.header.as_mut().map(|header| &mut header.flags);
+        let ignores_failures =
+            flags.is_some_and(|flags| flags.extract_if(.., |flag| flag == IGNORE_FAIL).count() > 0);
+        Self { path, report, ignores_failures }
+    }
+}
+
+pub fn merge(name: String, mut files: Vec<InputFile>) -> (Platform, Ending) {
+    files.iter_mut().for_each(|file| number_namesakes(&mut file.report.tests));
     remove_copies(&mut files, InputFormat::LitJson, TestId::to_string);
     remove_copies(&mut files, InputFormat::Junit, junit::full_name);
     let mut platform = Platform { name, ..Platform::default() };
+    platform.runs = Runs::of(files.iter().map(|file| &file.report));
     platform.problems = shards::problems(files.iter().filter_map(|file| file.report.shard));
-    let (has_files, mut failed_runs, mut lit_steps) = (!files.is_empty(), 0, Vec::new());
-    for InputFile { path, mut report } in files {
-        let problems = report.problems.into_iter();
+    let (has_files, ending) = (!files.is_empty(), Ending::of(&files));
+    for InputFile { path, report, .. } in &mut files {
+        let problems = report.problems.drain(..);
         platform.problems.extend(problems.map(|problem| Incomplete::File(path.clone(), problem)));
-        if let Some(header) = report.header {
+        if let Some(header) = report.header.take() {
             report.tests.iter_mut().for_each(|test| test.run = platform.starts.len());
             platform.starts.push(header.started);
             if platform.commit.is_none() {
@@ -33,20 +50,17 @@ pub fn merge(name: String, mut files: Vec<InputFile>) -> Platform {
                 platform.problems.push(Incomplete::SeveralCommits);
             }
         }
-        if report.format == Some(InputFormat::NinjaLog) {
-            let runs_lit = |step: &mut TestSummary| step.failure.iter().any(|it| it.runs_lit);
-            lit_steps.extend(report.tests.extract_if(.., runs_lit));
-            platform.build_errors.append(&mut report.tests);
-        } else {
-            failed_runs += usize::from(report.tests.iter().any(|test| test.failure.is_some()));
-            platform.tests.append(&mut report.tests);
-        }
     }
-    // `check-llvm` fails because its tests did, which is no second failure.
-    if lit_steps.len() > failed_runs {
-        platform.build_errors.append(&mut lit_steps);
+    let (logs, runs): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| file.report.format == Some(InputFormat::NinjaLog));
+    let has_several_runs = runs.len() > 1;
+    for mut run in runs {
+        platform.tests.append(&mut run.report.tests);
     }
-    remove_repeats(&mut platform.tests);
+    if has_several_runs {
+        remove_repeats(&mut platform.tests);
+    }
+    ending.add_logs(&mut platform, logs);
     platform.problems.dedup();
     let counts = platform.counts();
     if counts.passed + counts.failed == 0 {
@@ -57,7 +71,40 @@ pub fn merge(name: String, mut files: Vec<InputFile>) -> Platform {
             skipped => Incomplete::AllSkipped(skipped),
         });
     }
-    platform
+    (platform, ending)
+}
+
+/// Tells apart the tests of one file that have one name, such as `t` and `t (2)`, so that a new
+/// failure cannot hide behind its namesake's. A failure is numbered only among those like it, since
+/// the order of the tests may differ from run to run.
+fn number_namesakes(tests: &mut [TestSummary]) {
+    let mut firsts = HashMap::<&TestId, usize>::with_capacity(tests.len());
+    let mut groups = HashMap::<usize, Vec<usize>>::new();
+    for (at, test) in tests.iter().enumerate() {
+        let first = *firsts.entry(&test.id).or_insert(at);
+        if first != at {
+            groups.entry(first).or_insert_with(|| vec![first]).push(at);
+        }
+    }
+    for mut group in groups.into_values() {
+        group.sort_by_key(|&at| Reverse(tests[at].severity()));
+        let mut alike = HashMap::<Option<String>, usize>::new();
+        for (place, at) in group.into_iter().enumerate() {
+            let TestSummary { id, failure, .. } = &mut tests[at];
+            let number = match failure {
+                Some(failure) => {
+                    *alike.entry(failure.signature.clone()).and_modify(|n| *n += 1).or_insert(1)
+                }
+                None => place + 1,
+            };
+            if number > 1 {
+                let title = failure.as_mut().map(|failure| &mut failure.title);
+                for name in [Some(&mut id.path), id.case.as_mut(), title].into_iter().flatten() {
+                    *name += &format!(" ({number})");
+                }
+            }
+        }
+    }
 }
 
 /// Removes from the files of `format` each result that a richer format holds too, with the same
@@ -130,11 +177,9 @@ mod tests {
     }
 
     fn merged(files: &[&str]) -> Platform {
-        let read = |text: &&str| InputFile {
-            path: PathBuf::new(),
-            report: results::formats::read(text.as_bytes()),
-        };
-        merge("P".to_owned(), files.iter().map(read).collect())
+        let read =
+            |text: &&str| InputFile::new(PathBuf::new(), results::formats::read(text.as_bytes()));
+        merge("P".to_owned(), files.iter().map(read).collect()).0
     }
 
     fn results(files: &[&str]) -> Vec<String> {
@@ -165,6 +210,15 @@ mod tests {
         let json = lit_json(&[("a.b/t", ""), ("a_b/t", "boom")]);
         let files = [&*json, &junit("s.a_b", ""), &junit("s.a_b", "boom"), &junit("s.a_b", "bang")];
         assert_eq!(results(&files), ["s :: a.b/t=", "s :: a_b/t=boom", "s.a_b/t=bang"]);
+    }
+
+    #[test]
+    fn namesakes_in_one_file_are_numbered_whatever_their_order() {
+        for tests in [["", "boom", "bang", "boom"], ["boom", "boom", "", "bang"]] {
+            let mut found = results(&[&lit_json(&tests.map(|output| ("t", output)))]);
+            found.sort();
+            assert_eq!(found, ["s :: t (2)=boom", "s :: t (4)=", "s :: t=bang", "s :: t=boom"]);
+        }
     }
 
     #[test]

@@ -3,22 +3,28 @@
 //! The files may come from a stranger's pull request. A file that cannot be read is a problem to
 //! report, never a reason to report nothing.
 
+mod build;
 mod merge;
 mod shards;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use results::formats::{self, Report};
 use system::host;
+use system::output_file::OutputFile;
 use walkdir::WalkDir;
 
 use self::merge::InputFile;
-use crate::platform::{Incomplete, Platform};
+pub use self::shards::allow_missing_shards;
+use crate::page;
+use crate::platform::Platform;
 
 const MAX_FOLDER_DEPTH: usize = 8;
+/// Among the flags of a results file, it tells that failed tests did not fail the run.
+pub const IGNORE_FAIL: &str = "--ignore-fail";
 
 /// A file, or a folder of files, and the platform that the user gave it.
 pub struct Source {
@@ -47,39 +53,49 @@ pub struct WrongPlatform {
 /// Gives at least one platform.
 pub fn read(sources: &[Source], expected: &Expectations) -> Result<Vec<Platform>, WrongPlatform> {
     let mut files = Vec::new();
+    // The platforms of the files that were given none, in all and in each folder.
+    let (mut named, mut named_in) = (IndexSet::new(), HashMap::<PathBuf, IndexSet<String>>::new());
     for source in sources {
         for path in files_in(&source.path) {
             let report = match File::open(&path) {
                 Ok(file) => formats::read(file),
                 Err(error) => Report { problems: vec![error.into()], ..Report::default() },
             };
-            let file = InputFile { path, report };
-            files.push((platform_of(&file, source.platform.as_ref())?, file));
+            let file = InputFile::new(path, report);
+            let name = platform_of(&file, source.platform.as_ref())?;
+            if let Some(name) = name.as_ref().filter(|_| source.platform.is_none()) {
+                named.insert(name.clone());
+                named_in.entry(folder_of(&file).to_owned()).or_default().insert(name.clone());
+            }
+            files.push((name, file));
         }
     }
     // A file that names no platform, such as a build log, goes with the others if they agree.
-    let named: HashSet<&String> = files.iter().filter_map(|(name, _)| name.as_ref()).collect();
-    let default = match (Vec::from_iter(named).as_slice(), expected.platforms.as_slice()) {
-        ([only], _) => (*only).clone(),
-        ([], [first, ..]) => first.clone(),
-        _ => host::platform_name(),
-    };
+    let only = |names: &IndexSet<String>| names.first().filter(|_| names.len() == 1).cloned();
+    let is_label = |name: &String| sources.iter().any(|it| it.platform.as_ref() == Some(name));
+    let unlabelled = expected.platforms.iter().find(|name| !is_label(name));
+    let default = (only(&named).or(unlabelled.filter(|_| named.is_empty()).cloned()))
+        .unwrap_or_else(host::platform_name);
     let mut by_platform: IndexMap<String, Vec<InputFile>> =
         expected.platforms.iter().map(|name| (name.clone(), Vec::new())).collect();
     for (name, file) in files {
+        let name = name.or_else(|| only(named_in.get(folder_of(&file))?));
         by_platform.entry(name.unwrap_or_else(|| default.clone())).or_default().push(file);
     }
     if by_platform.is_empty() {
         by_platform.insert(default, Vec::new());
     }
-    let mut platforms: Vec<Platform> =
-        by_platform.into_iter().map(|(name, files)| merge::merge(name, files)).collect();
-    if expected.exit_code != 0 && platforms.iter().all(Platform::is_green) {
-        for platform in &mut platforms {
-            platform.problems.push(Incomplete::ExitCode(expected.exit_code));
-        }
+    let (mut platforms, endings): (Vec<_>, Vec<_>) =
+        by_platform.into_iter().map(|(name, files)| merge::merge(name, files)).unzip();
+    let exit_code = expected.exit_code;
+    if exit_code != 0 && !endings.iter().any(|ending| ending.explains(exit_code)) {
+        platforms.iter_mut().for_each(|platform| build::add_exit_code(platform, exit_code));
     }
     Ok(platforms)
+}
+
+fn folder_of(file: &InputFile) -> &Path {
+    file.path.parent().unwrap_or(&file.path)
 }
 
 /// Each test's seconds in the results at `path`. Times only steer the shards, so what cannot be
@@ -105,7 +121,8 @@ fn platform_of(file: &InputFile, given: Option<&String>) -> Result<Option<String
 }
 
 /// Links in a folder are left alone: an artifact must not make rlit read this machine's files. A
-/// folder that cannot be entered is given as a file, so that reading it becomes a problem.
+/// folder that cannot be entered is given as a file, so that reading it becomes a problem. A
+/// page that `rlit report` left there holds no results.
 fn files_in(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
         return vec![path.to_owned()];
@@ -115,7 +132,8 @@ fn files_in(path: &Path) -> Vec<PathBuf> {
         match entry {
             Ok(entry) => {
                 let is_too_deep = entry.file_type().is_dir() && entry.depth() == MAX_FOLDER_DEPTH;
-                if entry.file_type().is_file() || is_too_deep {
+                let is_page = || page::is_page(&OutputFile(entry.path().to_owned()).start());
+                if entry.file_type().is_file() && !is_page() || is_too_deep {
                     files.push(entry.into_path());
                 }
             }

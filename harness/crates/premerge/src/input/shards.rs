@@ -4,9 +4,18 @@ use std::collections::BTreeMap;
 
 use results::formats::native::ShardPlan;
 
-use crate::platform::Incomplete;
+use crate::platform::{Incomplete, Platform};
 
 const MAX_LISTED: usize = 20;
+
+/// For a job that has only its own shard, which may have been dealt no test that can run.
+pub fn allow_missing_shards(platform: &mut Platform) {
+    use Incomplete::{AllSkipped, MissingShard, MissingShards, NoTests};
+    let is_missing = |it: &Incomplete| matches!(it, MissingShard { .. } | MissingShards { .. });
+    if platform.problems.iter().any(is_missing) {
+        platform.problems.retain(|it| !is_missing(it) && !matches!(it, NoTests | AllSkipped(_)));
+    }
+}
 
 pub fn problems(shards: impl Iterator<Item = ShardPlan>) -> Vec<Incomplete> {
     // One platform may shard several sets of tests.

@@ -1,9 +1,11 @@
 //! lit's `-o` report.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, BufRead, BufReader, Write};
 
-use serde::{Deserialize, Serialize};
+use serde::de::Visitor;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use system::text;
 
@@ -36,8 +38,31 @@ struct JsonTest {
     elapsed: Option<f64>,
     #[serde(skip_deserializing, skip_serializing_if = "BTreeMap::is_empty")]
     metrics: BTreeMap<String, Value>,
-    name: String,
-    output: Option<String>,
+    name: Text,
+    output: Option<Text>,
+}
+
+/// A string that may hold control characters, or half of a surrogate pair, as Python writes a byte
+/// that is not UTF-8.
+#[derive(Serialize, Default)]
+struct Text(String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(Text::default())
+    }
+}
+
+impl Visitor<'_> for Text {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
+        Ok(Self(String::from_utf8_lossy(bytes).into_owned()))
+    }
 }
 
 impl<Test> Document<Test> {
@@ -51,8 +76,8 @@ pub(super) fn write(run: &Run<'_>, out: &mut dyn Write) -> io::Result<()> {
         code: result.code.name().to_owned(),
         elapsed: result.span.map(|span| span.seconds),
         metrics: result.metrics.iter().map(|(name, it)| (name.clone(), it.value.clone())).collect(),
-        name: text::printable(name),
-        output: Some(result.text()),
+        name: Text(text::printable(name)),
+        output: Some(Text(result.text())),
     };
     let mut entries = Vec::new();
     for test in run.started_tests() {
@@ -72,9 +97,9 @@ impl<T: From<ReportedTest>> From<JsonTest> for Converted<T> {
     fn from(JsonTest { name, code, elapsed, output, .. }: JsonTest) -> Self {
         // The report does not say whether a suite's own code is a failure, so it is one.
         let code = TestCode::from_name_or_custom(&code, true);
-        let mut test = ReportedTest::new(TestId::parse(&name), code, elapsed.unwrap_or(0.0));
+        let mut test = ReportedTest::new(TestId::parse(&name.0), code, elapsed.unwrap_or(0.0));
         if test.result.code.is_failure() {
-            test = test.with_output(&output.unwrap_or_default());
+            test = test.with_output(&output.unwrap_or_default().0);
             test.source.runner = TestRunner::Lit;
         }
         Self(test.into())

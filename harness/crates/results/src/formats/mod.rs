@@ -17,9 +17,13 @@ mod time_trace;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
+use crate::output::Output;
+
 pub use lines::plain_text;
 pub use problem::Problem;
-pub use report::{InputFormat, Report, ReportedTest, Slot, TestRunner, TestSource};
+pub use report::{
+    BuildLog, InputFormat, Report, ReportedTest, Slot, TestRunner, TestSource, is_death,
+};
 pub use run::{Run, RunStatus, RunTest};
 
 /// How much of a file is read to tell its format.
@@ -57,14 +61,33 @@ pub fn is_report(start: &[u8]) -> bool {
 ///
 /// Each test becomes a `T` as soon as it is read, so only one whole log need be in memory.
 pub fn read<T: From<ReportedTest>>(file: impl Read) -> Report<T> {
-    let mut report = Report::default();
+    let mut report = Report::<Checked<T>>::default();
     if let Err(problem) = read_into(file, &mut report) {
         report.problems.push(problem);
     }
+    report.problems.extend(report.tests.iter_mut().find_map(|test| test.gap.take().map(|it| *it)));
     if report.problems.contains(&Problem::NoExecute) {
         report.tests.clear();
     }
-    report
+    let Report { format, header, shard, tests, problems, exit_codes, build_log } = report;
+    let tests = tests.into_iter().map(|checked| checked.test).collect();
+    Report { format, header, shard, tests, problems, exit_codes, build_log }
+}
+
+/// A test, and what is missing because of it in whichever format it comes.
+struct Checked<T> {
+    test: T,
+    gap: Option<Box<Problem>>,
+}
+
+impl<T: From<ReportedTest>> From<ReportedTest> for Checked<T> {
+    fn from(test: ReportedTest) -> Self {
+        // A GoogleTest program that dies writes no report, so none of its shard's tests has a result.
+        let has_died = matches!(&test.result.output, Output::Program(run) if run.is_shard
+            && ["shard JSON", "Reached timeout of "].iter().any(|mark| run.text.contains(mark)));
+        let gap = has_died.then(|| Box::new(Problem::OutsideTests(test.id.to_string())));
+        Self { test: test.into(), gap }
+    }
 }
 
 fn read_into<T: From<ReportedTest>>(

@@ -39,8 +39,29 @@ pub enum Problem {
     Errors(usize),
     #[error("the file has {} of the {written} written", counted(*found, "result"))]
     MissingResults { found: usize, written: usize },
-    #[error("the report counts failures, but lists none")]
-    UnlistedFailures,
+    /// `suite` is empty for the whole report.
+    #[error(
+        "{} counts {}, but lists {}",
+        if suite.is_empty() { "the report".to_owned() } else { format!("the suite {suite}") },
+        system::text::counted(*counted, "failure"),
+        if *listed == 0 { "none".to_owned() } else { listed.to_string() }
+    )]
+    UnlistedFailures { suite: String, counted: usize, listed: usize },
+    #[error("the run was aborted in a test that has no result")]
+    Aborted,
+    #[error("the failure of {0} may have kept tests from running")]
+    OutsideTests(String),
+    #[error("the build stopped with {} not run, so tests may be missing", counted(*.0, "step"))]
+    StepsLeft(usize),
+    #[error("the build failed, and no [finished/total] lines show that every step ran")]
+    StepsUncounted,
+    /// This and the next two have the step's target.
+    #[error("{0} was not built, so tests that need it may be missing")]
+    NotBuilt(String),
+    #[error("{0} runs tests, and failed tests alone do not explain its failure")]
+    RunnerFailed(String),
+    #[error("{0} was killed, or failed without output")]
+    StepDied(String),
     /// With ninja's own message.
     #[error("{0}")]
     BuildStopped(String),

@@ -31,12 +31,35 @@ pub struct Report<T = ReportedTest> {
     pub tests: Vec<T>,
     /// Empty if the tests are all those of a complete run.
     pub problems: Vec<Problem>,
+    /// Exit codes other than 1 that its writer has for the failures in it.
+    pub exit_codes: Vec<i32>,
+    pub build_log: Option<BuildLog>,
+}
+
+/// What a ninja log says besides its failed steps.
+#[derive(Debug, Default)]
+pub struct BuildLog {
+    /// The first reason why tests may not have run, whether or not the failed steps are old.
+    pub gap: Option<Problem>,
+    /// The names in lit's lists of failed tests.
+    pub failed_tests: Vec<String>,
+    /// How many runs of tests failed.
+    pub failed_runs: usize,
+    /// A step seems to have failed because its tests did, but the log does not name them.
+    pub has_unnamed_failures: bool,
+    /// Its last count is short of the total.
+    pub ends_early: bool,
+}
+
+/// Whether the exit code is that of a signal, a crash, `timeout`, or a program that did not start.
+pub fn is_death(exit_code: i32) -> bool {
+    !(0..124).contains(&exit_code)
 }
 
 /// One test of a file.
 #[derive(Debug)]
 pub struct ReportedTest {
-    /// Of a JUnit test, the path is `classname/name` and the case is the name.
+    /// Of a JUnit test, the path ends in `classname/name` and the case is the name.
     pub id: TestId,
     /// Only a failure has output, and that is [`plain_text`]. No file holds a whole span.
     pub result: TestResult,
@@ -71,6 +94,8 @@ pub struct TestSource {
     pub exec_root: String,
     /// The top of the repository.
     pub repository: String,
+    /// Of a build step, the flags with which ninja finds its target, if the log tells them.
+    pub ninja_flags: Option<Vec<String>>,
 }
 
 /// The program that ran a test.
@@ -81,10 +106,10 @@ pub enum TestRunner {
     /// With the arguments that run the test again, alone.
     Rlit(Vec<String>),
     Lit,
-    GoogleTest,
     Nextest,
     Pytest,
-    /// The test is a build step, whose command may be one that runs lit.
+    /// The test is a build step. It may run lit or the like, and seem to have failed because
+    /// tests did.
     Ninja {
         runs_lit: bool,
     },
@@ -92,7 +117,15 @@ pub enum TestRunner {
 
 impl<T> Default for Report<T> {
     fn default() -> Self {
-        Self { format: None, header: None, shard: None, tests: Vec::new(), problems: Vec::new() }
+        Self {
+            format: None,
+            header: None,
+            shard: None,
+            tests: Vec::new(),
+            problems: Vec::new(),
+            exit_codes: Vec::new(),
+            build_log: None,
+        }
     }
 }
 

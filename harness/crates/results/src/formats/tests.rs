@@ -109,6 +109,17 @@ fn each_format_keeps_how_its_run_fell_short() {
 }
 
 #[test]
+fn a_googletest_shard_that_died_is_a_problem_in_each_format() {
+    for (end, has_died) in [("shard JSON output does not exist: a", true), ("", false)] {
+        let output = format!("Script(shard):\n--\n./Tests\n--\n\n--\nexit: 1\n--\n{end}");
+        let tests = [("s :: ./Tests/0/2", TestResult::new(TestCode::Fail, Output::parse(&output)))];
+        for file in files(&tests, RunStatus::default()) {
+            assert_eq!(problems(&file).contains("kept tests from running"), has_died, "{file}");
+        }
+    }
+}
+
+#[test]
 fn a_skip_in_a_complete_run_of_rlits_is_no_stop() {
     let tests = [("s :: a.test", TestResult::new(TestCode::Skipped, ""))];
     assert_eq!(problems(&files(&tests, RunStatus::default())[2]), "");
@@ -151,7 +162,7 @@ fn a_bad_file_gives_its_line_and_the_cause() {
         ("<testsuite>\n<testcase name='a'/>\n</wrong>", "line 3: "),
         (
             "<testsuite failures='1'><testcase name='a'/></testsuite>",
-            "counts failures, but lists none",
+            "counts 1 failure, but lists none",
         ),
         ("<html/>", "not JUnit XML"),
         ("hello", "not rlit's results"),
@@ -176,12 +187,8 @@ fn a_byte_order_mark_or_a_stray_byte_loses_nothing() {
 }
 
 #[test]
-fn a_nested_builds_failure_is_read_once() {
-    let log = "[1/9] A\r\nFAILED: [code=1] a.o b.o\r\ncc a.c\r\nninja: build stopped: subcommand failed.\n\
-        FAILED: runtimes\ncmake --build .\n[2/9] B\nFAILED: check\npython3 bin/llvm-lit.py s\n";
-    let steps = read_bytes(log).tests.into_iter();
-    let steps =
-        steps.map(|it| (it.id.to_string(), it.source.runner, it.result.text().lines().count()));
-    let step = |name: &str, runs_lit| (name.to_owned(), TestRunner::Ninja { runs_lit }, 2);
-    assert_eq!(Vec::from_iter(steps), [step("a.o", false), step("check", true)]);
+fn lits_json_may_hold_what_json_forbids() {
+    let json =
+        "{\"tests\": [{\"code\": \"FAIL\", \"name\": \"s :: a\\udcfc\", \"output\": \"\x07 ok\"}]}";
+    assert_eq!(read_bytes(json).tests[0].result.text(), "␇ ok");
 }

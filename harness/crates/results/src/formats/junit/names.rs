@@ -1,4 +1,4 @@
-//! What lit calls a test in JUnit, and the words that the writer and the reader share.
+//! What a test is called in JUnit, and the words that the writer and the reader share.
 
 use crate::id::TestId;
 
@@ -10,6 +10,29 @@ pub(super) const CODE_LABEL: &str = "lit result: ";
 pub(super) const UNFINISHED: &str = "rlit-unfinished";
 pub(super) const ERRORS: &str = "rlit-errors";
 pub(super) const NO_EXECUTE: &str = "rlit-no-execute";
+/// What pytest and CTest call their one suite, unless they are told otherwise.
+pub(super) const PYTEST: &str = "pytest";
+pub(super) const UNNAMED_CTEST: &str = "(empty)";
+
+/// The id of a test that is read from JUnit: `classname/name`, after the names of the suites around
+/// it that the class does not already tell. Histories store it, and lit's classes tell their suite.
+pub(super) fn identity<'a>(
+    suites: impl Iterator<Item = &'a str>,
+    class: &'a str,
+    name: &'a str,
+) -> TestId {
+    let is_time = |text: &str| text.len() == 14 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_told = |suite: &str| {
+        [PYTEST, UNNAMED_CTEST, class].contains(&suite)
+            || class.strip_prefix(suite).is_some_and(|rest| rest.starts_with('.'))
+            // unittest-xml-reporting adds the time of the run to the class.
+            || suite.rsplit_once('-').is_some_and(|(start, end)| start == class && is_time(end))
+    };
+    let name = if name.is_empty() { "(outside any test)" } else { name };
+    let parts = suites.filter(|suite| !is_told(suite)).chain([class, name]);
+    let path = Vec::from_iter(parts.filter(|part| !part.is_empty())).join("/");
+    TestId { path, case: Some(name.to_owned()), ..TestId::default() }
+}
 
 /// The name of the `testsuite` element for a test of lit's.
 pub fn suite_name(id: &TestId) -> String {

@@ -1,17 +1,22 @@
-//! Reads JUnit XML as it streams by.
+//! Reads JUnit XML as it streams by, and checks each suite's counts against what it lists.
 
 use std::collections::HashMap;
 use std::io::BufRead;
 
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
+use quick_xml::Reader;
+use quick_xml::events::Event;
 
+use super::attributes::{Attributes, resolve};
 use super::names;
+use super::test_case::{Outcome, TestCase};
 use crate::code::TestCode;
 use crate::formats::problem::Problem;
 use crate::formats::report::{Report, ReportedTest, TestRunner, TestSource};
 use crate::formats::run::RunStatus;
 use crate::id::TestId;
+
+/// A test's name holds those of its suites, so its cost grows with their number.
+const MAX_SUITE_DEPTH: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 enum Malformed {
@@ -21,36 +26,46 @@ enum Malformed {
     Root,
     #[error("a testcase is inside another")]
     NestedTest,
+    #[error("suites are nested deeper than the limit of {MAX_SUITE_DEPTH}")]
+    TooDeep,
     #[error(transparent)]
     Xml(#[from] quick_xml::Error),
 }
 
-#[derive(Default)]
-struct Attributes(HashMap<String, String>);
-
-#[derive(Default)]
-struct Parser {
-    /// The names of the open elements.
-    open: Vec<String>,
-    root: Attributes,
-    suite: Attributes,
-    test: Option<OpenTest>,
-    has_root: bool,
-    declares_failures: bool,
-    lists_failures: bool,
-    /// Tests that lit says it skipped for an interrupt, less those that plainly skipped themselves.
-    interrupted: usize,
+/// An open `testsuite` or `testsuites`.
+struct Suite {
+    attributes: Attributes,
+    /// Empty for `testsuites`, whose name is the run's.
+    name: String,
+    /// The failures inside it, at any depth, that its counts should cover.
+    listed: usize,
 }
 
+/// What is known of the whole run, which is one root element.
 #[derive(Default)]
-struct OpenTest {
-    attributes: Attributes,
-    has_failed: bool,
-    is_skipped: bool,
-    was_retried: bool,
-    messages: String,
-    details: String,
-    printed: String,
+struct Totals {
+    /// Tests that lit says it skipped for an interrupt, less those that plainly skipped themselves.
+    interrupted: usize,
+    /// Failed tests, and the suites around them, which node may count as failed tests too.
+    failed_elements: usize,
+    /// From the comments that end node's report.
+    node_failed: usize,
+    node_cancelled: usize,
+    /// For each of pytest's tests that has not failed, its place in the report.
+    pytest_places: HashMap<String, usize>,
+    /// The first sign that the runner did not get to all its tests.
+    gap: Option<Problem>,
+}
+
+struct Parser<'a, T> {
+    report: &'a mut Report<T>,
+    /// The names of the open elements.
+    open: Vec<String>,
+    suites: Vec<Suite>,
+    /// The open `testcase`, or a failure outside any, with how many elements are around it.
+    test: Option<(TestCase, usize)>,
+    totals: Totals,
+    has_root: bool,
 }
 
 pub(crate) fn read<T: From<ReportedTest>>(
@@ -59,65 +74,40 @@ pub(crate) fn read<T: From<ReportedTest>>(
 ) -> Result<(), Problem> {
     let mut xml = Reader::from_reader(reader);
     xml.config_mut().expand_empty_elements = true;
-    let (mut parser, mut buffer, mut line) = (Parser::default(), Vec::new(), 1);
+    xml.config_mut().allow_dangling_amp = true;
+    let (open, suites, totals) = Default::default();
+    let mut parser = Parser { report, open, suites, test: None, totals, has_root: false };
+    let (mut buffer, mut line) = (Vec::new(), 1);
     loop {
-        let ended_test = match xml.read_event_into(&mut buffer) {
-            Ok(Event::Eof) if parser.has_root && parser.open.is_empty() => break,
+        let handled = match xml.read_event_into(&mut buffer) {
+            Ok(Event::Eof) if parser.has_root && parser.open.is_empty() => return Ok(()),
             Ok(Event::Eof) | Err(quick_xml::Error::Syntax(_)) => Err(Malformed::Truncated),
             Ok(event) => parser.handle(event),
             Err(error) => Err(error.into()),
         };
-        match ended_test {
-            Ok(test) => report.tests.extend(test.map(|test| parser.finish(test).into())),
-            Err(cause) => {
-                // The failure that was being read is still one.
-                let failure = parser.test.take().filter(|test| test.has_failed);
-                report.tests.extend(failure.map(|test| parser.finish(test).into()));
-                return Err(Problem::at(line, cause));
+        if let Err(cause) = handled {
+            // The failure that was being read is still one.
+            if let Some((test, _)) = parser.test.take().filter(|(test, _)| test.failures > 0) {
+                parser.end_test(test);
             }
+            return Err(Problem::at(line, cause));
         }
         line += buffer.iter().filter(|&&byte| byte == b'\n').count();
         buffer.clear();
     }
-    let status = RunStatus {
-        unfinished: parser.root.get(names::UNFINISHED).parse().unwrap_or(0),
-        errors: parser.root.get(names::ERRORS).parse().unwrap_or(0),
-        no_execute: parser.root.get(names::NO_EXECUTE) == "true",
-    };
-    report.problems.extend(status.problem());
-    if parser.interrupted > 0 && parser.root.get(names::UNFINISHED).parse::<usize>().is_err() {
-        report.problems.push(Problem::Interrupted(parser.interrupted));
-    }
-    if parser.declares_failures && !parser.lists_failures {
-        return Err(Problem::UnlistedFailures);
-    }
-    Ok(())
 }
 
-impl Attributes {
-    fn of(element: &BytesStart<'_>) -> Result<Self, quick_xml::Error> {
-        let mut all = HashMap::new();
-        for attribute in element.attributes() {
-            let attribute = attribute?;
-            let value = attribute.normalized_value(XmlVersion::Explicit1_0)?;
-            all.insert(attribute.key.0.to_owned(), value.into_owned());
-        }
-        Ok(Self(all))
-    }
-
-    /// Empty if there is no such attribute.
-    fn get(&self, name: &str) -> &str {
-        self.0.get(name).map_or("", String::as_str)
-    }
-
-    fn class_and_name(&self) -> (&str, &str) {
-        (self.get("classname"), self.get("name"))
+impl Suite {
+    /// None if it gives no count. One that is no number is not 0.
+    fn counted_failures(&self) -> Option<usize> {
+        let counts = ["failures", "errors"].map(|name| self.attributes.get(name).trim());
+        let counts = counts.into_iter().filter(|count| !count.is_empty());
+        counts.map(|count| count.parse().unwrap_or(1)).reduce(usize::saturating_add)
     }
 }
 
-impl Parser {
-    /// Gives the test that the event ends, if any.
-    fn handle(&mut self, event: Event<'_>) -> Result<Option<OpenTest>, Malformed> {
+impl<T: From<ReportedTest>> Parser<'_, T> {
+    fn handle(&mut self, event: Event<'_>) -> Result<(), Malformed> {
         match event {
             Event::Start(element) => {
                 self.start(element.name().0, Attributes::of(&element)?)?;
@@ -125,119 +115,200 @@ impl Parser {
             }
             Event::End(_) => {
                 self.add_text("\n");
-                if self.open.pop().is_some_and(|name| name == "testcase") {
-                    return Ok(self.test.take());
+                let (name, depth) = (self.open.pop().unwrap_or_default(), self.open.len());
+                if let Some((test, _)) = self.test.take_if(|(_, around)| *around == depth) {
+                    self.end_test(test);
+                } else if self.test.is_none() && is_suite(&name) {
+                    self.end_suite();
                 }
             }
             Event::Text(text) => self.add_text(&text),
             Event::CData(text) => self.add_text(&text),
-            Event::GeneralRef(name) => {
-                let reference = format!("&{};", &*name);
-                let text = quick_xml::escape::unescape(&reference);
-                self.add_text(&text.map_err(quick_xml::Error::from)?);
-            }
-            _ => {}
-        }
-        Ok(None)
-    }
-
-    fn start(&mut self, name: &str, attributes: Attributes) -> Result<(), Malformed> {
-        if matches!(name, "testsuites" | "testsuite") {
-            let counts = [attributes.get("failures"), attributes.get("errors")];
-            self.declares_failures |= counts.iter().any(|count| !matches!(*count, "" | "0"));
-            self.has_root = true;
-        } else if self.open.is_empty() {
-            return Err(Malformed::Root);
-        }
-        match (name, &mut self.test) {
-            ("testsuites", None) => self.root = attributes,
-            ("testsuite", None) => self.suite = attributes,
-            ("testcase", Some(_)) => return Err(Malformed::NestedTest),
-            ("testcase", None) => {
-                let is_skipped =
-                    attributes.get("status") == "notrun" || attributes.get("result") == "skipped";
-                self.test = Some(OpenTest { attributes, is_skipped, ..OpenTest::default() });
-            }
-            ("failure" | "error", Some(test)) => {
-                (test.has_failed, self.lists_failures) = (true, true);
-                test.messages.extend([attributes.get("message"), "\n"]);
-            }
-            ("failure" | "error", None) => self.declares_failures = true,
-            ("skipped", Some(test)) => {
-                test.is_skipped = true;
-                let (class, name) = test.attributes.class_and_name();
-                if attributes.get("message") == names::INTERRUPTED
-                    && !names::is_googletest_case(class, name)
-                {
-                    self.interrupted += 1;
+            Event::GeneralRef(name) => self.add_text(&resolve(&format!("&{};", &*name))),
+            Event::Comment(text) if self.open.len() == 1 => match text.trim().split_once(' ') {
+                Some(("fail", count)) => self.totals.node_failed = count.parse().unwrap_or(0),
+                Some(("cancelled", count)) => {
+                    self.totals.node_cancelled = count.parse().unwrap_or(0);
                 }
-            }
-            ("flakyFailure" | "flakyError" | "rerunFailure" | "rerunError", Some(test)) => {
-                test.was_retried = true;
-            }
+                _ => {}
+            },
             _ => {}
         }
         Ok(())
     }
 
+    fn start(&mut self, element: &str, attributes: Attributes) -> Result<(), Malformed> {
+        let depth = self.open.len();
+        match &mut self.test {
+            Some(_) if element == "testcase" => return Err(Malformed::NestedTest),
+            Some((test, _)) => test.start(element, &attributes),
+            None if is_suite(element) => {
+                if self.suites.len() == MAX_SUITE_DEPTH {
+                    return Err(Malformed::TooDeep);
+                }
+                let name = if element == "testsuite" { attributes.get("name") } else { "" };
+                self.suites.push(Suite { name: name.to_owned(), attributes, listed: 0 });
+                self.has_root = true;
+            }
+            None if depth == 0 => return Err(Malformed::Root),
+            None if element == "testcase" => self.test = Some((TestCase::new(attributes), depth)),
+            None if matches!(element, "failure" | "error") => {
+                let mut test = TestCase::new(Attributes::default());
+                test.start(element, &attributes);
+                self.test = Some((test, depth));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
     fn add_text(&mut self, text: &str) {
-        let (Some(test), [.., parent, element]) = (&mut self.test, &self.open[..]) else { return };
-        match (parent.as_str(), element.as_str()) {
-            ("testcase", "failure" | "error") => test.details += text,
-            ("testcase", "system-out" | "system-err") => test.printed += text,
+        let Some((test, around)) = &mut self.test else { return };
+        match &self.open[*around..] {
+            [testcase, element] if testcase == "testcase" => test.add_text(element, text),
+            [element] => test.add_text(element, text),
             _ => {}
         }
     }
 
-    fn finish(&self, open: OpenTest) -> ReportedTest {
-        let (class, name) = open.attributes.class_and_name();
-        let path = if class.is_empty() { name.to_owned() } else { format!("{class}/{name}") };
-        let id = TestId { path, case: Some(name.to_owned()), ..TestId::default() };
-        let seconds = open.attributes.get("time").parse().unwrap_or(0.0);
-        if !open.has_failed {
-            return ReportedTest::new(id, open.code_without_failure(), seconds);
+    fn end_suite(&mut self) {
+        let Some(suite) = self.suites.pop() else { return };
+        let counted = suite.counted_failures().unwrap_or(0);
+        if counted > suite.listed {
+            let Suite { name, listed, .. } = &suite;
+            let problem =
+                Problem::UnlistedFailures { suite: name.clone(), counted, listed: *listed };
+            self.report.problems.push(problem);
         }
-        // The message is usually a line of the details.
-        let is_repeated = open.messages.lines().all(|line| open.details.contains(line.trim()));
-        let messages = if is_repeated { "" } else { &open.messages };
-        let output = [messages, &open.details, &open.printed].concat();
-        let mut test =
-            ReportedTest::new(id, TestCode::Fail, seconds).with_output(output.trim_end());
-        test.result.attempts += u32::from(open.was_retried);
+        match self.suites.last_mut() {
+            Some(outer) => {
+                outer.listed = outer.listed.saturating_add(suite.listed.max(counted));
+                self.totals.failed_elements += usize::from(suite.listed > 0);
+            }
+            None => self.end_run(&suite.attributes),
+        }
+    }
+
+    fn end_run(&mut self, root: &Attributes) {
+        let (totals, problems) = (std::mem::take(&mut self.totals), &mut self.report.problems);
+        let unfinished = root.get(names::UNFINISHED).parse().ok();
+        let status = RunStatus {
+            unfinished: unfinished.unwrap_or(0),
+            errors: root.get(names::ERRORS).parse().unwrap_or(0),
+            no_execute: root.get(names::NO_EXECUTE) == "true",
+        };
+        problems.extend(status.problem().into_iter().chain(totals.gap));
+        if totals.interrupted > 0 && unfinished.is_none() {
+            problems.push(Problem::Interrupted(totals.interrupted));
+        }
+        // node lists no failure for a test that fails after its subtests have passed.
+        let counted = totals.node_failed.saturating_add(totals.node_cancelled);
+        if counted > totals.failed_elements {
+            let listed = totals.failed_elements;
+            problems.push(Problem::UnlistedFailures { suite: String::new(), counted, listed });
+        }
+    }
+
+    fn end_test(&mut self, mut case: TestCase) {
+        let counts_none = self.suites.last().and_then(Suite::counted_failures) == Some(0);
+        let outcome = case.outcome(counts_none);
+        if let Some(suite) = self.suites.last_mut() {
+            suite.listed += case.counted_failures(&outcome);
+        }
+        self.totals.interrupted += usize::from(case.was_interrupted());
+        let (class, name) = case.class_and_name();
+        let suites = self.suites.iter().map(|suite| suite.name.as_str());
+        let id = names::identity(suites, class, name);
+        let code = match outcome {
+            Outcome::Ended(code) => code,
+            Outcome::FailedToRun => {
+                self.totals.gap.get_or_insert_with(|| Problem::OutsideTests(id.to_string()));
+                TestCode::Fail
+            }
+            Outcome::Aborted => {
+                self.totals.gap.get_or_insert(Problem::Aborted);
+                return;
+            }
+        };
+        // pytest lists each attempt at a test, and all but the last as passes.
+        let mut place = None;
+        if self.is_pytest() {
+            place = self.totals.pytest_places.remove(&id.path);
+            case.was_retried |= place.is_some();
+            if !code.is_failure() {
+                let own = place.unwrap_or(self.report.tests.len());
+                self.totals.pytest_places.insert(id.path.clone(), own);
+            }
+        }
+        let test = self.reported(id, code, &case).into();
+        match place {
+            Some(place) => self.report.tests[place] = test,
+            None => self.report.tests.push(test),
+        }
+    }
+
+    fn reported(&mut self, id: TestId, code: TestCode, case: &TestCase) -> ReportedTest {
+        let seconds = case.attributes.get("time").parse().unwrap_or(0.0);
+        if !code.is_failure() {
+            let is_flaky = code == TestCode::Pass && case.was_retried;
+            return ReportedTest::new(
+                id,
+                if is_flaky { TestCode::FlakyPass } else { code },
+                seconds,
+            );
+        }
+        self.totals.failed_elements += 1;
+        let (runner, exit_code) = self.runner(case);
+        if let Some(code) = exit_code.filter(|code| !self.report.exit_codes.contains(code)) {
+            self.report.exit_codes.push(code);
+        }
+        let mut test = ReportedTest::new(id, code, seconds).with_output(&case.output());
+        test.result.attempts += u32::from(case.was_retried);
         test.source = TestSource {
-            runner: self.runner(class),
-            junit_suite: Some(self.suite.get("name").to_owned()),
-            file: open.attributes.0.get("file").cloned(),
-            line: open.attributes.get("line").parse().ok(),
+            runner,
+            junit_suite: Some(self.suite_name().replace(names::UNNAMED_CTEST, "")),
+            file: case.attributes.find("file").map(str::to_owned),
+            line: case.attributes.get("line").parse().ok(),
             ..TestSource::default()
         };
         test
     }
 
-    fn runner(&self, class: &str) -> TestRunner {
-        let suite = self.suite.get("name");
-        if self.root.get("name") == "AllTests" {
-            TestRunner::GoogleTest
-        } else if self.root.get("name") == "nextest-run" || self.root.0.contains_key("uuid") {
-            TestRunner::Nextest
-        } else if suite == "pytest" {
-            TestRunner::Pytest
-        } else if class.strip_prefix(suite).is_some_and(|rest| rest.starts_with('.')) {
-            TestRunner::Lit
+    fn suite_name(&self) -> &str {
+        self.suites.last().map_or("", |suite| &suite.name)
+    }
+
+    fn root_attribute(&self, name: &str) -> &str {
+        self.suites.first().map_or("", |root| root.attributes.get(name))
+    }
+
+    fn is_pytest(&self) -> bool {
+        self.suite_name() == names::PYTEST || self.root_attribute("name") == "pytest tests"
+    }
+
+    /// With its exit code for failed tests, if that is not 1.
+    fn runner(&self, case: &TestCase) -> (TestRunner, Option<i32>) {
+        let (suite, (class, _)) = (self.suite_name(), case.class_and_name());
+        let is_nextest =
+            self.root_attribute("name") == "nextest-run" || !self.root_attribute("uuid").is_empty();
+        let starts_with_suite = class.strip_prefix(suite).is_some_and(|it| it.starts_with('.'));
+        if self.is_pytest() {
+            (TestRunner::Pytest, None)
+        } else if is_nextest && class == suite {
+            (TestRunner::Nextest, Some(100))
+        } else if case.is_ctests() {
+            (TestRunner::Unknown, Some(8))
+        } else if starts_with_suite && case.attributes.get("status") == "run" {
+            // Catch2.
+            (TestRunner::Unknown, Some(42))
+        } else if starts_with_suite {
+            (TestRunner::Lit, None)
         } else {
-            TestRunner::Unknown
+            (TestRunner::Unknown, None)
         }
     }
 }
 
-impl OpenTest {
-    fn code_without_failure(&self) -> TestCode {
-        let label = self.printed.strip_prefix(names::CODE_LABEL).map(str::trim_end);
-        match label.and_then(TestCode::from_name) {
-            _ if self.is_skipped => TestCode::Skipped,
-            _ if self.was_retried => TestCode::FlakyPass,
-            Some(code @ (TestCode::FlakyPass | TestCode::Fixed | TestCode::Xfail)) => code,
-            _ => TestCode::Pass,
-        }
-    }
+fn is_suite(element: &str) -> bool {
+    matches!(element, "testsuites" | "testsuite")
 }
