@@ -61,6 +61,8 @@ pub fn merge(name: String, mut files: Vec<InputFile>) -> (Platform, Ending) {
         remove_repeats(&mut platform.tests);
     }
     ending.add_logs(&mut platform, logs);
+    // Each shard's job may have failed in the same step.
+    remove_repeats(&mut platform.build_errors);
     platform.problems.dedup();
     let counts = platform.counts();
     if counts.passed + counts.failed == 0 {

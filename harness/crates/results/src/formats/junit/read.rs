@@ -15,8 +15,9 @@ use crate::formats::report::{Report, ReportedTest, TestRunner, TestSource};
 use crate::formats::run::RunStatus;
 use crate::id::TestId;
 
-/// A test's name holds those of its suites, so its cost grows with their number.
+/// Each test's name holds those of its suites, so it costs as much as they do.
 const MAX_SUITE_DEPTH: usize = 64;
+const MAX_SUITE_NAME: usize = 4096;
 
 #[derive(Debug, thiserror::Error)]
 enum Malformed {
@@ -28,6 +29,8 @@ enum Malformed {
     NestedTest,
     #[error("suites are nested deeper than the limit of {MAX_SUITE_DEPTH}")]
     TooDeep,
+    #[error("the names of the suites around a test are over the limit of {MAX_SUITE_NAME} bytes")]
+    LongName,
     #[error(transparent)]
     Xml(#[from] quick_xml::Error),
 }
@@ -37,13 +40,17 @@ struct Suite {
     attributes: Attributes,
     /// Empty for `testsuites`, whose name is the run's.
     name: String,
+    /// Its failures and errors. None if it gives no count.
+    counted: Option<usize>,
     /// The failures inside it, at any depth, that its counts should cover.
     listed: usize,
 }
 
 /// What is known of the whole run, which is one root element.
 #[derive(Default)]
-struct Totals {
+struct WholeRun {
+    is_pytests: bool,
+    is_nextests: bool,
     /// Tests that lit says it skipped for an interrupt, less those that plainly skipped themselves.
     interrupted: usize,
     /// Failed tests, and the suites around them, which node may count as failed tests too.
@@ -64,7 +71,7 @@ struct Parser<'a, T> {
     suites: Vec<Suite>,
     /// The open `testcase`, or a failure outside any, with how many elements are around it.
     test: Option<(TestCase, usize)>,
-    totals: Totals,
+    run: WholeRun,
     has_root: bool,
 }
 
@@ -75,8 +82,8 @@ pub(crate) fn read<T: From<ReportedTest>>(
     let mut xml = Reader::from_reader(reader);
     xml.config_mut().expand_empty_elements = true;
     xml.config_mut().allow_dangling_amp = true;
-    let (open, suites, totals) = Default::default();
-    let mut parser = Parser { report, open, suites, test: None, totals, has_root: false };
+    let (open, suites, run) = Default::default();
+    let mut parser = Parser { report, open, suites, test: None, run, has_root: false };
     let (mut buffer, mut line) = (Vec::new(), 1);
     loop {
         let handled = match xml.read_event_into(&mut buffer) {
@@ -94,15 +101,6 @@ pub(crate) fn read<T: From<ReportedTest>>(
         }
         line += buffer.iter().filter(|&&byte| byte == b'\n').count();
         buffer.clear();
-    }
-}
-
-impl Suite {
-    /// None if it gives no count. One that is no number is not 0.
-    fn counted_failures(&self) -> Option<usize> {
-        let counts = ["failures", "errors"].map(|name| self.attributes.get(name).trim());
-        let counts = counts.into_iter().filter(|count| !count.is_empty());
-        counts.map(|count| count.parse().unwrap_or(1)).reduce(usize::saturating_add)
     }
 }
 
@@ -126,9 +124,9 @@ impl<T: From<ReportedTest>> Parser<'_, T> {
             Event::CData(text) => self.add_text(&text),
             Event::GeneralRef(name) => self.add_text(&resolve(&format!("&{};", &*name))),
             Event::Comment(text) if self.open.len() == 1 => match text.trim().split_once(' ') {
-                Some(("fail", count)) => self.totals.node_failed = count.parse().unwrap_or(0),
+                Some(("fail", count)) => self.run.node_failed = count.parse().unwrap_or(0),
                 Some(("cancelled", count)) => {
-                    self.totals.node_cancelled = count.parse().unwrap_or(0);
+                    self.run.node_cancelled = count.parse().unwrap_or(0);
                 }
                 _ => {}
             },
@@ -142,14 +140,7 @@ impl<T: From<ReportedTest>> Parser<'_, T> {
         match &mut self.test {
             Some(_) if element == "testcase" => return Err(Malformed::NestedTest),
             Some((test, _)) => test.start(element, &attributes),
-            None if is_suite(element) => {
-                if self.suites.len() == MAX_SUITE_DEPTH {
-                    return Err(Malformed::TooDeep);
-                }
-                let name = if element == "testsuite" { attributes.get("name") } else { "" };
-                self.suites.push(Suite { name: name.to_owned(), attributes, listed: 0 });
-                self.has_root = true;
-            }
+            None if is_suite(element) => self.start_suite(element, attributes)?,
             None if depth == 0 => return Err(Malformed::Root),
             None if element == "testcase" => self.test = Some((TestCase::new(attributes), depth)),
             None if matches!(element, "failure" | "error") => {
@@ -159,6 +150,27 @@ impl<T: From<ReportedTest>> Parser<'_, T> {
             }
             None => {}
         }
+        Ok(())
+    }
+
+    fn start_suite(&mut self, element: &str, attributes: Attributes) -> Result<(), Malformed> {
+        let given = attributes.get("name");
+        let name = if element == "testsuite" { given.to_owned() } else { String::new() };
+        let outer_names: usize = self.suites.iter().map(|suite| suite.name.len()).sum();
+        if self.suites.len() == MAX_SUITE_DEPTH {
+            return Err(Malformed::TooDeep);
+        } else if outer_names + name.len() > MAX_SUITE_NAME {
+            return Err(Malformed::LongName);
+        } else if self.suites.is_empty() {
+            self.run.is_pytests = given == "pytest tests";
+            self.run.is_nextests = given == "nextest-run" || attributes.find("uuid").is_some();
+        }
+        let counts = ["failures", "errors"].map(|name| attributes.get(name).trim());
+        let counts = counts.into_iter().filter(|count| !count.is_empty());
+        // A count that is no number is not 0.
+        let counted = counts.map(|count| count.parse().unwrap_or(1)).reduce(usize::saturating_add);
+        self.suites.push(Suite { attributes, name, counted, listed: 0 });
+        self.has_root = true;
         Ok(())
     }
 
@@ -173,7 +185,7 @@ impl<T: From<ReportedTest>> Parser<'_, T> {
 
     fn end_suite(&mut self) {
         let Some(suite) = self.suites.pop() else { return };
-        let counted = suite.counted_failures().unwrap_or(0);
+        let counted = suite.counted.unwrap_or(0);
         if counted > suite.listed {
             let Suite { name, listed, .. } = &suite;
             let problem =
@@ -183,61 +195,61 @@ impl<T: From<ReportedTest>> Parser<'_, T> {
         match self.suites.last_mut() {
             Some(outer) => {
                 outer.listed = outer.listed.saturating_add(suite.listed.max(counted));
-                self.totals.failed_elements += usize::from(suite.listed > 0);
+                self.run.failed_elements += usize::from(suite.listed > 0);
             }
             None => self.end_run(&suite.attributes),
         }
     }
 
     fn end_run(&mut self, root: &Attributes) {
-        let (totals, problems) = (std::mem::take(&mut self.totals), &mut self.report.problems);
+        let (run, problems) = (std::mem::take(&mut self.run), &mut self.report.problems);
         let unfinished = root.get(names::UNFINISHED).parse().ok();
         let status = RunStatus {
             unfinished: unfinished.unwrap_or(0),
             errors: root.get(names::ERRORS).parse().unwrap_or(0),
             no_execute: root.get(names::NO_EXECUTE) == "true",
         };
-        problems.extend(status.problem().into_iter().chain(totals.gap));
-        if totals.interrupted > 0 && unfinished.is_none() {
-            problems.push(Problem::Interrupted(totals.interrupted));
+        problems.extend(status.problem().into_iter().chain(run.gap));
+        if run.interrupted > 0 && unfinished.is_none() {
+            problems.push(Problem::Interrupted(run.interrupted));
         }
         // node lists no failure for a test that fails after its subtests have passed.
-        let counted = totals.node_failed.saturating_add(totals.node_cancelled);
-        if counted > totals.failed_elements {
-            let listed = totals.failed_elements;
+        let counted = run.node_failed.saturating_add(run.node_cancelled);
+        if counted > run.failed_elements {
+            let listed = run.failed_elements;
             problems.push(Problem::UnlistedFailures { suite: String::new(), counted, listed });
         }
     }
 
     fn end_test(&mut self, mut case: TestCase) {
-        let counts_none = self.suites.last().and_then(Suite::counted_failures) == Some(0);
+        let counts_none = self.suites.last().and_then(|suite| suite.counted) == Some(0);
         let outcome = case.outcome(counts_none);
         if let Some(suite) = self.suites.last_mut() {
-            suite.listed += case.counted_failures(&outcome);
+            suite.listed = suite.listed.saturating_add(case.counted_failures(&outcome));
         }
-        self.totals.interrupted += usize::from(case.was_interrupted());
+        self.run.interrupted += usize::from(case.was_interrupted());
         let (class, name) = case.class_and_name();
         let suites = self.suites.iter().map(|suite| suite.name.as_str());
         let id = names::identity(suites, class, name);
         let code = match outcome {
             Outcome::Ended(code) => code,
             Outcome::FailedToRun => {
-                self.totals.gap.get_or_insert_with(|| Problem::OutsideTests(id.to_string()));
+                self.run.gap.get_or_insert_with(|| Problem::OutsideTests(id.to_string()));
                 TestCode::Fail
             }
             Outcome::Aborted => {
-                self.totals.gap.get_or_insert(Problem::Aborted);
+                self.run.gap.get_or_insert(Problem::Aborted);
                 return;
             }
         };
         // pytest lists each attempt at a test, and all but the last as passes.
         let mut place = None;
         if self.is_pytest() {
-            place = self.totals.pytest_places.remove(&id.path);
+            place = self.run.pytest_places.remove(&id.path);
             case.was_retried |= place.is_some();
             if !code.is_failure() {
                 let own = place.unwrap_or(self.report.tests.len());
-                self.totals.pytest_places.insert(id.path.clone(), own);
+                self.run.pytest_places.insert(id.path.clone(), own);
             }
         }
         let test = self.reported(id, code, &case).into();
@@ -257,7 +269,7 @@ impl<T: From<ReportedTest>> Parser<'_, T> {
                 seconds,
             );
         }
-        self.totals.failed_elements += 1;
+        self.run.failed_elements += 1;
         let (runner, exit_code) = self.runner(case);
         if let Some(code) = exit_code.filter(|code| !self.report.exit_codes.contains(code)) {
             self.report.exit_codes.push(code);
@@ -278,23 +290,17 @@ impl<T: From<ReportedTest>> Parser<'_, T> {
         self.suites.last().map_or("", |suite| &suite.name)
     }
 
-    fn root_attribute(&self, name: &str) -> &str {
-        self.suites.first().map_or("", |root| root.attributes.get(name))
-    }
-
     fn is_pytest(&self) -> bool {
-        self.suite_name() == names::PYTEST || self.root_attribute("name") == "pytest tests"
+        self.suite_name() == names::PYTEST || self.run.is_pytests
     }
 
     /// With its exit code for failed tests, if that is not 1.
     fn runner(&self, case: &TestCase) -> (TestRunner, Option<i32>) {
         let (suite, (class, _)) = (self.suite_name(), case.class_and_name());
-        let is_nextest =
-            self.root_attribute("name") == "nextest-run" || !self.root_attribute("uuid").is_empty();
         let starts_with_suite = class.strip_prefix(suite).is_some_and(|it| it.starts_with('.'));
         if self.is_pytest() {
             (TestRunner::Pytest, None)
-        } else if is_nextest && class == suite {
+        } else if self.run.is_nextests && class == suite {
             (TestRunner::Nextest, Some(100))
         } else if case.is_ctests() {
             (TestRunner::Unknown, Some(8))

@@ -22,6 +22,7 @@ pub struct TestCase {
     /// How many `failure` and `error` elements it has.
     pub failures: usize,
     pub was_retried: bool,
+    failed_reruns: usize,
     skip: Option<Skip>,
     messages: String,
     details: String,
@@ -53,8 +54,10 @@ impl TestCase {
                 let [kind, message] = ["type", "message"].map(|key| attributes.get(key).to_owned());
                 self.skip = Some(Skip { kind, message });
             }
-            "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" => {
+            "flakyFailure" | "flakyError" => self.was_retried = true,
+            "rerunFailure" | "rerunError" => {
                 self.was_retried = true;
+                self.failed_reruns += 1;
             }
             _ => {}
         }
@@ -71,7 +74,7 @@ impl TestCase {
     pub fn outcome(&self, suite_counts_no_failure: bool) -> Outcome {
         let (class, name) = self.class_and_name();
         let has_failed = self.failures > 0 || self.has_failed_status() || self.could_not_start();
-        if self.failures > 0 && self.is_tolerated(suite_counts_no_failure) {
+        if self.failures > 0 && !name.is_empty() && self.is_tolerated(suite_counts_no_failure) {
             Outcome::Ended(TestCode::Xfail)
         } else if has_failed && (name.is_empty() || self.stands_for_other_tests()) {
             Outcome::FailedToRun
@@ -94,7 +97,8 @@ impl TestCase {
     pub fn counted_failures(&self, outcome: &Outcome) -> usize {
         match outcome {
             Outcome::Ended(TestCode::Xfail) if !self.is_todo() => 0,
-            _ => self.failures.max(usize::from(self.has_failed_status())),
+            _ if self.failures > 0 => self.failures + self.failed_reruns,
+            _ => usize::from(self.has_failed_status()),
         }
     }
 
@@ -142,10 +146,18 @@ impl TestCase {
         // node's, for a file whose process failed.
         let is_dead_file = self.attributes.get("failure") == "test failed";
         // JUnit's and Go's names for a class or a package that could not be set up or built.
-        let is_set_up = matches!(name, "initializationError" | "TestMain" | "[build failed]");
+        let is_set_up = matches!(
+            (class, name),
+            (_, "initializationError" | "[build failed]") | ("", "TestMain")
+        );
+        // In Go, it ends the package's run.
+        let has_panicked = name.starts_with("Test")
+            && self.details.contains("\npanic: ")
+            && self.details.contains("\ngoroutine ");
         self.messages.lines().chain([class]).any(|message| NOT_RUN.contains(&message))
             || is_dead_file
             || is_set_up
+            || has_panicked
             || self.has_status(&["run"]) && self.details.lines().any(is_fatal_signal)
     }
 

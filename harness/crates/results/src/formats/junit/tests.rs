@@ -109,6 +109,10 @@ fn a_failure_that_is_no_tests_has_a_name_and_is_a_problem() {
         ("<error message='no database'>trace</error>", "s/(outside any test)"),
         ("<testcase name='' classname=''><failure/></testcase>", "s/(outside any test)"),
         (
+            "<testcase name='TestA'><failure>\npanic: no\ngoroutine 7</failure></testcase>",
+            "s/TestA",
+        ),
+        (
             "<testcase classname='' name='a.b'><error message='collection failure'/></testcase>",
             "s/a.b",
         ),
@@ -156,6 +160,9 @@ fn a_second_report_in_a_file_does_not_hide_the_firsts_stop() {
 }
 
 #[test]
-fn suites_have_a_limit_of_depth() {
+fn suites_have_limits() {
+    assert!(
+        facts(&format!("<testsuite name='{}'>", "s".repeat(4097)))[0].contains("limit of 4096")
+    );
     assert!(facts(&"<testsuite name='s'>".repeat(65))[0].contains("limit of 64"));
 }

@@ -27,7 +27,8 @@ struct Build {
     earlier: Option<Tally>,
     /// From `-C`.
     folder: Option<String>,
-    has_failed: bool,
+    /// The count of finished steps when its latest failure was printed.
+    failed_at: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +36,7 @@ struct Tally {
     last: Count,
     /// ninja prints one for each step: as it ends, or in the console pool as it starts.
     lines: usize,
-    /// A step in the console pool has ended since the last line.
+    /// A step in the console pool is known to be missing from the last count.
     has_uncounted_step: bool,
 }
 
@@ -95,7 +96,7 @@ impl Progress {
             self.builds.truncate(MAX_DEPTH - 1);
             let tally = Tally { last: count, lines: 0, has_uncounted_step: false };
             let folder = self.next_folder.take();
-            self.builds.push(Build { tally, earlier: None, folder, has_failed: false });
+            self.builds.push(Build { tally, earlier: None, folder, failed_at: None });
             self.builds.len() - 1
         });
         self.builds.truncate(depth + 1);
@@ -130,19 +131,22 @@ impl Progress {
         while printed_first
             && let [_, .., inner] = &self.builds[..]
             && inner.tally.last.finished == inner.tally.last.total
-            && !inner.has_failed
+            && inner.failed_at.is_none()
         {
             self.builds.pop();
         }
         match self.builds.last_mut() {
-            Some(build) => build.has_failed = true,
+            Some(build) => build.failed_at = Some(build.tally.last.finished),
             None => self.has_uncounted_failure = true,
         }
     }
 
+    /// The latest failed step was in the console pool. A count since then that has grown by no more
+    /// than that step is of another one's start.
     pub fn end_console_step(&mut self, depth: Option<usize>) {
         if let Some(build) = depth.and_then(|depth| self.builds.get_mut(depth)) {
-            build.tally.has_uncounted_step = true;
+            let before = build.tally.last.finished.saturating_sub(1);
+            build.tally.has_uncounted_step = build.failed_at >= Some(before);
         }
     }
 
@@ -155,7 +159,7 @@ impl Progress {
     }
 
     pub fn has_failed_build(&self) -> bool {
-        self.has_uncounted_failure || self.builds.iter().any(|build| build.has_failed)
+        self.has_uncounted_failure || self.builds.iter().any(|build| build.failed_at.is_some())
     }
 
     /// Gives how many steps the innermost failed build did not run, if the log tells.
@@ -163,7 +167,7 @@ impl Progress {
         if std::mem::take(&mut self.has_uncounted_failure) {
             return None;
         }
-        let depth = self.builds.iter().rposition(|build| build.has_failed)?;
+        let depth = self.builds.iter().rposition(|build| build.failed_at.is_some())?;
         self.builds.drain(depth..).next().map(|build| build.tally.steps_left())
     }
 

@@ -92,6 +92,7 @@ fn steps_that_never_ran_are_counted() {
     for (parts, left) in [
         (&["[0/2] Check\n", SUMMARY, CHECK, STOP][..], 1),
         (&["[1/2] Check\n", CHECK, SUMMARY, STOP], 1),
+        (&["[0/3] Check\n", SUMMARY, CHECK, "[2/3] B\n", STOP], 1),
         (&["[0/2] Re-checking globbed directories...\n[1/2] Check\n", CHECK, SUMMARY, STOP], 1),
         (&["[1/4] A\n[1/2] own\n[2/4] B\n[3/4] Check\n", CHECK, SUMMARY, STOP], 1),
         (&["\r[0/2] Check\x1b[K\r[1/2] Check\x1b[K\r\n", CHECK, SUMMARY, STOP], 1),
