@@ -68,7 +68,7 @@ impl ResultsFile {
         let key = || (record.test.suite.id, record.test.name());
         let replaces = is_correction.then(|| self.warm_results.remove(&key())).flatten();
         for part in record.parts().iter() {
-            let files = || self.locator.files(&part.test);
+            let files = || self.locator.files(&part.test, part.result.code.is_failure());
             let added = self.writer.add(&part.id(), &part.result, replaces, files);
             let number = added.map_err(|error| self.path.error(error))?;
             if part.result.starts.warm > 0 {
@@ -84,7 +84,7 @@ impl ResultsFile {
 }
 
 impl TestLocator {
-    fn files(&mut self, test: &Test) -> TestFiles {
+    fn files(&mut self, test: &Test, has_failed: bool) -> TestFiles {
         let suite = &test.suite;
         let by_exec_path = *self.by_exec_path.entry(suite.id).or_insert_with(|| {
             let exec_root = paths::identity(&suite.exec_root);
@@ -93,10 +93,10 @@ impl TestLocator {
         let path = if by_exec_path { suite.exec_path(&test.path) } else { test.source_path() };
         let path = text::from_os(path.strip_prefix(&self.root).unwrap_or(&path));
         let triple = test.triple.iter().map(|triple| format!("--triple={triple}"));
-        let is_source = !matches!(test.kind, Kind::GoogleTest(_));
+        let needs_digest = has_failed && !matches!(test.kind, Kind::GoogleTest(_));
         TestFiles {
             file: text::from_os(test.file()),
-            digest: is_source.then(|| std::fs::read(test.file()).ok()).flatten().map(digest),
+            digest: needs_digest.then(|| std::fs::read(test.file()).ok()).flatten().map(digest),
             select: triple.chain([path]).collect(),
             source_root: text::from_os(&suite.source_root),
             exec_root: text::from_os(&suite.exec_root),

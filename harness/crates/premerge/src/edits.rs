@@ -16,7 +16,9 @@ fn file_name(path: &str) -> &str {
 }
 
 impl<'a> Edits<'a> {
-    pub fn new(changed: &'a [String]) -> Self {
+    pub fn new(changed: impl Iterator<Item = &'a str>) -> Self {
+        let mut changed = Vec::from_iter(changed);
+        changed.sort_unstable();
         let mut edits = Self { by_name: HashMap::new(), by_stem: HashMap::new() };
         for path in changed {
             let name = file_name(path);

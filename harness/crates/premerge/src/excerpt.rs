@@ -1,6 +1,6 @@
 //! A failure's output, shortened to fit where it is shown.
 
-use results::{TestCode, TestResult};
+use results::{Output, TestCode, TestResult};
 
 /// The most of one output that is kept.
 const MAX_KEPT: usize = 48 << 10;
@@ -23,10 +23,16 @@ impl Excerpt {
         };
         let notes: String = result.notes.iter().map(|note| format!("\n{note}\n")).collect();
         let failing_step = result.output.without_passed_steps(&GAP[1..]);
-        let whole = Self {
-            text: format!("{code}{}{notes}", result.output),
-            failing_step: failing_step.map(|step| format!("{code}{step}{notes}")),
+        let text = match &result.output {
+            // The middle of a huge output is not copied only to be dropped.
+            Output::Text(text) if text.len() > 2 * MAX_KEPT => {
+                let [head, tail] = ends(text, MAX_KEPT);
+                format!("{code}{head}{tail}{notes}")
+            }
+            output => format!("{code}{output}{notes}"),
         };
+        let whole =
+            Self { text, failing_step: failing_step.map(|step| format!("{code}{step}{notes}")) };
         if whole.text.len() <= MAX_KEPT {
             return whole;
         }
@@ -60,10 +66,14 @@ pub(crate) fn prefix(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]
 }
 
+/// At most `limit` bytes from each end.
+pub(crate) fn ends(text: &str, limit: usize) -> [&str; 2] {
+    [prefix(text, limit), &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]]
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use results::Output;
 
     use super::*;
 

@@ -1,8 +1,8 @@
 //! What advice and comments need of a failed test. It is worked out as the test is read, so that
 //! the whole output need not be kept.
 
-use results::Location;
-use results::formats::{ReportedTest, TestRunner, junit};
+use results::formats::{ReportedTest, TestRunner, TestSource, junit};
+use results::{Location, Output, TestCode};
 
 use crate::excerpt::Excerpt;
 use crate::page::FailedStep;
@@ -32,6 +32,7 @@ pub struct Failure {
     /// Of the test's source.
     pub digest: Option<String>,
     pub was_retried: bool,
+    pub is_timeout: bool,
     /// It is a build step that runs lit, and so fails whenever a test does.
     pub runs_lit: bool,
     pub advice: Option<Advice>,
@@ -57,6 +58,8 @@ impl Failure {
             files,
             digest: source.digest.clone(),
             was_retried: result.attempts > 1,
+            is_timeout: result.code == TestCode::Timeout
+                || result.output.transcript().is_some_and(|script| script.timeout.is_some()),
             runs_lit: source.runner == TestRunner::Ninja { runs_lit: true },
             advice: None,
         }
@@ -82,9 +85,19 @@ fn location(ReportedTest { result, source, .. }: &ReportedTest) -> Option<Locati
         let run_line = result.output.failing_step().and_then(|step| step.line);
         Some(Location { file: source.file.clone()?, line: source.line.or(run_line).unwrap_or(1) })
     };
-    let check = result.output.check_location().filter(|check| !is_temporary(check));
+    // One search of a long text is much quicker than one of each line.
+    let lacks_errors = matches!(&result.output, Output::Text(text) if !text.contains(": error: "));
+    let check = if lacks_errors { None } else { result.output.check_location() };
+    let check = check.filter(|check| !is_temporary(check));
     let Location { file, line } = check.or_else(own_file)?;
+    Some(Location {
+        file: below_top(&file, source).unwrap_or_else(|| file.replace('\\', "/")),
+        line,
+    })
+}
+
+/// The path as git names it, if it is in the repository that the results name.
+pub(crate) fn below_top(file: &str, source: &TestSource) -> Option<String> {
     let below = file.strip_prefix(&source.repository).filter(|_| !source.repository.is_empty());
-    let file = below.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(&file);
-    Some(Location { file: file.replace('\\', "/"), line })
+    Some(below?.strip_prefix(['/', '\\'])?.replace('\\', "/"))
 }

@@ -7,7 +7,10 @@
 
 pub mod actions;
 pub mod advice;
+mod base;
+mod change;
 pub mod comment;
+pub mod commits;
 mod edits;
 mod excerpt;
 pub mod failure;
@@ -16,6 +19,7 @@ pub mod github;
 pub mod history;
 mod http;
 pub mod input;
+mod judgement;
 pub mod page;
 pub mod platform;
 pub mod post;
@@ -25,4 +29,9 @@ pub mod rerun;
 pub mod runs;
 pub mod server;
 mod signature;
+#[cfg(all(test, feature = "history"))]
+mod simulation;
+mod stopped;
 pub mod verdict;
+
+pub use self::signature::abridge_signatures;

@@ -1,12 +1,13 @@
 //! One platform's results, merged from any number of files.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use results::formats::{self, ReportedTest, Slot};
 use results::{TestCode, TestId};
 use system::text::counted;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, below_top};
 use crate::runs::Runs;
 
 /// All that is known of one platform.
@@ -32,7 +33,7 @@ pub struct Platform {
     pub stopped: Vec<StoppedTest>,
 }
 
-/// A test that passed on main, and is UNSUPPORTED with the change.
+/// A test that ran on main, and is UNSUPPORTED with the change.
 #[derive(Debug)]
 pub struct StoppedTest {
     pub id: TestId,
@@ -52,6 +53,8 @@ pub struct TestSummary {
     pub run: usize,
     /// As in [`ReportedTest`].
     pub output_hash: u64,
+    /// Of an unsupported test, from the top of the repository.
+    pub file: Option<Box<str>>,
     /// There is one exactly if `code` is a failure.
     pub failure: Option<Box<Failure>>,
 }
@@ -82,6 +85,11 @@ pub enum Incomplete {
         "The {0} shards did not run each test once. Give them all the same --shard-times, or --order=lexical."
     )]
     ShardsDisagree(usize),
+    #[error("The platforms were tested at different commits. This one's is {0:.10}.")]
+    OtherCommit(String),
+    /// The text counts the tests.
+    #[error("Main's history did not say whether this change is what stopped {0} from running.")]
+    NotCompared(String),
     /// A red sign in the input that no failure accounts for. The text is a whole sentence.
     #[error("{0}")]
     Unexplained(String),
@@ -109,8 +117,10 @@ pub struct Counts {
 impl From<ReportedTest> for TestSummary {
     fn from(test: ReportedTest) -> Self {
         let failure = test.result.code.is_failure().then(|| Box::new(Failure::new(&test)));
+        let file = test.source.file.as_ref().filter(|_| test.result.code == TestCode::Unsupported);
+        let file = file.and_then(|file| below_top(file, &test.source)).map(Box::from);
         let ReportedTest { id, result, seconds, slot, output_hash, .. } = test;
-        Self { id, code: result.code, seconds, slot, run: 0, output_hash, failure }
+        Self { id, code: result.code, seconds, slot, run: 0, output_hash, file, failure }
     }
 }
 
@@ -121,6 +131,17 @@ impl TestSummary {
             TestCode::Excluded | TestCode::Skipped | TestCode::Unsupported => Severity::Skipped,
             TestCode::FlakyPass => Severity::PassedOnRetry,
             _ => Severity::Passed,
+        }
+    }
+}
+
+/// Makes the platforms incomplete unless they are all of one commit. Any of them may be the stale one.
+pub fn check_same_commit(platforms: &mut [Platform]) {
+    let commits: HashSet<&String> =
+        platforms.iter().flat_map(|platform| &platform.commit).collect();
+    if commits.len() > 1 {
+        for platform in platforms {
+            platform.problems.extend(platform.commit.clone().map(Incomplete::OtherCommit));
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Chooses the failed tests of a run to run again, so that a flake can be told from a regression.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -17,26 +16,22 @@ pub struct NotRerunnable {
     cause: String,
 }
 
-/// The tests of one run that have not passed yet.
+/// The tests that failed in one run.
 pub struct FailedTests {
     pub header: Header,
-    tests: Vec<Attempt>,
+    /// For each, the run's flags and then the arguments that select it.
+    tests: Vec<Vec<String>>,
 }
 
-/// What a rerun needs of a test's result.
-struct Attempt {
-    name: String,
-    /// The run's flags, and then those that select the test. None unless it failed.
-    arguments: Option<Vec<String>>,
-}
+/// What a rerun needs of a test's result. Only a failure has any.
+struct Arguments(Option<Vec<String>>);
 
-impl From<ReportedTest> for Attempt {
+impl From<ReportedTest> for Arguments {
     fn from(test: ReportedTest) -> Self {
-        let arguments = match test.source.runner {
-            TestRunner::Rlit(arguments) => Some(arguments),
-            _ => None,
-        };
-        Self { name: test.id.to_string(), arguments }
+        match test.source.runner {
+            TestRunner::Rlit(arguments) => Self(Some(arguments)),
+            _ => Self(None),
+        }
     }
 }
 
@@ -45,29 +40,21 @@ impl FailedTests {
     pub fn read(path: &Path) -> Result<Self, NotRerunnable> {
         let error = |cause| NotRerunnable { path: path.to_owned(), cause };
         let file = File::open(path).map_err(|cause| error(text::cause(&cause)))?;
-        let mut report = formats::read::<Attempt>(file);
+        let report = formats::read::<Arguments>(file);
         let header =
             report.header.ok_or_else(|| error("rlit --results did not write it".into()))?;
-        report.tests.retain(|test| test.arguments.is_some());
-        Ok(Self { header, tests: report.tests })
+        Ok(Self { header, tests: report.tests.into_iter().filter_map(|test| test.0).collect() })
     }
 
     pub fn count(&self) -> usize {
         self.tests.len()
     }
 
-    /// Keeps those that failed in `rerun` too.
-    pub fn keep_failures_of(&mut self, rerun: &Self) {
-        let failed: HashSet<&String> = rerun.tests.iter().map(|test| &test.name).collect();
-        self.tests.retain(|test| failed.contains(&test.name));
-    }
-
     /// The arguments that make rlit run these tests as it did, from the folder `header.root`.
     pub fn arguments(&self) -> Vec<String> {
         let Header { flags, platform, .. } = &self.header;
-        let selections = self.tests.iter().filter_map(|test| test.arguments.as_ref());
         let selections: IndexSet<&String> =
-            selections.flat_map(|all| &all[flags.len()..]).collect();
+            self.tests.iter().flat_map(|all| &all[flags.len()..]).collect();
         let as_argument = |word: &String| match word {
             path if path.starts_with(['-', '@']) && !path.starts_with("--triple=") => {
                 format!("./{path}")

@@ -24,6 +24,10 @@ pub struct Tally {
     pub passed: usize,
 }
 
+impl Tally {
+    pub const ONE_FAILURE: Self = Self { failed: 1, passed: 0 };
+}
+
 impl Runs {
     /// From the reports of one platform, after copies of a run in other formats are removed and
     /// before repeated tests are merged.
@@ -59,7 +63,7 @@ impl Runs {
 
     /// For a test that failed.
     pub fn tally(&self, id: &TestId) -> Tally {
-        self.tallies.get(id).copied().unwrap_or(Tally { failed: 1, passed: 0 })
+        self.tallies.get(id).copied().unwrap_or(Tally::ONE_FAILURE)
     }
 }
 

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use premerge::advice::{self, Change};
+use premerge::advice::{self, Options};
 use premerge::git::Repository;
 use premerge::history::{History, Policy};
-use premerge::platform::Platform;
+use premerge::platform::{Platform, check_same_commit};
 use system::text;
 
 use crate::cli::results_input::say_safely;
@@ -15,7 +15,7 @@ pub struct AdviceFlags {
     /// Compare failures with main's, as recorded in this database or on this server
     #[arg(long, value_name = "FILE|URL", help_heading = "Advice")]
     history: Option<String>,
-    /// The commit of main that the change was tested on [default: the tested commit's first parent]
+    /// The commit of main that the change was tested on [default: the newest that the tested commit contains]
     #[arg(long, value_name = "COMMIT", requires = "history", help_heading = "Advice")]
     base: Option<String>,
     /// The files that the change edits, one a line [default: ask git]
@@ -30,6 +30,9 @@ pub struct AdviceFlags {
     /// For a required check: a flaky failure must have passed on a rerun, and git must show the change
     #[arg(long, requires = "history", help_heading = "Advice")]
     strict: bool,
+    /// Name the tests that ran on main and are unsupported now, but do not fail for them
+    #[arg(long, requires = "history", help_heading = "Advice")]
+    allow_stopped: bool,
 }
 
 impl AdviceFlags {
@@ -38,9 +41,10 @@ impl AdviceFlags {
         self.history.iter().chain(&self.changed_files)
     }
 
-    /// Gives the failures their advice, if a history is given.
+    /// Compares the platforms with each other, and with main if a history is given.
     pub fn advise(&self, platforms: &mut [Platform]) -> Result<()> {
-        let Some(history) = self.history.as_deref().map(History::at) else { return Ok(()) };
+        check_same_commit(platforms);
+        let Some(mut history) = self.history.as_deref().map(History::at) else { return Ok(()) };
         let repository = Repository::around(".".as_ref());
         let resolve = |base: &String| {
             repository
@@ -49,9 +53,10 @@ impl AdviceFlags {
         };
         let base = self.base.as_ref().map(resolve).transpose()?;
         let files = self.changed_files.as_deref().map(read_lines).transpose()?;
-        let change = Change { repository, base, files, is_strict: self.strict };
         let policy = Policy { max_distance: self.max_distance, flaky_days: self.flaky_days };
-        if let Err(error) = advice::advise_all(platforms, &history, &change, policy) {
+        let (is_strict, allows_stopped) = (self.strict, self.allow_stopped);
+        let options = Options { base, files, policy, is_strict, allows_stopped };
+        if let Err(error) = advice::advise_all(platforms, &mut history, &repository, &options) {
             say_safely(&format!("warning: no advice: {error}"));
         }
         Ok(())

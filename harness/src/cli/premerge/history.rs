@@ -23,9 +23,12 @@ pub struct RecordFlags {
     /// The commit that was tested [default: what the files say, or HEAD]
     #[arg(long, value_name = "COMMIT")]
     commit: Option<String>,
-    /// Keep the latest N runs of each platform
+    /// Keep N runs of each platform, those of the newest commits
     #[arg(long, value_name = "N", default_value_t = DEFAULT_KEEP, value_parser = clap::value_parser!(u32).range(1..))]
     keep: u32,
+    /// Record results although tracked files had uncommitted edits
+    #[arg(long)]
+    allow_edits: bool,
     #[command(flatten)]
     files: FileFlags,
 }
@@ -41,7 +44,7 @@ pub struct ServeFlags {
     /// Refuse a larger request
     #[arg(long, value_name = "MIB", default_value_t = 64)]
     max_body: u32,
-    /// Keep the latest N runs of each platform
+    /// Keep N runs of each platform, those of the newest commits
     #[arg(long, value_name = "N", default_value_t = DEFAULT_KEEP, value_parser = clap::value_parser!(u32).range(1..))]
     keep: u32,
 }
@@ -53,10 +56,12 @@ pub fn record(flags: &RecordFlags, matches: &ArgMatches) -> Result<u8> {
     );
     let platforms = flags.files.read(matches, &Expectations::default())?;
     warn_of_problems(&platforms);
-    let (repository, history) = (Repository::around(".".as_ref()), History::at(&flags.history));
+    let (repository, mut history) = (Repository::around(".".as_ref()), History::at(&flags.history));
     let mut empty = None;
     for platform in &platforms {
-        let Some(run) = record::of_platform(platform, &repository, flags.commit.as_deref())? else {
+        let Some(run) =
+            record::of_platform(platform, &repository, flags.commit.as_deref(), flags.allow_edits)?
+        else {
             empty = Some(&platform.name);
             continue;
         };
@@ -66,7 +71,7 @@ pub fn record(flags: &RecordFlags, matches: &ArgMatches) -> Result<u8> {
             run.platform,
             if is_new { "recorded" } else { "already recorded" },
             run.ancestors[0],
-            run.passed.len() + run.passed_on_retry.len(),
+            platform.counts().passed,
             run.failures.len()
         ));
     }
@@ -81,11 +86,12 @@ pub fn serve(flags: &ServeFlags) -> Result<u8> {
         max_body,
         keep: flags.keep,
     };
-    server::serve(options, |address, takes_writes| {
+    let announce = |address, takes_writes: bool| {
         say(format_args!("rlit: serving {} at http://{address}", flags.history));
         if !takes_writes {
             say(format_args!("rlit: note: {TOKEN_VARIABLE} is not set, so writes are refused"));
         }
-    })?;
+    };
+    server::serve(options, announce, |line| say_safely(&line))?;
     Ok(0)
 }

@@ -1,10 +1,11 @@
-//! `rlit premerge comment | post | record | serve`
+//! `rlit premerge` and its subcommands.
 
 mod advice;
 mod comment;
 mod history;
 mod post;
 mod rerun;
+mod steering;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -26,6 +27,18 @@ enum PremergeCommand {
     Record(history::RecordFlags),
     /// Serve a history over HTTP. Writes need the token in RLIT_HISTORY_TOKEN
     Serve(history::ServeFlags),
+    /// List main's broken, flaky and quarantined tests
+    Health(steering::HealthFlags),
+    /// Show what one test did in each run of main
+    Timeline(steering::TimelineFlags),
+    /// Until a date, excuse the failures of a test that main has had too
+    Quarantine(steering::QuarantineFlags),
+    /// Lift a test's quarantine
+    Unquarantine(steering::TestFlags),
+    /// Remove a bad run from the history
+    Forget(steering::ForgetFlags),
+    /// Copy the history to a new file, even while it is in use
+    Backup(steering::BackupFlags),
 }
 
 pub fn command() -> clap::Command {
@@ -33,11 +46,23 @@ pub fn command() -> clap::Command {
 }
 
 pub fn run(args: Vec<String>) -> Result<u8> {
-    match results_input::parse(args)? {
-        (PremergeCommand::Comment(flags), matches) => comment::run(&flags, &matches),
-        (PremergeCommand::Post(flags), matches) => post::run(flags, &matches),
-        (PremergeCommand::Rerun(flags), _) => rerun::run(&flags),
-        (PremergeCommand::Record(flags), matches) => history::record(&flags, &matches),
-        (PremergeCommand::Serve(flags), _) => history::serve(&flags),
+    let (command, matches) = results_input::parse(args)?;
+    if matches!(command, PremergeCommand::Comment(_) | PremergeCommand::Post(_))
+        && !matches.contains_id("history")
+    {
+        premerge::abridge_signatures();
+    }
+    match command {
+        PremergeCommand::Comment(flags) => comment::run(&flags, &matches),
+        PremergeCommand::Post(flags) => post::run(flags, &matches),
+        PremergeCommand::Rerun(flags) => rerun::run(&flags),
+        PremergeCommand::Record(flags) => history::record(&flags, &matches),
+        PremergeCommand::Serve(flags) => history::serve(&flags),
+        PremergeCommand::Health(flags) => steering::health(flags),
+        PremergeCommand::Timeline(flags) => steering::timeline(flags),
+        PremergeCommand::Quarantine(flags) => steering::quarantine(flags),
+        PremergeCommand::Unquarantine(flags) => steering::unquarantine(flags),
+        PremergeCommand::Forget(flags) => steering::forget(flags),
+        PremergeCommand::Backup(flags) => steering::backup(flags),
     }
 }

@@ -17,7 +17,7 @@ pub struct Flags {
     /// What `rlit --results` wrote on this machine. Reruns go beside it, as NAME.rerun-N.jsonl
     #[arg(value_name = "FILE")]
     results: String,
-    /// Run a test until it passes, at most N more times
+    /// How often to run each failed test again
     #[arg(long, value_name = "N", default_value_t = 5)]
     times: usize,
     /// Run nothing again if more than N tests failed
@@ -27,7 +27,7 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<u8> {
     let first = paths::absolute(&text::to_path(&flags.results));
-    let mut failed = FailedTests::read(&first)?;
+    let failed = FailedTests::read(&first)?;
     // An earlier run's pass must not speak for this one.
     for old in (1..).map(|round| rerun_path(&first, round)).take_while(|path| path.exists()) {
         FailedTests::read(&old)?;
@@ -38,16 +38,13 @@ pub fn run(flags: &Flags) -> Result<u8> {
         say_safely(&format!("{count} tests failed, which is over --max-tests; none is run again"));
         return Ok(0);
     }
-    for round in 1..=flags.times {
-        if failed.count() == 0 {
-            break;
-        }
+    // A pass does not end the reruns, since a change can make a rare flake a common one.
+    for round in (1..=flags.times).filter(|_| count > 0) {
         let results = rerun_path(&first, round);
         run_again(&failed, &results)?;
-        failed.keep_failures_of(&FailedTests::read(&results)?);
+        let again = FailedTests::read(&results)?.count();
+        say_safely(&format!("rerun {round}: {again} of {} failed again", counted(count, "test")));
     }
-    let passed = count - failed.count();
-    say_safely(&format!("{} failed, and {passed} passed on a rerun", counted(count, "test")));
     Ok(0)
 }
 

@@ -39,6 +39,36 @@ fn the_layout_is_llvms_and_one_cause_is_one_entry() {
 }
 
 #[test]
+fn a_comment_names_its_commit_and_links_to_the_run_that_tested() {
+    let project = Project::empty()
+        .file("r", results("P", 2, &[passed("a")]))
+        .file("event", r#"{"workflow_run": {"id": 7, "run_attempt": 2}}"#);
+    project
+        .run("premerge comment r --run-url 'https://ci.example/a b)'")
+        .says("Tested at 0000000002 in [this run](https://ci.example/a%20b%29).");
+    let mut command = project.command("premerge comment r --combined");
+    command.envs([
+        ("GITHUB_SERVER_URL", "https://git.example"),
+        ("GITHUB_REPOSITORY", "o/r"),
+        ("GITHUB_RUN_ID", "8"),
+        ("GITHUB_EVENT_PATH", "event"),
+    ]);
+    project.finish(&mut command).says("(https://git.example/o/r/actions/runs/7/attempts/2)");
+}
+
+#[test]
+fn platforms_of_different_commits_are_incomplete() {
+    let project = Project::empty()
+        .file("p", results("P", 2, &[passed("a")]))
+        .file("q", results("Q", 3, &[passed("a")]));
+    project
+        .run("premerge comment p q")
+        .exits(1)
+        .says("different commits")
+        .does_not_say("all tests passed");
+}
+
+#[test]
 fn text_stays_text() {
     let name = "a|b`</summary><img src=x> @octocat #12 https://example.com\n::error::boo";
     let log = HOSTILE.to_owned() + &"`".repeat(300);

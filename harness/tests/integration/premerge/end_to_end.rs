@@ -1,23 +1,10 @@
 //! A repository's main and a pull request, from real runs to the comments on GitHub.
 
-use std::path::Path;
-use std::process::Command;
-
+use super::fixtures::git;
 use super::github::GitHub;
 use crate::support::{Project, Run};
 
 const PLATFORMS: [(&str, &str); 2] = [("Linux x64", "linux"), ("Windows x64", "windows")];
-
-fn git(folder: &Path, args: &str) -> String {
-    let settings = "-c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false -c core.autocrlf=false";
-    let output = Command::new("git")
-        .args(shlex::split(&format!("{settings} {args}")).unwrap())
-        .current_dir(folder)
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
-}
 
 /// The "compiler" is `cat`: what it prints for a test is a file of the repository.
 struct Scene {
@@ -30,7 +17,7 @@ impl Scene {
         let config = "name: s\nsuffixes: [.test]\nparameters: {os: linux}\nsubstitutions: {'%os': '${param.os}'}\n";
         let project = Project::empty()
             .file("repo/s/rlit.yaml", config)
-            .file("repo/.gitignore", "Output\n.lit*\n.rlit*\nluck\n");
+            .file("repo/.gitignore", "Output\n.lit*\n.rlit*\n*.luck\n");
         let scene = Self { project, runs: 0.into() };
         for name in ["fine", "regressed", "broken", "changed"] {
             scene.project.write(
@@ -41,7 +28,7 @@ impl Scene {
         }
         scene
             .project
-            .write("repo/s/flaky.test", "RUN: cat %S/../luck | FileCheck %s\nCHECK: good\n");
+            .write("repo/s/flaky.test", "RUN: cat %S/../%os.luck | FileCheck %s\nCHECK: good\n");
         scene.git("init -q -b main");
         scene
     }
@@ -64,7 +51,8 @@ impl Scene {
     fn test(&self, luck: &str, depth: u32) -> String {
         let clone = format!("clone{}", "x".repeat(self.runs.replace(self.runs.get() + 1) as usize));
         git(self.project.root(), &format!("clone -q --no-local --depth {depth} repo {clone}"));
-        self.project.write(&format!("{clone}/luck"), format!("{luck}\n"));
+        self.project.write(&format!("{clone}/linux.luck"), format!("{luck}\n"));
+        self.project.write(&format!("{clone}/windows.luck"), "good\n");
         for (platform, os) in PLATFORMS {
             self.rlit(
                 &clone,
@@ -126,8 +114,10 @@ fn a_pull_request_learns_which_failures_are_its_own() {
     scene.prints("linux", "changed", "wrong in another way");
     let (clone, head) = scene.propose("unlucky", &github);
     let [linux, windows] = <[String; 2]>::try_from(github.own_comments()).unwrap();
+    let merge = scene.git("rev-parse merge");
     let readable = |text: &str| {
-        let ids = [(&good, "GOOD"), (&bad, "BAD"), (&base, "BASE")];
+        let ids =
+            [(&good, "GOOD"), (&bad, "BAD"), (&base, "BASE"), (&head, "HEAD"), (&merge, "MERGE")];
         let text = ids
             .iter()
             .fold(text.replace(&head, "HEAD"), |text, (id, name)| text.replace(&id[..10], name));

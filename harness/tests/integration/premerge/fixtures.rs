@@ -2,7 +2,21 @@
 
 #![allow(dead_code, reason = "some serve only the tests that need the database")]
 
+use std::path::Path;
+use std::process::Command;
+
 use serde_json::{Value, json};
+
+pub fn git(folder: &Path, args: &str) -> String {
+    let settings = "-c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false -c core.autocrlf=false";
+    let output = Command::new("git")
+        .args(shlex::split(&format!("{settings} {args}")).unwrap())
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
 
 /// A commit's id, which starts with its number.
 pub fn commit(number: usize) -> String {
@@ -11,6 +25,10 @@ pub fn commit(number: usize) -> String {
 
 pub fn passed(name: &str) -> Value {
     json!({ "name": format!("s :: {name}"), "code": "PASS", "seconds": 0.01 })
+}
+
+pub fn unsupported(name: &str) -> Value {
+    json!({ "name": format!("s :: {name}"), "code": "UNSUPPORTED", "file": format!("/top/s/{name}") })
 }
 
 pub fn failed(name: &str, output: &str) -> Value {
@@ -23,9 +41,13 @@ pub fn failed(name: &str, output: &str) -> Value {
 
 /// A whole run of commit `number`, whose parent has the number before. Each is a run of its own.
 pub fn results(platform: &str, number: usize, tests: &[Value]) -> String {
+    results_of(platform, &commit(number), &[&commit(number - 1)], tests)
+}
+
+pub fn results_of(platform: &str, commit: &str, parents: &[&str], tests: &[Value]) -> String {
     let header = json!({
         "rlit_results": 1, "platform": platform, "host": "Linux x64", "started": fastrand::u32(..), "root": "/top",
-        "commit": commit(number), "parents": [commit(number - 1)],
+        "commit": commit, "parents": parents,
     });
     let tests_lines: String = tests.iter().map(|test| format!("{{\"test\":{test}}}\n")).collect();
     let end = json!({ "end": { "seconds": 1, "results": tests.len(), "unfinished": 0 } });

@@ -46,7 +46,13 @@ fn recorded_runs_reach_the_rules() {
         ("f n", 1, "No result is recorded"),
         ("p r", 1, "on a retry"),
         ("p pf p", 0, "1 of 4 recent runs (25%), and both passed and failed at 0000000002"),
-        ("p f p f p f p", 0, "failed between two passes 3 times"),
+        ("f f p", 1, "It passed at 0000000003 (the base)."),
+        ("f", 0, "since 0000000001 or earlier"),
+        ("pf f f", 0, "Fails the same way"),
+        ("p po p", 1, "It passed"),
+        // Without a repository, three could be relands.
+        ("p f p f p f p", 1, "It passed"),
+        ("p f p f p f p f p f p f p", 0, "failed between two passes 6 times"),
     ] {
         let base = commits.split(' ').count();
         advise(&main_with(commits), base, failed("a", "boom"), "").exits(exit_code).says(reason);
@@ -76,9 +82,59 @@ fn doubt_makes_a_failure_new() {
         project.run("premerge record --history h.db other").exits(0);
     }
     advise(&project, 5, failed("a", "boom"), "--flaky-days 0")
-        .exits(0)
-        .says("2 commits before the base");
+        .exits(1)
+        .says("(2 commits before the base), but this clone does not show");
     advise(&project, 5, failed("a", "boom"), "--max-distance 1").exits(1).says("too far back");
+}
+
+#[test]
+fn one_timeout_proves_little() {
+    let mut timeout = failed("a", "late");
+    timeout["code"] = "TIMEOUT".into();
+    let project = main_with("p");
+    record(&project, 2, &[timeout.clone()], "");
+    advise(&project, 2, timeout.clone(), "").exits(1).says("may be a slow machine's");
+    record(&project, 3, &[timeout.clone()], "");
+    advise(&project, 3, timeout.clone(), "").exits(0).says("Already Failing");
+
+    project.write("rerun", results("P", 4, &[passed("a")]));
+    record(&project, 3, &[passed("a")], "");
+    advise(&project, 3, timeout.clone(), "rerun").exits(1).says("It passed at");
+    record(&project, 2, &[passed("a")], "");
+    advise(&project, 3, timeout.clone(), "").exits(1).says("it was not run again");
+    advise(&project, 3, timeout, "rerun").exits(0).says("Likely Flaky");
+}
+
+#[test]
+fn a_flake_must_be_believable_in_the_changes_own_runs() {
+    let project = main_with("pf p p p p p p p p p p p p p p p p p p p");
+    let write = |file, platform, test| project.write(file, results(platform, 21, &[test]));
+    ["f1", "f2", "f3", "f4"].iter().for_each(|file| write(file, "P", failed("a", "boom")));
+    write("pass", "P", passed("a"));
+    write("elsewhere", "Q", failed("a", "boom"));
+    project.write("other-flags", project.read("pass").replacen('{', r#"{"flags":["-Dx"],"#, 1));
+    project.write("none", "");
+    for (more, exit_code, reason) in [
+        ("", 0, "Likely Flaky"),
+        ("f1 f2", 1, "failed in all 3 runs"),
+        ("f1 pass", 0, "Here it passed on a rerun."),
+        ("f1 other-flags", 1, "failed in all 2 runs"),
+        ("f1 f2 f3 f4 pass", 1, "failed in 5 of 6 runs"),
+        ("pass elsewhere", 1, "it fails on Q too"),
+        ("--strict --changed-files none", 1, "it was not run again"),
+        ("--strict pass", 1, "does not show what the change edits"),
+        ("--strict --changed-files none pass", 1, "does not reach back"),
+    ] {
+        advise(&project, 20, failed("a", "boom"), more).exits(exit_code).says(reason);
+    }
+}
+
+#[test]
+fn the_oldest_commits_are_dropped_whenever_they_were_recorded() {
+    let project = main_with("p p f");
+    record(&project, 1, &[passed("a")], "--keep 2");
+    advise(&project, 3, failed("a", "boom"), "").exits(0).says("has since 0000000003.");
+    assert_eq!(count(&project, "runs"), 2);
 }
 
 #[test]

@@ -24,7 +24,9 @@ fn assert_all_are_known(project: &Project, platform: &str, files: &str) {
         .run(&format!("premerge comment {flags} --platform {platform} {files} ninja.log"))
         .says("* 1 test passed\n* 1 test skipped\n* 21 tests failed\n* 1 build step failed\n")
         .says("**0 new**, 22 already failing")
-        .exits(0);
+        // A program that died left its tests without results, however old its crash is.
+        .says("CrashTests/0/1 may have kept tests from running")
+        .exits(1);
 }
 
 #[test]
@@ -48,6 +50,21 @@ fn a_released_run_is_not_recorded_twice_and_a_new_one_is_added() {
         record(2).exits(0).does_not_say("already");
         assert_all_are_known(&project, report, report);
     }
+}
+
+#[test]
+fn only_a_write_migrates_the_released_history() {
+    let project = with_released_files();
+    let bytes = || std::fs::read(project.path("history.db")).unwrap();
+    let ask = |command: &str| project.run(&format!("premerge {command} --history history.db"));
+    let tests = ask("health --platform r.jsonl");
+    tests.exits(0).says("22 broken, 0 flaky");
+    assert_all_are_known(&project, "r.jsonl", "r.jsonl");
+    assert!(bytes() == include_bytes!("released/history.db"));
+    ask("quarantine 's :: not.test' --until 2999-01-01 --reason why --platform r.json").exits(0);
+    assert_eq!(ask("health --platform r.jsonl").stdout, tests.stdout);
+    ask("health").says("2999-01-01  r.json");
+    assert_all_are_known(&project, "r.jsonl", "r.jsonl");
 }
 
 #[test]

@@ -19,7 +19,11 @@ pub fn render(platform: &Platform, most: usize, level: &str) -> String {
             "x",
             "The change edits neither the test nor its config, so look for a lost feature",
         ),
-        (true, "information_source", "The change edits the test or its config"),
+        (
+            true,
+            "information_source",
+            "The change edits the test or its config, or the check allows this",
+        ),
     ] {
         let tests = platform.stopped.iter().filter(|test| test.is_intended == is_intended);
         let count = tests.clone().count();
@@ -27,7 +31,7 @@ pub fn render(platform: &Platform, most: usize, level: &str) -> String {
             continue;
         }
         let tests_text = counted(count, "test");
-        _ = writeln!(body, "\n:{mark}: Passed on main, and UNSUPPORTED here: {tests_text}. {why}.");
+        _ = writeln!(body, "\n:{mark}: Ran on main, and UNSUPPORTED here: {tests_text}. {why}.");
         let names: Vec<String> = tests.take(most).map(|test| test.id.to_string()).collect();
         if !names.is_empty() {
             _ = write!(body, "\n{}", markdown::name_list(names.iter().map(String::as_str)));

@@ -25,6 +25,20 @@ pub enum HistoryError {
     NoCommit,
     #[error("the history's answer does not fit the question")]
     WrongAnswer,
+    #[error("the history has no test {name:?}{}", hint(similar))]
+    UnknownTest { name: String, similar: Vec<String> },
+    /// The request cannot be carried out as it stands, for the reason given.
+    #[error("{0}")]
+    Refused(String),
+    #[error("cannot write {}: {}", path.display(), system::text::cause(cause))]
+    Backup { path: PathBuf, cause: std::io::Error },
+    #[error("{0}; if the server is an older rlit, upgrade it")]
+    OldServer(HttpError),
     #[error(transparent)]
     Http(#[from] HttpError),
+}
+
+fn hint(similar: &[String]) -> String {
+    let quoted: Vec<String> = similar.iter().map(|name| format!("{name:?}")).collect();
+    if quoted.is_empty() { String::new() } else { format!("; it has {}", quoted.join(", ")) }
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::error::HistoryError;
-use super::protocol::{FlakyTest, Query, Record, Stored};
-use crate::verdict::Advice;
+use super::protocol::{Record, Stored};
+use super::request::Request;
 
 type Result<T> = std::result::Result<T, HistoryError>;
 
@@ -24,11 +24,11 @@ impl Database {
         match *self {}
     }
 
-    pub fn advise(&mut self, _: &Query) -> Result<Vec<Advice>> {
+    pub fn ask<R: Request>(&mut self, _: &R) -> Result<R::Answer> {
         match *self {}
     }
 
-    pub fn flaky_tests(&mut self) -> Result<Vec<FlakyTest>> {
+    pub fn contents(&self) -> Result<Vec<u8>> {
         match *self {}
     }
 }

@@ -1,4 +1,4 @@
-//! What a history is told and asked. These are also the bodies of the server's `/v1` routes.
+//! What a history is told and asked. These are also the bodies of the server's routes.
 
 use results::TestId;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,27 @@ pub struct Record {
     pub run: String,
     pub passed: Vec<String>,
     pub passed_on_retry: Vec<String>,
+    /// A test that passed on a rerun is in `passed` too.
     pub failures: Vec<Symptom>,
+    /// None from a released client, and from `/upload`.
+    #[serde(default)]
+    pub details: Option<RunDetails>,
+}
+
+/// What a run tells besides its passes and failures.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RunDetails {
+    pub unsupported: Vec<String>,
+    /// The tests that failed too often in a row for a flake.
+    pub failed_reruns: Vec<String>,
+    /// No result is missing, so a test without one no longer exists.
+    pub is_whole: bool,
+}
+
+/// Asks which of these commits are main's: recorded, or a first parent of one that is.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OnMain {
+    pub commits: Vec<String>,
 }
 
 /// The answer to a [`Record`].
@@ -28,7 +48,7 @@ pub struct Stored {
     pub stored: bool,
 }
 
-/// A change's failures on one platform. The answer has advice for each, in order.
+/// A change's results on one platform.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Query {
     pub platform: String,
@@ -36,6 +56,8 @@ pub struct Query {
     pub ancestors: Vec<String>,
     pub policy: Policy,
     pub failures: Vec<Symptom>,
+    #[serde(default)]
+    pub unsupported: Vec<String>,
 }
 
 /// How old the evidence for advice may be.
@@ -48,7 +70,7 @@ pub struct Policy {
 }
 
 /// A failure, as the history compares it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Symptom {
     pub name: String,
     pub signature: Option<String>,
@@ -57,14 +79,8 @@ pub struct Symptom {
     pub digest: Option<String>,
     #[serde(default)]
     pub was_retried: bool,
-}
-
-/// An entry of `/flaky_tests`.
-#[derive(Debug, Serialize)]
-pub struct FlakyTest {
-    pub test_name: String,
-    pub platform: String,
-    pub reason: String,
+    #[serde(default)]
+    pub is_timeout: bool,
 }
 
 impl Policy {
@@ -74,6 +90,7 @@ impl Policy {
 impl Symptom {
     pub fn of(id: &TestId, failure: &Failure) -> Self {
         let (signature, digest) = (failure.signature.clone(), failure.digest.clone());
-        Self { name: id.to_string(), signature, digest, was_retried: failure.was_retried }
+        let (was_retried, is_timeout) = (failure.was_retried, failure.is_timeout);
+        Self { name: id.to_string(), signature, digest, was_retried, is_timeout }
     }
 }

@@ -1,4 +1,4 @@
-//! Translates the bodies of LLVM's advisor's routes, `/upload` and `/explain`.
+//! Translates the bodies of LLVM's advisor's routes, `/upload` and `/explain`, and gives verdicts.
 
 use results::formats::ReportedTest;
 use results::{TestCode, TestId};
@@ -6,8 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::history::{Policy, Query, Record, Symptom};
-use crate::verdict::Advice;
+use crate::history::{Answer, Policy, Query, Record, Symptom};
+use crate::judgement::Case;
+use crate::runs::Tally;
+use crate::verdict::{Advice, Verdict};
 
 /// The body of both routes.
 #[derive(Deserialize)]
@@ -48,7 +50,13 @@ struct FailedTest {
 impl Run {
     pub fn into_query(self) -> Query {
         let (ancestors, failures) = (self.ancestry(), self.symptoms());
-        Query { platform: self.platform, ancestors, policy: Policy::DEFAULT, failures }
+        Query {
+            platform: self.platform,
+            ancestors,
+            policy: Policy::DEFAULT,
+            failures,
+            unsupported: Vec::new(),
+        }
     }
 
     /// None for a pull request, whose failures say nothing of main.
@@ -62,6 +70,7 @@ impl Run {
                 run: self.source_id.unwrap_or_default().to_string(),
                 passed: self.passed,
                 passed_on_retry: Vec::new(),
+                details: None,
             })),
             _ => Err(BadSourceType),
         }
@@ -80,6 +89,29 @@ impl Run {
         };
         self.failures.iter().map(symptom).collect()
     }
+}
+
+/// Verdicts by the history alone, for a client that does not judge the evidence itself.
+pub fn advise(query: &Query, answer: &Answer) -> Vec<Advice> {
+    let judge = |(symptom, evidence)| {
+        let tally = Tally::ONE_FAILURE;
+        let case = Case {
+            symptom,
+            evidence,
+            policy: query.policy,
+            tally,
+            is_strict: false,
+            checkout: None,
+        };
+        match case.judge() {
+            // A released client does not know this verdict.
+            Advice { verdict: Verdict::Quarantined, reason } => {
+                Advice { verdict: Verdict::Flaky, reason }
+            }
+            other => other,
+        }
+    };
+    query.failures.iter().zip(&answer.failures).map(judge).collect()
 }
 
 /// The answer of `/explain`.

@@ -1,23 +1,35 @@
 //! Serves a history over HTTP: the routes of LLVM's advisor, and those of rlit's own client.
 
 mod advisor;
+mod page;
 
 use std::io::Read;
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::{Duration, Instant, SystemTime};
 
 use oxhttp::model::{Body, HeaderValue, Request, Response, StatusCode, header};
 use results::formats::native::check_platform_name;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use system::text;
 
-use crate::history::{Database, HistoryError, Record, TOKEN_VARIABLE};
+use crate::excerpt::prefix;
+use crate::history::{
+    self, Access, BACKUP_ROUTE, Database, FlakyTests, Forget, HealthQuery, HistoryError, OnMain,
+    Policy, Quarantine, Query, Record, Request as _, Snapshot, Stored, TOKEN_VARIABLE,
+    TimelineQuery, Unquarantine,
+};
 use crate::http::Token;
+use crate::verdict::Advice;
 
 const MAX_CONNECTIONS: usize = 64;
 const IDLE_LIMIT: Duration = Duration::from_secs(20);
+const MAX_UNWRITTEN_LINES: usize = 10_000;
+/// The most bytes of each part of a line that a client can choose.
+const MAX_LOGGED: usize = 200;
 
 /// Why the server did not start, or stopped.
 #[derive(Debug, thiserror::Error)]
@@ -41,25 +53,54 @@ pub struct Options {
 struct Service {
     options: Options,
     token: Option<Token>,
+    log: mpsc::SyncSender<String>,
+    /// The copy that a client is fetching.
+    backup: Mutex<Option<Snapshot>>,
 }
+
+/// Takes the request and its body.
+type Handler = fn(&Service, &Request<Body>, &[u8]) -> Result<Reply, Refusal>;
 
 struct Refusal(StatusCode, String);
 
 impl From<HistoryError> for Refusal {
     fn from(error: HistoryError) -> Self {
-        Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+        match error {
+            HistoryError::UnknownTest { .. } | HistoryError::Refused(_) => bad_request(error),
+            _ => Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
+        }
     }
 }
 
+/// What a route gives.
+enum Reply {
+    Nothing,
+    Json(Value),
+    Page(String),
+}
+
+/// The body of the backup's route.
+#[derive(Deserialize)]
+struct PieceWanted {
+    offset: usize,
+}
+
 /// Tells `announce` where it listens and whether it takes writes, and serves until it is killed.
-pub fn serve(options: Options, announce: impl FnOnce(SocketAddr, bool)) -> Result<(), ServeError> {
+/// `log` gets a line for each request.
+pub fn serve(
+    options: Options,
+    announce: impl FnOnce(SocketAddr, bool),
+    log: impl Fn(String),
+) -> Result<(), ServeError> {
     Database::create(&options.database)?;
     let wanted = options.address;
     let cannot = |cause| ServeError::Listen { address: wanted, cause };
     // The server cannot say which port it was given for port 0, so one is found first.
     let address = TcpListener::bind(wanted).and_then(|probe| probe.local_addr()).map_err(cannot)?;
-    let service = Service { options, token: Token::from_environment(&[TOKEN_VARIABLE]) };
-    let takes_writes = service.token.is_some();
+    let (sender, lines) = mpsc::sync_channel(MAX_UNWRITTEN_LINES);
+    let token = Token::from_environment(&[TOKEN_VARIABLE]);
+    let takes_writes = token.is_some();
+    let service = Service { options, token, log: sender, backup: Mutex::new(None) };
     let server = oxhttp::Server::new(move |request| service.respond(request))
         .bind(address)
         .with_global_timeout(IDLE_LIMIT)
@@ -67,54 +108,127 @@ pub fn serve(options: Options, announce: impl FnOnce(SocketAddr, bool)) -> Resul
         .spawn()
         .map_err(cannot)?;
     announce(address, takes_writes);
+    lines.into_iter().for_each(log);
     server.join().map_err(cannot)
 }
 
 impl Service {
     fn respond(&self, request: &mut Request<Body>) -> Response<Body> {
-        let (status, body) = match self.route(request) {
-            Ok(Value::Null) => (StatusCode::NO_CONTENT, String::new()),
-            Ok(value) => (StatusCode::OK, value.to_string()),
-            Err(Refusal(status, message)) => (status, json!({ "message": message }).to_string()),
+        const JSON: &str = "application/json";
+        let (start, mut cause) = (Instant::now(), String::new());
+        let (status, kind, body) = match self.route(request) {
+            Ok(Reply::Nothing) => (StatusCode::NO_CONTENT, JSON, String::new()),
+            Ok(Reply::Json(value)) => (StatusCode::OK, JSON, value.to_string()),
+            Ok(Reply::Page(page)) => (StatusCode::OK, "text/html; charset=utf-8", page),
+            Err(Refusal(status, message)) => {
+                cause = format!(": {}", prefix(&message, MAX_LOGGED));
+                (status, JSON, json!({ "message": message }).to_string())
+            }
         };
+        // A log that nobody reads must not stop the server, so a line may be dropped.
+        _ = self.log.try_send(format!(
+            "{} {} {} {} {} ms{cause}",
+            humantime::format_rfc3339_seconds(SystemTime::now()),
+            prefix(request.method().as_str(), MAX_LOGGED),
+            prefix(request.uri().path(), MAX_LOGGED),
+            status.as_u16(),
+            start.elapsed().as_millis()
+        ));
         // One request a connection, so that idle clients hold no thread.
         request.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         let mut response = Response::new(Body::from(body));
         *response.status_mut() = status;
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-        response
-            .headers_mut()
-            .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(kind));
         response
     }
 
-    fn route(&self, request: &mut Request<Body>) -> Result<Value, Refusal> {
+    fn route(&self, request: &mut Request<Body>) -> Result<Reply, Refusal> {
         let body = self.body(request)?;
-        let database = || Database::open(&self.options.database);
-        match (request.method().as_str(), request.uri().path()) {
-            ("POST", "/v1/record") => {
-                self.authorize(request)?;
-                self.record(&parse(&body)?)
-            }
-            ("POST", "/v1/advice") => Ok(json!(database()?.advise(&parse(&body)?)?)),
-            ("POST", "/upload") => {
-                self.authorize(request)?;
-                let record = parse::<advisor::Run>(&body)?.into_record().map_err(bad_request)?;
-                record.map(|record| self.record(&record)).transpose().map(|_| Value::Null)
-            }
-            ("GET" | "POST", "/explain") => {
-                let query = parse::<advisor::Run>(&body)?.into_query();
-                Ok(advisor::explanations(&query, database()?.advise(&query)?))
-            }
-            ("GET", "/flaky_tests") => Ok(json!(database()?.flaky_tests()?)),
-            (_, "/v1/record" | "/v1/advice" | "/upload" | "/explain" | "/flaky_tests") => {
-                Err(Refusal(
-                    StatusCode::METHOD_NOT_ALLOWED,
-                    "this route does not take that method".to_owned(),
-                ))
-            }
-            _ => Err(Refusal(StatusCode::NOT_FOUND, "there is no such route".to_owned())),
+        let (methods, handle): (&[&str], Handler) = match request.uri().path() {
+            "/" => (&["GET"], Self::page),
+            "/health" => (&["GET"], Self::check),
+            "/upload" => (&["POST"], Self::upload),
+            "/explain" => (&["GET", "POST"], Self::explain),
+            FlakyTests::ROUTE => (&["GET"], |it, _, _| json(it.database()?.ask(&FlakyTests)?)),
+            "/v1/record" => (&["POST"], Self::record),
+            "/v1/advice" => (&["POST"], |it, _, body| json(it.advise(&parse(body)?)?)),
+            OnMain::ROUTE => (&["POST"], Self::answer::<OnMain>),
+            Query::ROUTE => (&["POST"], Self::answer::<Query>),
+            HealthQuery::ROUTE => (&["POST"], Self::answer::<HealthQuery>),
+            TimelineQuery::ROUTE => (&["POST"], Self::answer::<TimelineQuery>),
+            Quarantine::ROUTE => (&["POST"], Self::answer::<Quarantine>),
+            Unquarantine::ROUTE => (&["POST"], Self::answer::<Unquarantine>),
+            Forget::ROUTE => (&["POST"], Self::answer::<Forget>),
+            BACKUP_ROUTE => (&["POST"], Self::back_up),
+            _ => return Err(Refusal(StatusCode::NOT_FOUND, "there is no such route".to_owned())),
+        };
+        if !methods.contains(&request.method().as_str()) {
+            let cause = "this route does not take that method".to_owned();
+            return Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, cause));
         }
+        handle(self, request, &body)
+    }
+
+    fn database(&self) -> Result<Database, HistoryError> {
+        Database::open(&self.options.database)
+    }
+
+    fn answer<R: history::Request>(
+        &self,
+        request: &Request<Body>,
+        body: &[u8],
+    ) -> Result<Reply, Refusal> {
+        if R::ACCESS == Access::Write {
+            self.authorize(request)?;
+        }
+        json(self.database()?.ask(&parse::<R>(body)?)?)
+    }
+
+    fn page(&self, _: &Request<Body>, _: &[u8]) -> Result<Reply, Refusal> {
+        let query = HealthQuery { platform: None, flaky_days: Policy::DEFAULT.flaky_days };
+        Ok(Reply::Page(page::render(&self.database()?.ask(&query)?)))
+    }
+
+    /// Whether the server can read its database.
+    fn check(&self, _: &Request<Body>, _: &[u8]) -> Result<Reply, Refusal> {
+        let read = self.database().and_then(|mut it| it.ask(&OnMain { commits: Vec::new() }));
+        read.map_err(|error| Refusal(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
+        json(json!({ "status": "ok" }))
+    }
+
+    fn advise(&self, query: &Query) -> Result<Vec<Advice>, Refusal> {
+        Ok(advisor::advise(query, &self.database()?.ask(query)?))
+    }
+
+    fn explain(&self, _: &Request<Body>, body: &[u8]) -> Result<Reply, Refusal> {
+        let query = parse::<advisor::Run>(body)?.into_query();
+        json(advisor::explanations(&query, self.advise(&query)?))
+    }
+
+    fn upload(&self, request: &Request<Body>, body: &[u8]) -> Result<Reply, Refusal> {
+        self.authorize(request)?;
+        let record = parse::<advisor::Run>(body)?.into_record().map_err(bad_request)?;
+        record.map(|record| self.store(&record)).transpose().map(|_| Reply::Nothing)
+    }
+
+    fn record(&self, request: &Request<Body>, body: &[u8]) -> Result<Reply, Refusal> {
+        self.authorize(request)?;
+        json(self.store(&parse(body)?)?)
+    }
+
+    /// Takes a snapshot for the first piece, and holds it until the last.
+    fn back_up(&self, request: &Request<Body>, body: &[u8]) -> Result<Reply, Refusal> {
+        self.authorize(request)?;
+        let PieceWanted { offset } = parse(body)?;
+        let mut held = self.backup.lock().unwrap_or_else(PoisonError::into_inner);
+        let snapshot = match held.take() {
+            Some(snapshot) if offset > 0 => snapshot,
+            _ => Snapshot::of(&self.database()?)?,
+        };
+        let piece = snapshot.piece(offset);
+        *held = (!piece.is_last).then_some(snapshot);
+        json(piece)
     }
 
     fn body(&self, request: &mut Request<Body>) -> Result<Vec<u8>, Refusal> {
@@ -150,7 +264,7 @@ impl Service {
         }
     }
 
-    fn record(&self, record: &Record) -> Result<Value, Refusal> {
+    fn store(&self, record: &Record) -> Result<Stored, Refusal> {
         check_platform_name(&record.platform).map_err(bad_request)?;
         let is_id = |id: &String| {
             (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
@@ -158,8 +272,12 @@ impl Service {
         if record.ancestors.is_empty() || !record.ancestors.iter().all(is_id) {
             return Err(bad_request("a run needs the id of its commit"));
         }
-        Ok(json!(Database::open(&self.options.database)?.record(record, self.options.keep)?))
+        Ok(self.database()?.record(record, self.options.keep)?)
     }
+}
+
+fn json(answer: impl Serialize) -> Result<Reply, Refusal> {
+    Ok(Reply::Json(json!(answer)))
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {

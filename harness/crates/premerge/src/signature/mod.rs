@@ -8,13 +8,16 @@ mod numbers;
 mod paths;
 mod patterns;
 
-use results::Note;
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use results::formats::native::digest;
 use results::formats::{ReportedTest, TestRunner};
+use results::{Note, Output};
 
 use self::normalize::{normalize, normalize_line};
 use self::paths::Folders;
-use crate::excerpt::prefix;
+use crate::excerpt::{ends, prefix};
 
 const MAX_COMMAND: usize = 16 << 10;
 /// How much of a step's output is searched for the cause.
@@ -24,6 +27,18 @@ const MAX_CAUSE: usize = 200;
 const CRASH_MARKS: [&str; 5] =
     ["Assertion `", "Assertion failed", "UNREACHABLE executed", "LLVM ERROR: ", "SUMMARY: "];
 const ERROR_MARKS: [&str; 4] = ["error: ", "Error: ", "command not found", "panicked at "];
+
+/// How much of an output makes its signature, if that is compared with no history.
+const MAX_UNCOMPARED: usize = 8 << 10;
+
+static IS_COMPARED: AtomicBool = AtomicBool::new(true);
+
+/// For a process that uses no history, where a signature only tells whether two runs of a test are
+/// listed apart. A long output's is then made from its ends, since all of it would cost ten times
+/// as much as the rest of a comment. Such a signature matches no stored one.
+pub fn abridge_signatures() {
+    IS_COMPARED.store(false, Ordering::Relaxed);
+}
 
 /// A failed test, with the folders that are no part of how it failed.
 pub struct FailingStep<'a> {
@@ -39,7 +54,15 @@ impl<'a> FailingStep<'a> {
     /// None if the step printed nothing, or if rlit itself was at fault.
     pub fn signature(&self) -> Option<String> {
         let ReportedTest { result, source, .. } = self.test;
-        let mut text = result.output.failure_text();
+        let whole = match &result.output {
+            Output::Text(text) => Cow::Borrowed(text.as_str()),
+            other => Cow::Owned(other.failure_text()),
+        };
+        let mut text = if whole.len() > MAX_UNCOMPARED && !IS_COMPARED.load(Ordering::Relaxed) {
+            ends(&whole, MAX_UNCOMPARED / 2).join("\n[abridged]\n")
+        } else {
+            whole.into_owned()
+        };
         for note in &result.notes {
             match note {
                 Note::Trouble(_) => return None,
@@ -63,7 +86,12 @@ impl<'a> FailingStep<'a> {
             let Some(rest) = room.checked_sub(line.len() + 1) else { break };
             room = rest;
         }
+        let searched = lines.join("\n");
         let find = |marks: &[&'static str]| {
+            // One search of all lines is much quicker than one of each.
+            let marks =
+                Vec::from_iter(marks.iter().copied().filter(|mark| searched.contains(mark)));
+            marks.first()?;
             let mark_in = |line: &str| marks.iter().copied().find(|mark| line.contains(mark));
             lines.iter().enumerate().find_map(|(at, line)| Some((at, mark_in(line)?)))
         };

@@ -70,7 +70,8 @@ struct Mismatch {
 impl Mismatch {
     fn of(step: &str) -> Self {
         let mut mismatch = Self { cited: BTreeSet::new(), searched_from: usize::MAX };
-        for (place, note) in step.lines().filter_map(|line| line.split_once(": note: ")) {
+        let notes = step.contains(": note: ").then(|| step.lines()).into_iter().flatten();
+        for (place, note) in notes.filter_map(|line| line.split_once(": note: ")) {
             let Some(line) = place.rsplit(':').nth(1).and_then(|line| line.parse().ok()) else {
                 continue;
             };

@@ -95,7 +95,7 @@ fn header(line: &[u8]) -> Result<Header, Problem> {
 }
 
 fn test(
-    TestEntry { name, code, seconds, at, failure, .. }: TestEntry,
+    TestEntry { name, code, seconds, at, failure, file, .. }: TestEntry,
     header: &Header,
 ) -> ReportedTest {
     let mut code = TestCode::from_name_or_custom(&code, failure.is_some());
@@ -106,6 +106,9 @@ fn test(
     let mut test = ReportedTest::new(TestId::parse(&name), code, seconds);
     test.slot = at.map(|(start, worker)| Slot { worker, start });
     if !test.result.code.is_failure() {
+        if file.is_some() {
+            (test.source.file, test.source.repository) = (file, header.root.clone());
+        }
         return test;
     }
     let mut failure = *failure.unwrap_or_default();

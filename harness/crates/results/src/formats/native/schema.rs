@@ -96,6 +96,9 @@ pub(super) struct TestEntry {
     pub at: Option<(f64, usize)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<FailureEntry>>,
+    /// Of an unsupported test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The `test` line, counted from 0, that this one corrects. A reader that does not know the
     /// key keeps both, and so loses no failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -34,7 +34,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// Gives the result's number, by which a later one `replaces` it. `files` is called only for
-    /// a failure.
+    /// a failure and for an unsupported test.
     pub fn add(
         &mut self,
         id: &TestId,
@@ -44,12 +44,17 @@ impl<W: Write> Writer<W> {
     ) -> io::Result<usize> {
         let rounded = |seconds: f64| (seconds * 1e4).round() / 1e4;
         let span = result.span.filter(|_| result.code != TestCode::Unsupported);
+        let (failure, file) = match &result.code {
+            TestCode::Unsupported => (None, Some(files().file)),
+            code => (code.is_failure().then(|| Box::new(failure_entry(result, files()))), None),
+        };
         let entry = TestEntry {
             name: id.to_string(),
             code: result.code.name().to_owned(),
             seconds: rounded(result.seconds()),
             at: span.map(|it| (rounded(seconds_since_1970(it.start) - self.started), it.worker)),
-            failure: result.code.is_failure().then(|| Box::new(failure_entry(result, files()))),
+            failure,
+            file,
             replaces,
         };
         self.results += 1;
