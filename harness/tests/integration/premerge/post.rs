@@ -1,3 +1,6 @@
+#[cfg(all(target_os = "linux", feature = "history"))]
+mod workflows;
+
 use serde_json::json;
 
 use super::fixtures::{commit, failed, passed, results};
