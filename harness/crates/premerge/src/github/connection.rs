@@ -29,6 +29,14 @@ pub enum Effect {
     Creates,
 }
 
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    effect: Effect,
+    method: &'a str,
+    url: &'a str,
+    json: Option<&'a str>,
+}
+
 pub struct Connection {
     pub client: Client,
     pub api: String,
@@ -72,7 +80,7 @@ impl Connection {
     ) -> Result<Answer> {
         let mut attempt = 1;
         loop {
-            let outcome = self.follow(effect, method, url, json);
+            let outcome = self.follow(Request { effect, method, url, json });
             let is_limited = outcome.as_ref().is_ok_and(is_rate_limit);
             let may_repeat = is_limited || effect != Effect::Creates && is_in_doubt(&outcome);
             if !may_repeat {
@@ -99,16 +107,10 @@ impl Connection {
     }
 
     /// A redirect keeps the method and the body, since a write that became a GET would seem done.
-    fn follow(
-        &self,
-        effect: Effect,
-        method: &str,
-        url: &str,
-        json: Option<&str>,
-    ) -> Result<Answer> {
-        let mut url = url.to_owned();
+    fn follow(&self, request: Request<'_>) -> Result<Answer> {
+        let mut url = request.url.to_owned();
         for _ in 0..=MAX_REDIRECTS {
-            let answer = self.send_in_turn(effect, method, &url, json)?;
+            let answer = self.send_in_turn(Request { url: &url, ..request })?;
             let is_moved = matches!(answer.status, 301 | 302 | 307 | 308);
             let Some(place) = answer.header("location").filter(|_| is_moved) else {
                 return Ok(answer);
@@ -119,13 +121,7 @@ impl Connection {
         Err(GitHubError::TooManyRedirects)
     }
 
-    fn send_in_turn(
-        &self,
-        effect: Effect,
-        method: &str,
-        url: &str,
-        json: Option<&str>,
-    ) -> Result<Answer> {
+    fn send_in_turn(&self, Request { effect, method, url, json }: Request<'_>) -> Result<Answer> {
         if let Some(seconds) = self.refused_wait.get() {
             return Err(GitHubError::LongWait { seconds, limit: MAX_WAIT });
         }
