@@ -1,9 +1,10 @@
 //! The results as the JSON that `results.js` reads: a row for each failed build step and each test,
 //! and for each platform an array with an entry for each row.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexSet;
+use results::TestId;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -58,6 +59,8 @@ struct Outcome<'a> {
     kind: OutcomeKind,
     code: &'a str,
     verdict: Option<Verdict>,
+    /// The test passed on main, and is unsupported here.
+    is_stopped: bool,
 }
 
 /// From the least to the most worrying.
@@ -69,7 +72,7 @@ enum OutcomeKind {
     Skipped,
     Passed,
     Retried,
-    /// A failure that the history explains.
+    /// A failure that the history explains, or a test that the change meant to stop.
     Known,
     Failed,
 }
@@ -122,9 +125,14 @@ impl<'a> Describer<'a> {
         let (mut outcomes, mut times) = (vec![0; self.rows.len()], vec![0.0; self.rows.len()]);
         let mut failures = BTreeMap::<usize, Vec<Value>>::new();
         let mut lanes = BTreeMap::<(usize, usize), Vec<(usize, f64)>>::new();
+        let stopped: HashMap<&TestId, bool> =
+            platform.stopped.iter().map(|test| (&test.id, test.is_intended)).collect();
         for (key, test) in keyed(platform) {
             let row = self.rows.partition_point(|other| *other < key);
-            let outcome = Outcome::of(test);
+            let outcome = match stopped.get(&test.id).filter(|_| key.is_test) {
+                Some(&is_intended) => Outcome::stopped(test, is_intended),
+                None => Outcome::of(test),
+            };
             let (index, _) = self.outcomes.insert_full(outcome);
             // A test can fail in two ways, of which only one is known.
             let is_worst = outcome.kind > self.outcomes[outcomes[row]].kind;
@@ -187,7 +195,13 @@ impl<'a> Outcome<'a> {
             Severity::Failed => OutcomeKind::Known,
         };
         let advice = failure.and_then(|failure| failure.advice.as_ref());
-        Self { kind, code: test.code.name(), verdict: advice.map(|advice| advice.verdict) }
+        let verdict = advice.map(|advice| advice.verdict);
+        Self { kind, code: test.code.name(), verdict, is_stopped: false }
+    }
+
+    fn stopped(test: &'a TestSummary, is_intended: bool) -> Self {
+        let kind = if is_intended { OutcomeKind::Known } else { OutcomeKind::Failed };
+        Self { kind, is_stopped: true, ..Self::of(test) }
     }
 }
 

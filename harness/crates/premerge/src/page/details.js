@@ -62,6 +62,11 @@ class Details {
     const [outcome, failures] = [outcomeOf(platform, row), failuresOf(platform, row)];
     if (failures.length) return failures.map((failure) => this.failure(failure));
     if (outcome === ABSENT) return element("p", { className: "aside" }, "This platform reported no result for it.");
+    if (outcome.is_stopped) {
+      const edits =
+        outcome.kind === "known" ? "edits the test or its config" : "is not known to edit the test or its config";
+      return this.status(outcome, `${STOPPED}, which ${edits}.`);
+    }
     return this.status(outcome, "Only the output of failures is kept.");
   }
 

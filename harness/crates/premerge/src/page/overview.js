@@ -9,13 +9,21 @@ const commits = new Set(platforms.map((platform) => platform.commit).filter(Bool
 const commitLabel = (commit) => commit && element("small", { title: commit }, commit.slice(0, 10));
 const statusOf = (platform) => (platform.is_green ? "passed" : platform.has_nothing_new ? "known" : "failed");
 
+// How many tests have a wanted outcome somewhere, and none that `isWorse` anywhere.
+function countTests(isWanted, isWorse = () => false) {
+  const has = (row, is) => platforms.some((platform) => is(outcomeOf(platform, row)));
+  let count = 0;
+  for (let row = buildSteps; row < names.length; row++) if (has(row, isWanted) && !has(row, isWorse)) count++;
+  return count;
+}
+
 function headline() {
-  const count = (filter) => [...names.keys()].filter(passesFilter(filter, platforms));
-  const failing = count("failed").filter((row) => !isBuildStep(row));
-  const worst = failing.map((row) => outcomeOf(worstPlatform(platforms, row), row));
-  const known = worst.filter((outcome) => outcome.kind === "known").length;
-  const fresh = worst.filter((outcome) => outcome.verdict === "new").length;
-  const unjudged = failing.length - known - fresh;
+  const isNew = (outcome) => outcome.verdict === "new";
+  const isUnexcused = (outcome) => outcome.isFailure && outcome.kind === "failed";
+  const isLost = (outcome) => outcome.is_stopped && outcome.kind === "failed";
+  const [fresh, unjudged] = [countTests(isNew), countTests(isUnexcused, isNew)];
+  const known = countTests((outcome) => outcome.isFailure, isUnexcused);
+  const [lost, retired] = [countTests(isLost), countTests((outcome) => outcome.is_stopped, isLost)];
   const incomplete = platforms.filter((platform) => platform.problems.length).length;
   const status = KINDS.findLast((kind) => platforms.some((platform) => statusOf(platform) === kind));
   const parts = [
@@ -24,9 +32,14 @@ function headline() {
     buildSteps && counted(buildSteps, "build error"),
     fresh && counted(fresh, "new failure"),
     unjudged && `${counted(unjudged, "test")} failed`,
+    lost && `${counted(lost, "test")} stopped running`,
     incomplete && `${counted(incomplete, "platform")} incomplete`,
   ];
-  const asides = [known && counted(known, "known failure"), unjudged && "not compared with main"];
+  const asides = [
+    known && counted(known, "known failure"),
+    retired && `${counted(retired, "edited test")} stopped running`,
+    unjudged && "not compared with main",
+  ];
   return [
     span(status, parts.filter(Boolean).join(", ") || "Failed"),
     asides.filter(Boolean).map((aside) => [" ", span("aside", aside)]),
@@ -34,7 +47,8 @@ function headline() {
 }
 
 // The words under which a card counts an outcome.
-function countLabel({ kind, code, verdict }) {
+function countLabel({ kind, code, verdict, is_stopped: isStopped }) {
+  if (isStopped) return kind === "known" ? "stopped by edits" : "stopped running";
   if (kind === "skipped") return "skipped";
   if (verdict) return code === "FAIL" ? verdict : `${verdict} ${code}`;
   return CODE_WORDS.get(code) ?? code;

@@ -68,7 +68,7 @@ function renderList({ view: givenView, search: query, result, platform: platform
 function renderDetails({ test, on }) {
   const { view, rows, columns, search } = listing;
   const startsWithFailure =
-    view === "" && rows.length > 0 && outcomeOf(worstPlatform(columns, rows[0]), rows[0]).isFailure;
+    view === "" && rows.length > 0 && outcomeOf(worstPlatform(columns, rows[0]), rows[0]).standsOut;
   const firstFailure = startsWithFailure && !narrow.matches ? rows[0] : undefined;
   const row = test ? rowWithKey(test) : firstFailure;
   const wasOpen = !byId("details").hidden;

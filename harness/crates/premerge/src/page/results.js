@@ -5,9 +5,11 @@ const { title, names, build_steps: buildSteps, outcomes, platforms } = JSON.pars
 // From the least to the most worrying.
 const KINDS = ["absent", "skipped", "passed", "retried", "known", "failed"];
 const ABSENT = outcomes[0];
+const STOPPED = "It passed on main, and is UNSUPPORTED with this change";
 for (const outcome of outcomes) {
   outcome.rank = KINDS.indexOf(outcome.kind);
-  outcome.isFailure = outcome.kind === "known" || outcome.kind === "failed";
+  outcome.standsOut = outcome.rank >= KINDS.indexOf("known");
+  outcome.isFailure = outcome.standsOut && !outcome.is_stopped;
   outcome.code ||= "not run";
   outcome.verdict = outcome.verdict?.replaceAll("_", " ");
 }
@@ -15,9 +17,14 @@ for (const outcome of outcomes) {
 const outcomeOf = (platform, row) => outcomes[platform.outcomes[row]];
 const failuresOf = (platform, row) => platform.failures[row] ?? [];
 const isBuildStep = (row) => row < buildSteps;
-const codeOf = (outcome, row) => (isBuildStep(row) && outcome.isFailure ? "build error" : outcome.code);
+
+function codeOf(outcome, row) {
+  if (outcome.is_stopped) return "stopped";
+  return isBuildStep(row) && outcome.isFailure ? "build error" : outcome.code;
+}
+
 const labelOf = (outcome, row) => [codeOf(outcome, row), outcome.verdict].filter(Boolean).join(", ");
-const hasTime = (outcome, row) => outcome.rank >= KINDS.indexOf("passed") && !isBuildStep(row);
+const hasTime = (outcome, row) => outcome.rank >= KINDS.indexOf("passed") && !outcome.is_stopped && !isBuildStep(row);
 
 // A row's name in the address. A build step may have the name of a test.
 const keyOf = (row) => (isBuildStep(row) ? `build:${names[row]}` : names[row] || "?");
@@ -54,11 +61,15 @@ const FILTERS = new Map(
     ["", ["Any result", () => true]],
     ["failed", ["Failed", (_, outcome) => outcome.isFailure]],
     hasAdvice && ["new", ["New failures", (_, outcome) => outcome.verdict === "new"]],
-    hasAdvice && ["known", ["Known failures", (_, outcome) => outcome.kind === "known"]],
+    hasAdvice && ["known", ["Known failures", (_, outcome) => outcome.isFailure && outcome.kind === "known"]],
+    outcomes.some((outcome) => outcome.is_stopped) && [
+      "stopped",
+      ["Stopped running", (_, outcome) => outcome.is_stopped],
+    ],
     platforms.length > 1 && ["differs", ["Differs between platforms", failsOnlySomewhere]],
     buildSteps > 0 && ["build", ["Build errors", isBuildStep]],
     ["passed", ["Passed", (_, outcome) => outcome.kind === "passed" || outcome.kind === "retried"]],
-    ["skipped", ["Skipped", (_, outcome) => outcome.kind === "skipped"]],
+    ["skipped", ["Skipped", (_, outcome) => outcome.kind === "skipped" || outcome.is_stopped]],
     ...outcomes
       .filter((outcome) => outcome !== ABSENT)
       .sort((a, b) => b.rank - a.rank)

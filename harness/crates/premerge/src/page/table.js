@@ -45,7 +45,7 @@ class Table {
   }
 
   heightOf(row) {
-    const hasCause = this.columns.some((platform) => outcomeOf(platform, row).isFailure);
+    const hasCause = this.columns.some((platform) => outcomeOf(platform, row).standsOut);
     if (this.isStacked) return Table.TWO_LINES + (hasCause ? Table.TWO_LINES - Table.LINE : 0);
     return hasCause ? Table.TWO_LINES : Table.LINE;
   }
@@ -88,8 +88,9 @@ class Table {
 
   // Why a search found the row, or else why it failed.
   cause(row) {
-    const [failure] = failuresOf(worstPlatform(this.columns, row), row);
-    if (!failure) return undefined;
+    const worst = worstPlatform(this.columns, row);
+    const [failure] = failuresOf(worst, row);
+    if (!failure) return outcomeOf(worst, row).is_stopped && span("cause", STOPPED);
     const logs = this.columns.flatMap((platform) => logsOf(platform, row));
     const found = logs.map((log) => this.search.excerpt(log, names[row])).find(Boolean);
     return span("cause", this.search.highlight((found ?? causeOf(failure)).slice(0, MAX_LINE)));
@@ -119,7 +120,7 @@ class Table {
     const place = (outcome, where) => {
       if (this.columns.length === 1) return "";
       if (where.length === this.columns.length) return " everywhere";
-      return ` on ${outcome.isFailure || where.length === 1 ? where.join(", ") : where.length}`;
+      return ` on ${outcome.standsOut || where.length === 1 ? where.join(", ") : where.length}`;
     };
     const parts = [...groups]
       .sort(([a], [b]) => b.rank - a.rank)

@@ -287,6 +287,17 @@ fn with_a_history_each_failure_is_new_or_known() {
     report("old --expect Q");
     browser.load("");
     assert_eq!(browser.text("#headline > * > *"), "1 platform incomplete\n1 known failure");
+
+    let stopped = [with_code(passed("a"), "UNSUPPORTED"), passed("b")];
+    project.write("stopped", results("P", 3, &stopped));
+    report("stopped");
+    browser.load("");
+    assert_eq!(
+        browser.text("#headline .failed, .card.failed .failed"),
+        "1 test stopped running\n1 stopped running"
+    );
+    assert_eq!(cells(browser), "s :: a | stopped\ns :: b | ✓");
+    assert!(browser.text("#panel").contains("It passed on main, and is UNSUPPORTED"));
 }
 
 #[test]
