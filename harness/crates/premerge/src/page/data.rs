@@ -59,7 +59,7 @@ struct Outcome<'a> {
     kind: OutcomeKind,
     code: &'a str,
     verdict: Option<Verdict>,
-    /// The test passed on main, and is unsupported here.
+    /// The test ran on main, and is unsupported here.
     is_stopped: bool,
 }
 
@@ -72,7 +72,7 @@ enum OutcomeKind {
     Skipped,
     Passed,
     Retried,
-    /// A failure that the history explains, or a test that the change meant to stop.
+    /// A failure that the history explains, or a test that is allowed to stop.
     Known,
     Failed,
 }

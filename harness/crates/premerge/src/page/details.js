@@ -63,9 +63,11 @@ class Details {
     if (failures.length) return failures.map((failure) => this.failure(failure));
     if (outcome === ABSENT) return element("p", { className: "aside" }, "This platform reported no result for it.");
     if (outcome.is_stopped) {
-      const edits =
-        outcome.kind === "known" ? "edits the test or its config" : "is not known to edit the test or its config";
-      return this.status(outcome, `${STOPPED}, which ${edits}.`);
+      const why =
+        outcome.kind === "known"
+          ? "An edit to it or its config, or --allow-stopped, allows that."
+          : "No edit to it or its config is known to explain that.";
+      return this.status(outcome, `${STOPPED}. ${why}`);
     }
     return this.status(outcome, "Only the output of failures is kept.");
   }

@@ -37,7 +37,7 @@ function headline() {
   ];
   const asides = [
     known && counted(known, "known failure"),
-    retired && `${counted(retired, "edited test")} stopped running`,
+    retired && `${counted(retired, "test")} allowed to stop running`,
     unjudged && "not compared with main",
   ];
   return [
@@ -48,7 +48,7 @@ function headline() {
 
 // The words under which a card counts an outcome.
 function countLabel({ kind, code, verdict, is_stopped: isStopped }) {
-  if (isStopped) return kind === "known" ? "stopped by edits" : "stopped running";
+  if (isStopped) return kind === "known" ? "allowed to stop" : "stopped running";
   if (kind === "skipped") return "skipped";
   if (verdict) return code === "FAIL" ? verdict : `${verdict} ${code}`;
   return CODE_WORDS.get(code) ?? code;

@@ -5,7 +5,7 @@ const { title, names, build_steps: buildSteps, outcomes, platforms } = JSON.pars
 // From the least to the most worrying.
 const KINDS = ["absent", "skipped", "passed", "retried", "known", "failed"];
 const ABSENT = outcomes[0];
-const STOPPED = "It passed on main, and is UNSUPPORTED with this change";
+const STOPPED = "It ran on main, and is UNSUPPORTED with this change";
 for (const outcome of outcomes) {
   outcome.rank = KINDS.indexOf(outcome.kind);
   outcome.standsOut = outcome.rank >= KINDS.indexOf("known");

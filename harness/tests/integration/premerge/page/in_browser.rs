@@ -262,7 +262,7 @@ fn the_keyboard_alone_reaches_the_tests_their_tabs_and_the_timeline() {
 #[cfg(feature = "history")]
 #[test]
 #[ignore = "needs Chromium, on PATH or in CHROMIUM"]
-fn with_a_history_each_failure_is_new_or_known() {
+fn with_a_history_the_page_tells_new_from_known_and_stopped() {
     let project = Project::empty()
         .file("changed", "other.c\n")
         .file("main", results("P", 2, &[passed("a"), failed("b", "boom")]))
@@ -297,7 +297,11 @@ fn with_a_history_each_failure_is_new_or_known() {
         "1 test stopped running\n1 stopped running"
     );
     assert_eq!(cells(browser), "s :: a | stopped\ns :: b | ✓");
-    assert!(browser.text("#panel").contains("It passed on main, and is UNSUPPORTED"));
+    assert!(browser.text("#panel").contains("It ran on main, and is UNSUPPORTED"));
+    report("stopped --allow-stopped");
+    browser.load("#result=stopped");
+    assert_eq!(browser.text("#headline"), "All tests passed 1 test allowed to stop running");
+    assert_eq!(browser.text(NAMES), "s :: a");
 }
 
 #[test]
