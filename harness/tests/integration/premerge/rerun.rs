@@ -10,7 +10,9 @@ fn repository() -> Project {
         .test("sub/once more", "RUN: cat '%S/seen' || not echo > '%S/seen'\n")
         .file("notes", "one")
         .file("out/.keep", "");
-    ["init -q", "add s notes", "commit -q -m one"].map(|args| git(project.root(), args));
+    for args in ["init -q", "add s notes", "commit -q -m one"] {
+        git(project.root(), args);
+    }
     std::fs::remove_file(project.path("out/.keep")).unwrap();
     project
 }
