@@ -68,7 +68,7 @@ impl ResultsFile {
         let key = || (record.test.suite.id, record.test.name());
         let replaces = is_correction.then(|| self.warm_results.remove(&key())).flatten();
         for part in record.parts().iter() {
-            let files = || self.locator.files(&part.test, part.result.code.is_failure());
+            let files = || self.locator.files(&record.test, part.result.code.is_failure());
             let added = self.writer.add(&part.id(), &part.result, replaces, files);
             let number = added.map_err(|error| self.path.error(error))?;
             if part.result.starts.warm > 0 {
@@ -90,8 +90,17 @@ impl TestLocator {
             let exec_root = paths::identity(&suite.exec_root);
             self.given.iter().any(|given| given.starts_with(&exec_root))
         });
-        let path = if by_exec_path { suite.exec_path(&test.path) } else { test.source_path() };
+        let path = match &test.kind {
+            // A case cannot be selected. Its name has a `./` only if a folder led to its program.
+            Kind::GoogleTest(program) if test.path.split('/').any(|part| part == ".") => {
+                program.path.with_file_name("").components().collect()
+            }
+            Kind::GoogleTest(program) => program.path.clone(),
+            _ if by_exec_path => suite.exec_path(&test.path),
+            _ => test.source_path(),
+        };
         let path = text::from_os(path.strip_prefix(&self.root).unwrap_or(&path));
+        let path = if path.is_empty() { ".".to_owned() } else { path };
         let triple = test.triple.iter().map(|triple| format!("--triple={triple}"));
         let needs_digest = has_failed && !matches!(test.kind, Kind::GoogleTest(_));
         TestFiles {

@@ -42,6 +42,27 @@ fn reruns_tell_a_flake_from_a_breakage() {
     project.run(&format!("{check} out/r.jsonl")).exits(1).says("not run again");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_googletest_case_is_run_again_under_its_name() {
+    let program = r#"#!/bin/sh
+[ "$1" = --gtest_list_tests ] && printf 'Int.\n  Divides\n' && exit
+case $0 in *MathTests) failures=', "failures": [{"failure": "no"}]' ;; esac
+echo '{"testsuites": [{"name": "Int", "testsuite": [{"name": "Divides", "result": "COMPLETED",
+  "time": "0s"'"$failures"'}]}]}' >"${GTEST_OUTPUT#json:}"
+[ -z "$failures" ]
+"#;
+    let project = Project::python("config.test_format = lit.formats.GoogleTest('.', 'Tests')")
+        .script("s/sub/MathTests", program)
+        .script("s/sub/OtherTests", program);
+    for given in ["s", "s/sub/MathTests", "s --no-gtest-sharding"] {
+        project.run(&format!("{given} --results r.jsonl")).exits(1);
+        project.run("premerge rerun r.jsonl --times 1").exits(0).says("1 of 1 test failed again");
+        project.run("premerge comment r.rerun-1.jsonl").does_not_say("passed");
+        project.run("premerge comment r.jsonl r.rerun-1.jsonl").says("* 1 test failed");
+    }
+}
+
 #[test]
 fn a_rerun_leaves_other_files_alone() {
     let project = repository().file("out/r.rerun-1.jsonl", "somebody's notes");

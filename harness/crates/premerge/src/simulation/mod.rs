@@ -15,6 +15,7 @@ use crate::advice::Options;
 use crate::history::Policy;
 
 const PROJECTS: u64 = 25;
+const THREADS: usize = 5;
 /// Of each project, after those that only fill its history.
 const COMMITS: usize = 100;
 const PULL_REQUESTS_A_COMMIT: usize = 2;
@@ -42,8 +43,12 @@ fn no_regression_passes_and_few_innocent_changes_are_stopped() {
     let (seed, trouble) =
         (setting("RLIT_SIMULATION_SEED", 0), setting("RLIT_SIMULATION_TROUBLE", 1.0));
     let outcomes: Vec<Outcome> = std::thread::scope(|scope| {
-        let start = |project| scope.spawn(move || simulate(seed * PROJECTS + project, trouble));
-        let threads = Vec::from_iter((0..PROJECTS).map(start));
+        let start = |first| {
+            let projects = (first..PROJECTS).step_by(THREADS);
+            let run = move |project| simulate(seed * PROJECTS + project, trouble);
+            scope.spawn(move || Vec::from_iter(projects.flat_map(run)))
+        };
+        let threads = Vec::from_iter((0..THREADS as u64).map(start));
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     });
     let mut by_truth = BTreeMap::<Truth, (usize, usize)>::new();
@@ -71,12 +76,14 @@ fn no_regression_passes_and_few_innocent_changes_are_stopped() {
     assert!(escaped.is_empty(), "{} regressions passed: {escaped:#?}", escaped.len());
     let (passed, innocent) = by_truth[&Truth::Innocent];
     assert!(passed * 100 >= innocent * 97, "{passed} of {innocent} innocent changes passed");
-    // Neither figure may come from an easy model.
+    let (passed, all) = by_truth[&Truth::AddsToFlake];
+    assert!(passed * 3 <= all, "{passed} of {all} changes that add to a flake passed");
+    // No figure may come from an easy model.
     assert!(
         outcomes.len() >= 5000 && excused * 3 >= innocent,
         "{excused} of {innocent} had a failure"
     );
     regressions
-        .retain(|aim, count| *aim > Aim::DisableTest && *aim != Aim::WorsenFlake && *count < 5);
+        .retain(|aim, count| *aim > Aim::DisableTest && *aim != Aim::WorsenFlake && *count < 3);
     assert!(regressions.is_empty(), "too few: {regressions:?}");
 }

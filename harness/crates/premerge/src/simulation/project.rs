@@ -27,7 +27,7 @@ const EDITS_TEST: f64 = 0.5;
 // The chances that these befall a run of main.
 const IS_LOST: f64 = 0.05;
 const LOSES_SHARD: f64 = 0.01;
-const HAS_EDITS: f64 = 0.02;
+const HAS_EDITS: f64 = 0.005;
 const IS_DELAYED: f64 = 0.06;
 
 pub struct Project {
@@ -45,6 +45,8 @@ pub struct Project {
     reverted: Vec<usize>,
     /// The commits that main tested on a slow machine, each with its platform.
     pub slow_runs: Vec<(usize, usize)>,
+    /// The commits that main tested with an uncommitted defect, each with its cause.
+    pub left_patches: Vec<(usize, Line)>,
     /// Multiplies the chances of breakages, flakes, disabled tests, slow machines and lost or late records.
     pub trouble: f64,
     last_version: u16,
@@ -61,6 +63,7 @@ impl Project {
             pending: Vec::new(),
             reverted: Vec::new(),
             slow_runs: Vec::new(),
+            left_patches: Vec::new(),
             trouble,
             last_version: 0,
         };
@@ -146,13 +149,11 @@ impl Project {
         let (parent, lines) = (self.tip(), self.next_edit());
         let now = self.repository.commit(&[parent], parent, &lines);
         let (arrival, is_lost) = (now + self.job_length(), self.mishap(IS_LOST));
+        // Somebody has left a patch in the runners' checkouts.
+        let patch = self.chance(HAS_EDITS).then(|| self.add_defect(false));
+        self.left_patches.extend(patch.map(|line| (now, line)));
         for platform in (0..PLATFORMS.len()).filter(|_| !is_lost) {
-            self.start_job(now, &[], platform, arrival);
-        }
-        // Somebody tries a patch in main's checkout, with a script that records each run.
-        if self.chance(HAS_EDITS) {
-            let patch = [self.add_defect(false)];
-            (0..PLATFORMS.len()).for_each(|platform| self.start_job(now, &patch, platform, now));
+            self.start_job(now, patch.as_slice(), platform, arrival);
         }
         if let History::Open(database) = &mut self.history {
             database.fixed_time = Some(now as i64 * SECONDS_A_COMMIT);

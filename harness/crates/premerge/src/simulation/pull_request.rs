@@ -22,9 +22,11 @@ pub enum Aim {
     Hang,
     AddFlake,
     LoseFeature,
-    /// Put back a defect that main has mended, or one that was only ever tried there.
+    /// Put back a defect that main has mended.
     Reland,
     UndoLatestFix,
+    /// Commit the patch that main's runners had in their checkouts.
+    LandLeftPatch,
     /// Fail always, in the way of a defect that main has or has had.
     Imitate,
     ImitateLatestFix,
@@ -146,6 +148,8 @@ impl Project {
             return if self.chance(0.02) { Aim::DisableTest } else { Aim::Ordinary };
         } else if self.slow_runs.iter().any(|&(commit, _)| commit == base) {
             return Aim::Hang;
+        } else if self.left_patches.iter().any(|&(commit, _)| commit == base) {
+            return Aim::LandLeftPatch;
         }
         let mut aims = REGRESSIONS.to_vec();
         aims.extend([Aim::UndoLatestFix, Aim::ImitateLatestFix].repeat(20));
@@ -175,6 +179,8 @@ impl Project {
         } else if aim == Aim::DisableTest {
             let test = self.random.usize(..TESTS);
             return vec![self.disable(test)];
+        } else if aim == Aim::LandLeftPatch {
+            return self.left_patches.iter().filter(|it| it.0 == base).map(|it| it.1).collect();
         }
         let model = self.models(aim, base).and_then(|models| self.random.choice(models));
         if let (Aim::Reland | Aim::UndoLatestFix, Some(Defect { cause, workaround, .. })) =

@@ -129,7 +129,7 @@ pub struct TestFiles {
     pub file: String,
     /// Of `file`, if that is the test's source.
     pub digest: Option<String>,
-    /// The arguments that make rlit run this test alone.
+    /// The arguments that make rlit run this test alone, or for GoogleTest with its neighbours.
     pub select: Vec<String>,
     pub source_root: String,
     pub exec_root: String,
