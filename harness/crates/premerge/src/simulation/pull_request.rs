@@ -49,7 +49,7 @@ const REGRESSIONS: [Aim; 9] = [
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Truth {
     Regression,
-    /// It adds a flake that looks like one that main has, or had until lately.
+    /// It adds a flake that looks like another that main has, or had until lately.
     AddsToFlake,
     /// An unrecorded commit mended the test from another file, and it breaks it from a third.
     BreaksUnseenFix,
@@ -236,10 +236,8 @@ impl Project {
             (base.saturating_sub(REMEMBERED_COMMITS)..=base)
                 .any(|commit| it.is_in(self.tree(commit)))
         };
-        if defect.is_flake()
-            && !is_on_main(defect)
-            && alike().any(|it| it.is_flake() && is_on_main(it))
-        {
+        let is_other_flake = |it: &Defect| it.is_flake() && it.cause != defect.cause;
+        if defect.is_flake() && alike().any(|it| is_other_flake(it) && is_on_main(it)) {
             return Truth::AddsToFlake;
         }
         let recorded = &self.recorded[platform];
