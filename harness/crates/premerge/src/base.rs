@@ -80,11 +80,12 @@ impl Base {
                 break;
             }
         }
-        // A branch that holds the tested commit is the change's own, whatever its name.
         let forks = git.main_branches().into_iter().filter_map(|tip| git.merge_base(&tip, commit));
-        let forks: HashSet<String> = forks.filter(|fork| fork != commit).collect();
-
-        let is_merge = parents.len() > 1;
+        let mut forks: HashSet<String> = forks.collect();
+        // A branch that holds the tested commit may be the change's own, whatever its name.
+        let is_on_branch = forks.remove(commit);
+        // Edits on top of main's own merge are a change to it, and no part of it.
+        let is_merge = parents.len() > 1 && (edits.is_empty() || !is_on_branch);
         let start = if edits.is_empty() || is_merge { parents.first() } else { Some(commit) };
         let Some(start) = start else { return Ok(None) };
         let is_main = |commit: &&String| known.contains(*commit) || forks.contains(*commit);

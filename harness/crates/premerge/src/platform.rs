@@ -27,7 +27,6 @@ pub struct Platform {
     pub parents: Vec<String>,
     /// When each run started, in seconds since 1970.
     pub starts: Vec<f64>,
-    /// `input::merge` sets it with [`Runs::of`]. Without it, reruns and uncommitted edits go unseen.
     pub runs: Runs,
     /// Tests that ran on main and are unsupported here. Advice finds them.
     pub stopped: Vec<StoppedTest>,
@@ -37,7 +36,7 @@ pub struct Platform {
 #[derive(Debug)]
 pub struct StoppedTest {
     pub id: TestId,
-    /// The change edits the test or its config, so the check does not fail.
+    /// The change edits the test or its config, or the user allows it, so the check does not fail.
     pub is_intended: bool,
 }
 

@@ -147,6 +147,15 @@ fn a_fix_and_its_undoing_are_seen_where_nothing_tells_where_main_ends() {
 }
 
 #[test]
+fn uncommitted_edits_on_mains_own_merge_are_not_netted_against_it() {
+    let main = Main::new();
+    main.commit("culprit", "bad").record(&[fails()]).propose("culprit", "good");
+    main.git("checkout -q -B main");
+    main.0.write("culprit", "bad\n");
+    main.judge(&[fails()], "").exits(1).says("edits culprit, as this change does");
+}
+
+#[test]
 fn flips_are_a_flake_unless_they_are_reverts() {
     for (is_revert, exit_code) in [(false, 0), (true, 1)] {
         let main = Main::new();

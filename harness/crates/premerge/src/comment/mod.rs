@@ -41,14 +41,13 @@ pub struct Draft {
     pub name: String,
     /// Its first line is its marker.
     pub body: String,
-    /// The opposite of [`Draft::is_needed`].
-    pub is_green: bool,
+    is_needed: bool,
 }
 
 impl Draft {
     /// Whether it is posted even where there is no earlier comment to update.
     pub fn is_needed(&self) -> bool {
-        !self.is_green
+        self.is_needed
     }
 }
 
@@ -62,14 +61,14 @@ pub fn drafts(platforms: &[Platform], style: &Style, limit: usize) -> Vec<Draft>
         }
     };
     if style.is_combined {
-        let (body, is_green) =
-            (combined(platforms, style, limit), !platforms.iter().any(is_needed));
-        return vec![Draft { name: COMBINED_NAME.to_owned(), body, is_green }];
+        let (body, is_needed) =
+            (combined(platforms, style, limit), platforms.iter().any(is_needed));
+        return vec![Draft { name: COMBINED_NAME.to_owned(), body, is_needed }];
     }
     let draft = |platform: &Platform| Draft {
         name: platform.name.clone(),
         body: single(platform, style, limit),
-        is_green: !is_needed(platform),
+        is_needed: is_needed(platform),
     };
     platforms.iter().map(draft).collect()
 }
