@@ -33,7 +33,7 @@ pub fn run(mut args: Vec<String>) -> Result<u8> {
     let scratch = Arc::new(Scratch::new()?);
     let (paths, settings) = (&options.paths, &options.settings);
     let mut list = TestList::load(paths, settings, Variants::ThatRun, &diagnostics, &scratch)?;
-    cuda::equip(&mut list.tests, None, &scratch);
+    cuda::equip(&mut list.tests, &scratch);
     list.tests.sort_by(Test::listing_order);
     report::print(&report::doctor::render(&list.tests, &list.settings))?;
     Ok(0)

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser};
-use cuda::check::{self, Checker, Observations, Report};
-use cuda::{FindingKind, Inventory, devices};
+use cuda::check::{self, CheckedRun, Checker, CheckerOptions, Expectation, Observations, Report};
+use cuda::{Inventory, devices};
 use suite::diagnostics::say;
-use system::text;
+use system::{os, text, trouble};
 
+use super::gpu_options;
 use crate::report;
 
 /// Lists CUDA devices, and checks CUDA programs for leaks and for misuse after a reset.
@@ -22,6 +23,9 @@ enum GpuCommand {
         /// What watches the program
         #[arg(long, value_enum, value_name = "NAME", default_value = "tracer")]
         checker: Checker,
+        /// Give compute-sanitizer an argument
+        #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+        sanitizer_arg: Vec<String>,
         /// Copy the traces, or compute-sanitizer's log, to this folder
         #[arg(long, value_name = "FOLDER")]
         keep: Option<String>,
@@ -41,13 +45,29 @@ enum GpuCommand {
     },
     #[command(name = devices::ASK_DRIVER, hide = true)]
     AskDriver,
+    #[command(name = check::RESTORE_STATUS, hide = true)]
+    RestoreStatus(Wrapped),
+    #[command(name = check::RECORD_STATUS, hide = true)]
+    RecordStatus(Wrapped),
+}
+
+#[derive(Debug, Args)]
+struct Wrapped {
+    #[arg(required = true, last = true)]
+    command: Vec<String>,
 }
 
 #[derive(Debug, Args)]
 struct Judging {
-    /// Succeed only if exactly these kinds are found
-    #[arg(long, value_enum, value_name = "KIND,...", value_delimiter = ',')]
-    expect: Vec<FindingKind>,
+    /// Succeed only if exactly these kinds are found; leak=3 also gives a count, and leak=4096B a size
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    expect: Vec<Expectation>,
+    /// The findings that are known
+    #[arg(long, value_name = "FILE")]
+    suppressions: Option<String>,
+    /// End with a suppressions file that matches the findings
+    #[arg(long)]
+    print_suppressions: bool,
     /// Count memory that only a reset released as a leak
     #[arg(long)]
     strict: bool,
@@ -60,42 +80,70 @@ pub fn command() -> clap::Command {
     GpuCommand::command()
 }
 
+/// In a test, whatever keeps a program from being checked makes that test UNRESOLVED. An exit code
+/// alone would satisfy `not`, `!` and XFAIL.
 pub fn run(args: Vec<String>) -> Result<u8> {
+    try_run(args).inspect_err(|error| {
+        // `--help` is no mistake.
+        if error.downcast_ref().is_none_or(clap::Error::use_stderr) {
+            trouble::raise();
+        }
+    })
+}
+
+fn try_run(args: Vec<String>) -> Result<u8> {
     match GpuCommand::try_parse_from(args)? {
         GpuCommand::List => report::print(&Inventory::find().to_string())?,
         GpuCommand::AskDriver => {
             report::print(&format!("\n{}\n", serde_json::to_string(&devices::ask_driver())?))?
         }
-        GpuCommand::Run { checker, keep, judging, command } => {
-            let options = check::CheckOptions {
-                checker,
-                command,
-                is_strict: judging.strict,
-                keep_in: keep.as_deref().map(text::to_path),
-            };
-            let report = judging.report(checker, options.run())?;
+        GpuCommand::RestoreStatus(Wrapped { command }) => {
+            os::exit_like(check::restore_status(&command)?)
+        }
+        GpuCommand::RecordStatus(Wrapped { command }) => {
+            check::record_status(&command).with_context(|| format!("cannot run {}", command[0]))?
+        }
+        GpuCommand::Run { checker, sanitizer_arg, keep, judging, command } => {
+            let is_strict = judging.strict;
+            let options = CheckerOptions { checker, sanitizer_args: sanitizer_arg, is_strict };
+            let run = CheckedRun { options, command, keep_in: keep.as_deref().map(text::to_path) };
+            let (text, exit_code) = judging.judge(checker, || run.run())?;
             // Standard output is the program's.
-            say(&report);
-            return Ok(report.exit_code());
+            say(text);
+            return Ok(exit_code);
         }
         GpuCommand::Judge { judging, traces } => {
             let traces: Vec<PathBuf> = traces.iter().map(|trace| text::to_path(trace)).collect();
-            let report =
-                judging.report(Checker::Tracer, check::judge_kept(&traces, judging.strict))?;
-            report::print(&format!("{report}\n"))?;
-            return Ok(report.exit_code());
+            let observe = || check::judge_kept(&traces, judging.strict);
+            let (text, exit_code) = judging.judge(Checker::Tracer, observe)?;
+            report::print(&format!("{text}\n"))?;
+            return Ok(exit_code);
         }
     }
     Ok(0)
 }
 
 impl Judging {
-    fn report(&self, checker: Checker, observations: Observations) -> Result<Report> {
-        let report = Report::new(checker, observations, self.expect.iter().copied().collect());
+    /// Gives the report's text, and the exit code.
+    fn judge(
+        &self,
+        checker: Checker,
+        observe: impl FnOnce() -> Observations,
+    ) -> Result<(String, u8)> {
+        let suppressions = gpu_options::suppressions(self.suppressions.as_deref())?;
+        let expected = self.expect.iter().copied().collect();
+        let report = Report::new(checker, observe(), expected, &suppressions);
+        if !report.is_checked() {
+            trouble::raise();
+        }
         if let Some(file) = &self.json {
             std::fs::write(text::to_path(file), serde_json::to_string_pretty(&report)? + "\n")
                 .with_context(|| format!("cannot write {file}"))?;
         }
-        Ok(report)
+        let mut text = report.to_string();
+        if self.print_suppressions {
+            text.extend(["\n", report.suppressions_file().trim_end()]);
+        }
+        Ok((text, report.exit_code()))
     }
 }

@@ -75,7 +75,7 @@ pub fn run(args: Vec<String>) -> Result<u8> {
             others.len()
         ));
     }
-    cuda::equip(&mut tests, None, &scratch);
+    cuda::equip(&mut tests, &scratch);
 
     let linted =
         if fix { lint::lint_and_fix(&tests, &disable) } else { lint::lint(&tests, &disable) };

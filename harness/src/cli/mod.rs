@@ -6,6 +6,7 @@ mod doctor;
 mod exit;
 mod flags;
 mod gpu;
+mod gpu_options;
 mod html_report;
 mod init;
 mod launcher;

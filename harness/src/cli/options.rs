@@ -14,7 +14,7 @@ use suite::discovery::{Order, Selection, Shard};
 use suite::pyregex::Pattern;
 use system::{paths, text};
 
-use super::flags::{Flags, ListingFlags, WorkflowFlags};
+use super::flags::{Flags, GpuFlags, ListingFlags, WorkflowFlags};
 use super::output_options::terminal;
 use super::report_options::{report_options, shard_times};
 use super::subcommand::Subcommand;
@@ -32,8 +32,8 @@ pub struct Options {
     pub reports: ReportOptions,
     pub allow_empty_runs: bool,
     pub ignore_fail: bool,
-    pub requires_gpu: bool,
-    pub tests_per_device: Option<NonZeroUsize>,
+    /// `run` gets what comes of these only when tests are about to run, since that asks the driver.
+    pub gpus: GpuFlags,
 }
 
 pub fn parse(args: Vec<String>) -> Result<Options> {
@@ -63,7 +63,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         diagnostics,
         settings,
         run: RunOptions {
-            finds_causes: terminal.glance.is_some(),
+            finds_causes: terminal.glance.is_some() || reports.results.is_some(),
             ..run_options(&flags, &reports)
         },
         terminal,
@@ -71,8 +71,7 @@ pub fn parse(args: Vec<String>) -> Result<Options> {
         selection,
         allow_empty_runs: flags.selection.allow_empty_runs,
         ignore_fail: flags.execution.ignore_fail,
-        requires_gpu: flags.execution.require_gpu,
-        tests_per_device: flags.execution.tests_per_device,
+        gpus: flags.gpus,
         listing: flags.listing,
         workflow: flags.workflow,
     })
@@ -166,6 +165,7 @@ fn run_options(
             .iter()
             .any(|(format, _)| matches!(format, OutputFormat::LitJson | OutputFormat::ResultDb)),
         finds_causes: false,
+        gpus: Default::default(),
         updater: execution
             .update_tests
             .then_some(authoring::update::write as Updater)

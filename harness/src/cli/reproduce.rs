@@ -1,5 +1,6 @@
 //! The flags of a command that reproduces a failure, for the failure view and the results file.
 
+use clap::ValueEnum;
 use suite::discovery::Order;
 use system::{paths, text};
 
@@ -7,7 +8,9 @@ use super::flags::Flags;
 
 /// The flags that can change the verdict of a test that failed, in a form that works from any
 /// folder. `--triple` is left to the caller, since it differs from test to test.
-pub fn verdict_flags(Flags { config, selection, execution, workflow, .. }: &Flags) -> Vec<String> {
+pub fn verdict_flags(
+    Flags { config, selection, execution, gpus, workflow, .. }: &Flags,
+) -> Vec<String> {
     let absolute = |path: &String| text::from_os(paths::absolute(&text::to_path(path)));
     let mut words: Vec<String> = config.params.iter().map(|param| format!("-D{param}")).collect();
     words.extend(config.path.iter().map(|folder| format!("--path={}", absolute(folder))));
@@ -19,6 +22,11 @@ pub fn verdict_flags(Flags { config, selection, execution, workflow, .. }: &Flag
         ("timeout", execution.timeout.map(|seconds| seconds.to_string())),
         ("max-retries-per-test", execution.max_retries_per_test.map(|count| count.to_string())),
         ("verify-warm", execution.verify_warm.map(|count| count.to_string())),
+        (
+            "gpu-check",
+            gpus.gpu_check.and_then(|it| Some(it.to_possible_value()?.get_name().to_owned())),
+        ),
+        ("gpu-suppressions", gpus.gpu_suppressions.as_ref().map(absolute)),
         ("repeat", workflow.repeat.map(|times| times.to_string())),
         ("xfail", selection.xfail.clone()),
         ("xfail-not", selection.xfail_not.clone()),
@@ -31,7 +39,9 @@ pub fn verdict_flags(Flags { config, selection, execution, workflow, .. }: &Flag
         ("no-execute", execution.no_execute),
         ("external-tools", execution.external_tools),
         ("cold", execution.cold),
-        ("require-gpu", execution.require_gpu),
+        ("require-gpu", gpus.require_gpu),
+        ("gpus", gpus.gpus),
+        ("gpu-strict", gpus.gpu_strict),
         // It shuffles the cases of a GoogleTest program too.
         ("shuffle", selection.shuffle || selection.order == Order::Random),
         ("no-gtest-sharding", execution.no_gtest_sharding),
@@ -43,6 +53,7 @@ pub fn verdict_flags(Flags { config, selection, execution, workflow, .. }: &Flag
         words.extend(is_given.then(|| format!("--{flag}")));
     }
     words.extend(execution.vg_arg.iter().map(|arg| format!("--vg-arg={arg}")));
+    words.extend(gpus.gpu_sanitizer_arg.iter().map(|arg| format!("--gpu-sanitizer-arg={arg}")));
     words
 }
 
@@ -60,7 +71,7 @@ mod tests {
 
     #[test]
     fn each_flag_that_reaches_a_test_is_kept_or_known_to_be_harmless() {
-        let groups = ["Configs", "Choosing tests", "Running tests", "Working on tests"];
+        let groups = ["Configs", "Choosing tests", "Running tests", "GPUs", "Working on tests"];
         let command = Flags::command();
         for group in groups {
             let in_group = |flag: &&clap::Arg| flag.get_help_heading() == Some(group);
@@ -71,10 +82,17 @@ mod tests {
                 if LEFT_OUT.split(' ').any(|harmless| harmless == name) {
                     continue;
                 }
-                let value = if flag.get_action().takes_values() { "=7" } else { "" };
-                let kept = |args: &[&str]| verdict_flags(&Flags::parse_from(args));
+                let (value, others) = match name {
+                    "gpu-check" => ("", &["rlit", "s"][..]),
+                    _ if flag.get_action().takes_values() => {
+                        ("=7", &["rlit", "s", "--gpu-check"][..])
+                    }
+                    _ => ("", &["rlit", "s", "--gpu-check"][..]),
+                };
+                let kept =
+                    |args: &[&str]| verdict_flags(&Flags::parse_from([others, args].concat()));
                 let given = format!("--{name}{value}");
-                assert_ne!(kept(&["rlit", "s", &given]), kept(&["rlit", "s"]), "{given}");
+                assert_ne!(kept(&[&given]), kept(&[]), "{given}");
             }
         }
     }

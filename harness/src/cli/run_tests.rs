@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use runner::events::Reporter;
 use runner::run::{BashScript, Run, RunError, RunOutcome};
 use suite::config::RunSettings;
@@ -15,13 +15,14 @@ use system::text;
 
 use super::exit::{TESTS_FAILED, TROUBLE};
 use super::flags::ListingFlags;
+use super::gpu_options;
 use super::options::Options;
 use crate::report::{self, ReportFiles, Terminal, UnsupportedReasons, listing, remarks};
 
-pub fn run(options: Options) -> Result<u8> {
+pub fn run(mut options: Options) -> Result<u8> {
     options.reports.clear()?;
     if options.workflow.watch {
-        require_gpu(options.requires_gpu)?;
+        options.run.gpus = gpu_options::prepare(&options.gpus)?;
         return super::watch::run(&options);
     }
     let scratch = Arc::new(Scratch::new()?);
@@ -30,7 +31,7 @@ pub fn run(options: Options) -> Result<u8> {
     exit_code
 }
 
-fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
+fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
     let diagnostics = Arc::new(options.diagnostics);
     let mut files = ReportFiles::new(&options.reports, &diagnostics)?;
     let (paths, given) = (&options.paths, &options.settings);
@@ -41,8 +42,8 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
         return Ok(0);
     }
 
-    require_gpu(options.requires_gpu)?;
-    cuda::equip(&mut tests, options.tests_per_device, scratch);
+    options.run.gpus = gpu_options::prepare(&options.gpus)?;
+    cuda::equip(&mut tests, scratch).into_iter().for_each(|old| diagnostics.note(old));
     let selected = options.selection.select(tests)?;
     remarks::selection(&selected, options.allow_empty_runs, &diagnostics);
     if selected.positions().is_empty() {
@@ -60,20 +61,14 @@ fn run_in(scratch: &Arc<Scratch>, options: Options) -> Result<u8> {
         reporters.insert(0, &mut unsupported);
     }
     let run = Run { options: &options.run, settings, scratch, diagnostics: &diagnostics };
-    match run.execute(&selected, &mut |event| reporters.report(event)) {
+    let outcome = run.execute(&selected, &mut |event| reporters.report(event));
+    options.run.gpus.check.iter().for_each(|check| check.remove_files());
+    match outcome {
         Ok(outcome) => Ok(exit_code(outcome, options.ignore_fail, &diagnostics)),
         // Bare, so that a closed pipe is recognised.
         Err(RunError::Io(error)) => Err(error.into()),
         Err(error) => Err(error.into()),
     }
-}
-
-/// `--require-gpu`: fails unless there is a CUDA device.
-fn require_gpu(is_required: bool) -> Result<()> {
-    if is_required {
-        cuda::devices::driver().context("--require-gpu")?;
-    }
-    Ok(())
 }
 
 fn list(tests: &mut [Test], flags: &ListingFlags) -> Result<Option<String>> {

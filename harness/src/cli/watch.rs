@@ -21,7 +21,6 @@ pub fn run(options: &Options) -> Result<u8> {
         selection: &options.selection,
         run: &options.run,
         diagnostics: &options.diagnostics,
-        tests_per_device: options.tests_per_device,
     };
     let terminal = RefCell::new(Terminal::new(options.terminal.clone()));
     watch::watch(&watched, &|event| show(event, options, &mut terminal.borrow_mut()))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use results::TestCode;
+use results::{GpuCheck, TestCode};
 use runner::events::Record;
 use system::{paths, text};
 
@@ -60,7 +60,29 @@ pub fn render(records: &[Record], seconds: f64, options: &SummaryOptions<'_>) ->
             group.len()
         );
     }
-    summary
+    summary + &gpu_check(records)
+}
+
+/// How many tests `--gpu-check` has really checked, and why not the others.
+fn gpu_check(records: &[Record]) -> String {
+    let outcomes: Vec<GpuCheck> = records.iter().filter_map(|it| it.result.gpu_check).collect();
+    if outcomes.is_empty() {
+        return String::new();
+    }
+    let checked = outcomes.iter().filter(|outcome| outcome.is_checked()).count();
+    let mut section =
+        format!("\nGPU check: {checked} of {} checked\n", text::counted(outcomes.len(), "test"));
+    for (outcome, label) in [
+        (GpuCheck::Failed, "With findings"),
+        (GpuCheck::NoCuda, "Never used a device"),
+        (GpuCheck::ListedUnchecked, "Listed as unchecked"),
+        (GpuCheck::NotChecked, "Could not be checked"),
+    ] {
+        if let count @ 1.. = outcomes.iter().filter(|&&other| other == outcome).count() {
+            _ = writeln!(section, "  {label}: {count}");
+        }
+    }
+    section
 }
 
 /// What would let the unsupported tests run, where their config can say.

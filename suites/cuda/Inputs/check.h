@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <cuda_runtime.h>
 
 // Ends the program if a call that is meant to succeed does not.
@@ -13,3 +14,6 @@
       std::exit(3);                                                                      \
     }                                                                                    \
   } while (0)
+
+// Whether the program's argument is `mode`.
+inline bool is_mode(int argc, char **argv, const char *mode) { return argc > 1 && !std::strcmp(argv[1], mode); }

@@ -1,7 +1,8 @@
-//! The commands behind `%cuda_cc` and `%cuda_ptx`, for nvcc and for clang.
+//! The commands behind `%cuda_cc` and `%cuda_ptx`, and which commands only compile.
 
 use std::path::Path;
 
+use suite::shell::Word;
 use system::os::Environment;
 use system::scratch::Scratch;
 use system::{paths, text};
@@ -61,7 +62,39 @@ impl Compiler {
     }
 }
 
+/// Whether a command is a compiler's, and runs nothing on a device.
+pub fn only_compiles(words: &[impl AsRef<str>]) -> bool {
+    const COMPILERS: &str = "nvcc ptxas nvlink nvc nvc++ nvfortran clang clang++ flang flang-new \
+        bbc llc opt cc c++ gcc g++ gfortran";
+    let Some((first, args)) = words.split_first() else { return false };
+    let first = Word::plain(first.as_ref());
+    // An options file may hold nvcc's `--run`.
+    let may_run = |word: &str| {
+        let option = word.strip_prefix('-').map(|option| option.trim_start_matches('-'));
+        option.is_some_and(|it| {
+            it == "run" || it.starts_with("optf") || it.starts_with("options-file")
+        })
+    };
+    COMPILERS.split_whitespace().any(|compiler| compiler == first.program())
+        && !args.iter().any(|arg| may_run(arg.as_ref()))
+}
+
 /// A path as a word of a RUN line. The substitutions for paths come later, and would read a `%` in this one.
 pub fn word(path: &Path) -> String {
     text::shell_word(&text::from_os(path)).replace('%', "%%")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_known_compiler_that_is_not_told_to_run_only_compiles() {
+        let decide = |command: &str| only_compiles(&Vec::from_iter(command.split(' ')));
+        assert!(
+            ["/kit/bin/nvcc a.cu", "clang++-22 -c run", r"C:\bin\gcc.exe"].map(decide) == [true; 3]
+        );
+        let others = ["nvcc --run a.cu", "nvcc -optf f", "clang-repl", "nvcc/a.out", "cc.tmp", ""];
+        assert!(others.map(decide) == [false; 6]);
+    }
 }

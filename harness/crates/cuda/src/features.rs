@@ -14,18 +14,30 @@ const CAPABILITIES: [u32; 23] = [
 ];
 /// Counts beyond the machine's are named too, so that the summary can say why they are missing.
 const NAMED_COUNTS: usize = 16;
+/// Likewise for amounts of memory.
+const NAMED_GIB: u64 = 256;
 
 pub const ANY: &str = "gpu";
 pub const ALONE: &str = "gpu-alone";
 const COUNT: &str = "gpus-";
+const MEMORY: &str = "gpu-memory-";
 
 /// Whether a term of a condition, `gpu-sm_{{9.}}` included, is about devices.
 pub fn is_about_devices(term: &str) -> bool {
-    term == ANY || term == ALONE || term.starts_with("gpu-sm_") || count_in(term).is_some()
+    term == ANY
+        || term == ALONE
+        || term.starts_with("gpu-sm_")
+        || count_in(term).is_some()
+        || bytes_in(term).is_some()
 }
 
 pub fn count_in(term: &str) -> Option<usize> {
     term.strip_prefix(COUNT)?.parse().ok()
+}
+
+/// The amount that `gpu-memory-8G` names.
+pub fn bytes_in(term: &str) -> Option<u64> {
+    term.strip_prefix(MEMORY)?.strip_suffix('G')?.parse::<u64>().ok()?.checked_mul(1 << 30)
 }
 
 /// `machine` gives the count, and `chosen` the capabilities, or why there is no device.
@@ -45,6 +57,11 @@ pub fn describe_devices(
     for count in 1..=NAMED_COUNTS.max(machine.len()) {
         let why_not = || format!("the number of visible devices is {}", machine.len());
         set(format!("{COUNT}{count}"), &|_| count <= machine.len(), &why_not);
+    }
+    let most = |devices: &[Device]| devices.iter().map(|device| device.bytes).max().unwrap_or(0);
+    let why_not = || format!("the most memory on a device is {} MiB", chosen.map_or(0, most) >> 20);
+    for amount in 1..=NAMED_GIB.max(most(machine) >> 30) {
+        set(format!("{MEMORY}{amount}G"), &|device| device.bytes >> 30 >= amount, &why_not);
     }
     let why_not = || {
         let names: Vec<_> = chosen

@@ -1,14 +1,18 @@
 //! What a checker has found, as text and as JSON.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use clap::ValueEnum;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use system::cuda_trace::Memory;
 
+use crate::stack::Stack;
+use crate::status;
+
 /// What `--expect` names. `docs/gpu.md` defines each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
     Leak,
@@ -17,6 +21,10 @@ pub enum FindingKind {
     InvalidFree,
     ContextRevived,
     DeviceError,
+    RefusedCall,
+    Race,
+    UninitializedRead,
+    BarrierError,
     ReleasedByReset,
     ApiError,
 }
@@ -34,12 +42,6 @@ impl fmt::Display for FindingKind {
     }
 }
 
-/// Whether a status means that the device has faulted, and the context is lost. The driver and the
-/// runtime give these the same numbers.
-pub fn is_device_error(status: u64) -> bool {
-    matches!(status, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
-}
-
 /// One fault or note, and how often it happened.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
@@ -53,9 +55,12 @@ pub struct Finding {
     pub generation: Option<u32>,
     pub status: Option<u64>,
     pub count: u64,
-    pub site: Option<String>,
+    #[serde(flatten)]
+    pub stack: Stack,
     pub detail: String,
-    /// The tracer's record of the call stack, from which `site` is worked out.
+    #[serde(rename = "suppressed")]
+    pub is_suppressed: bool,
+    /// The tracer's record of the call stack, from which `stack` is worked out.
     #[serde(skip)]
     pub frames: String,
 }
@@ -74,10 +79,23 @@ impl Finding {
             generation: None,
             status: None,
             count: 1,
-            site: None,
+            stack: Stack::default(),
             detail: detail.into(),
+            is_suppressed: false,
             frames: String::new(),
         }
+    }
+
+    /// Whether it counts against the program.
+    pub fn is_fault(&self) -> bool {
+        !self.kind.is_note() && !self.is_suppressed
+    }
+
+    /// Why its process was not checked, if this is a call that found no device.
+    pub fn lack_of_device(&self) -> Option<String> {
+        let status = self.status.filter(|&status| status::is_without_device(status))?;
+        let api = self.api.as_deref().unwrap_or("a call");
+        Some(format!("the program reached no device: {api} gave error {status}"))
     }
 }
 
@@ -93,10 +111,14 @@ impl fmt::Display for Finding {
             self.status.map(|status| format!("error {status}")),
             self.generation.map(|generation| format!("generation {generation}")),
             (self.count > 1).then(|| format!("{} times", self.count)),
-            self.site.as_ref().map(|site| format!("at {site}")),
+            self.stack.site().map(|site| format!("at {site}")),
         ];
         let facts = facts.into_iter().flatten().reduce(|all, fact| format!("{all}, {fact}"));
-        let note = if self.kind.is_note() { "note: " } else { "" };
+        let note = match (self.is_suppressed, self.kind.is_note()) {
+            (true, _) => "suppressed: ",
+            (false, true) => "note: ",
+            (false, false) => "",
+        };
         write!(
             out,
             "{note}{}: {}{}",
@@ -123,8 +145,14 @@ impl ProcessFindings {
     pub fn not_checked(why: impl fmt::Display) -> Self {
         Self { not_checked: Some(why.to_string()), ..Self::default() }
     }
+
+    /// Whether it went wrong as it would on a driver that is older than the toolkit.
+    pub fn suggests_old_driver(&self) -> bool {
+        let mut statuses = self.findings.iter().filter_map(|finding| finding.status);
+        self.not_checked.is_some() || self.is_idle || statuses.any(status::suggests_old_driver)
+    }
 }
 
-pub fn list(kinds: &BTreeSet<FindingKind>) -> String {
-    kinds.iter().map(FindingKind::to_string).collect::<Vec<_>>().join(", ")
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

@@ -5,12 +5,32 @@ use std::fmt;
 use system::text;
 
 use crate::devices::{self, Driver, DriverError};
-use crate::toolkit::{self, Toolkit, ToolkitError};
+use crate::toolkit::{self, Toolkit, ToolkitError, Version};
+
+/// A likely cause of whatever goes wrong on the device.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error(
+    "the driver is for CUDA {driver}, and so older than the toolkit, CUDA {toolkit}: it may refuse \
+     that toolkit's PTX, runtime and CUPTI; update the driver, or set CUDA_HOME to an older toolkit"
+)]
+pub struct OldDriver {
+    driver: Version,
+    toolkit: Version,
+}
+
+impl OldDriver {
+    /// Asks the driver only if there is a toolkit.
+    pub(crate) fn beside(toolkit: &Result<Toolkit, ToolkitError>) -> Option<Self> {
+        let (toolkit, driver) = (toolkit.as_ref().ok()?.version, devices::driver().ok()?.version);
+        (driver < toolkit).then_some(Self { driver, toolkit })
+    }
+}
 
 /// The CUDA of this machine. `Display` gives a line for each part.
 pub struct Inventory {
     driver: Result<&'static Driver, &'static DriverError>,
     tools: [(&'static str, Result<String, ToolkitError>); 3],
+    old_driver: Option<OldDriver>,
 }
 
 impl Inventory {
@@ -23,7 +43,7 @@ impl Inventory {
             ("cupti", toolkit::find_cupti(&found).map(text::from_os)),
             ("compute-sanitizer", toolkit::find_sanitizer(&found).map(text::from_os)),
         ];
-        Self { driver: devices::driver(), tools }
+        Self { driver: devices::driver(), tools, old_driver: OldDriver::beside(&found) }
     }
 }
 
@@ -34,8 +54,9 @@ impl fmt::Display for Inventory {
             Err(why) => writeln!(out, "devices: none: {why}")?,
         }
         for device in self.driver.iter().flat_map(|driver| &driver.devices) {
-            let devices::Device { id, name, capability, bytes } = device;
-            writeln!(out, "device {id}: {name}, sm_{capability}, {} MiB", bytes >> 20)?;
+            let devices::Device { id, name, capability, bytes, is_exclusive, .. } = device;
+            let mode = if *is_exclusive { ", exclusive" } else { "" };
+            writeln!(out, "device {id}: {name}, sm_{capability}, {} MiB{mode}", bytes >> 20)?;
         }
         for (name, found) in &self.tools {
             match found {
@@ -43,6 +64,6 @@ impl fmt::Display for Inventory {
                 Err(why) => writeln!(out, "{name}: none: {why}")?,
             }
         }
-        Ok(())
+        self.old_driver.map_or(Ok(()), |old| writeln!(out, "warning: {old}"))
     }
 }

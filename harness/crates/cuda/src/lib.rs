@@ -5,18 +5,17 @@
 pub mod check;
 mod compiler;
 mod config;
-mod demand;
 pub mod devices;
 mod features;
 mod finding;
 mod inventory;
 mod judge;
-mod slots;
+pub mod sharing;
+mod stack;
+mod status;
 mod subprocess;
 mod toolkit;
 
-pub use config::{equip, on_devices, variables};
-pub use demand::Demand;
-pub use finding::FindingKind;
+pub use compiler::only_compiles;
+pub use config::{device_variables, equip, on_devices};
 pub use inventory::Inventory;
-pub use slots::Slots;

@@ -44,7 +44,7 @@ pub enum ToolkitError {
 }
 
 /// A toolkit's or a driver's version: 13000 is shown as 13.0.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Version(pub u32);
 
 impl fmt::Display for Version {

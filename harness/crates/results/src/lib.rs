@@ -21,5 +21,5 @@ pub use code::{CustomCode, TestCode};
 pub use id::TestId;
 pub use output::{Output, ProgramRun};
 pub use repair::{FileEdit, Repair};
-pub use result::{CaseResult, Metric, Note, Span, Starts, TestResult, Unmet};
+pub use result::{CaseResult, GpuCheck, Metric, Note, Span, Starts, TestResult, Unmet};
 pub use steps::{CommandResult, Printed, Remark, Shell, Step, Stream, TimeLimit, Transcript};

@@ -35,6 +35,29 @@ pub struct TestResult {
     /// What rlit's own updater did.
     #[serde(skip)]
     pub repair: Option<Box<Repair>>,
+    /// None unless the test ran under `--gpu-check`.
+    #[serde(skip)]
+    pub gpu_check: Option<GpuCheck>,
+}
+
+/// What `--gpu-check` made of a test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GpuCheck {
+    Clean,
+    /// It has a finding.
+    Failed,
+    /// None of its processes used a device.
+    NoCuda,
+    /// The checker did not see all of it, and the suppressions file says that it cannot.
+    ListedUnchecked,
+    NotChecked,
+}
+
+impl GpuCheck {
+    /// Whether the checker has watched the test use a device.
+    pub fn is_checked(self) -> bool {
+        matches!(self, Self::Clean | Self::Failed)
+    }
 }
 
 /// When and where a test ran.
@@ -116,6 +139,7 @@ impl TestResult {
             cases: None,
             updater_messages: Vec::new(),
             repair: None,
+            gpu_check: None,
         }
     }
 

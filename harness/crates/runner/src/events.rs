@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use results::{CaseResult, TestCode, TestId, TestResult};
+use results::{CaseResult, GpuCheck, TestCode, TestId, TestResult};
 use suite::discovery::{GoogleTestProgram, Kind, Selected, Test};
 
 /// Something that has happened in a run. Every reporter hears of each.
@@ -114,12 +114,15 @@ impl Record {
                 kind: Kind::GoogleTest(Box::new(case)),
                 ..(*self.test).clone()
             };
-            Self { test: Arc::new(test), result: result.clone() }
+            let result = TestResult { gpu_check: self.result.gpu_check, ..result.clone() };
+            Self { test: Arc::new(test), result }
         };
         let mut records: Vec<Self> = cases.iter().map(record).collect();
         // A shard can fail with no failing test, as when a sanitizer objects at exit.
         let has_failed_case = cases.iter().any(|case| case.result.code == TestCode::Fail);
-        if self.result.code.is_failure() && !has_failed_case {
+        let has_own_fault =
+            matches!(self.result.gpu_check, Some(GpuCheck::Failed | GpuCheck::NotChecked));
+        if self.result.code.is_failure() && (has_own_fault || !has_failed_case) {
             let result = TestResult { cases: None, ..self.result.clone() };
             records.push(Self { test: Arc::clone(&self.test), result });
         }

@@ -55,6 +55,12 @@ impl Diagnostics {
         }
     }
 
+    /// The run goes on, but does not succeed.
+    pub fn error(&self, message: impl Display) {
+        self.count(0, 1);
+        say(format_args!("rlit: error: {message}"));
+    }
+
     /// Passes on what a config has written to standard output.
     pub fn relay(&self, printed: &[u8]) {
         _ = if self.reserves_stdout {

@@ -21,6 +21,8 @@ pub const PATH_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 /// Variables that programs need here, beyond those of other systems.
 pub const ESSENTIAL_VARIABLES: &[&str] =
     if cfg!(windows) { &["COMSPEC", "INCLUDE", "LIB", "PATHEXT", "USERPROFILE"] } else { &[] };
+/// The CUDA driver's library. Plain `libcuda.so` is also the name of the toolkit's stub.
+pub const CUDA_DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// The exit code of `abort`, where that is not a crash.
 pub const ABORT_STATUS: Option<i32> = if cfg!(windows) { Some(3) } else { None };
 

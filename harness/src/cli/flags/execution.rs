@@ -34,12 +34,6 @@ pub struct ExecutionFlags {
     /// Run up to N passing tests again with cold starts, and fail those that then fail [default: 100]
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
     pub verify_warm: Option<usize>,
-    /// Fail, rather than skip tests, if there is no CUDA device
-    #[arg(long)]
-    pub require_gpu: bool,
-    /// How many tests may share a CUDA device, whatever the configs say
-    #[arg(long, value_name = "N")]
-    pub tests_per_device: Option<NonZeroUsize>,
     /// Repair failing tests: with the config's updaters, else by editing CHECK lines
     #[arg(long)]
     pub update_tests: bool,

@@ -2,6 +2,7 @@
 
 mod config;
 mod execution;
+mod gpus;
 mod output;
 mod reports;
 mod selection;
@@ -12,6 +13,7 @@ use std::num::NonZeroUsize;
 use clap::Parser;
 pub use config::ConfigFlags;
 pub use execution::ExecutionFlags;
+pub use gpus::GpuFlags;
 pub use output::OutputFlags;
 pub use reports::{ReportFlags, ResultsFlags};
 pub use selection::SelectionFlags;
@@ -39,6 +41,8 @@ pub struct Flags {
     pub selection: SelectionFlags,
     #[command(flatten)]
     pub execution: ExecutionFlags,
+    #[command(flatten)]
+    pub gpus: GpuFlags,
     #[command(flatten)]
     pub workflow: WorkflowFlags,
     #[command(flatten)]

@@ -101,3 +101,25 @@ fn a_misspelt_option_is_refused() {
         .exits(2)
         .says("tolkit");
 }
+
+#[test]
+fn the_toolkits_stub_does_not_hide_the_driver() {
+    let project =
+        Project::empty().with_devices().file("stub.c", "int cuInit(unsigned flags) { return 34; }");
+    std::fs::remove_file(project.path("libcuda.so")).unwrap();
+    project.cc("-shared -fPIC -o libcuda.so stub.c");
+    project.run_on("90", "gpu list").says("device 0: Stand-in");
+}
+
+#[test]
+fn a_suite_keeps_the_features_that_it_defines() {
+    let project = Project::python(
+        "config.available_features.update(['gpu', 'gpu-sm_1'])\nconfig.rlit_cuda = {}",
+    )
+    .with_devices()
+    .test("a", "REQUIRES: gpu, gpu-sm_1\nRUN: true");
+    project.run_on("", "s").has_verdicts("a=PASS");
+    let plain = Project::native("").with_devices().test("a", "REQUIRES: gpu\nRUN: true");
+    plain.run_on("90", "--gpus s").has_verdicts("a=UNSUPPORTED");
+    plain.run_on("", "--gpus s").exits(2).says("--gpus: the CUDA driver sees no device");
+}

@@ -11,4 +11,6 @@ mod scheduling;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod stand_in;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod suite_check;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod tracing;

@@ -1,8 +1,9 @@
 //! Which test is on which device, and when.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::process::{Child, Stdio};
 
-use crate::support::Project;
+use crate::support::{Project, wait_until};
 
 /// Notes when a test comes to its devices and leaves them. Between the two it waits for the log to
 /// have `$2` arrivals, so tests overlap whenever the scheduler lets them. Each arrival wakes the
@@ -78,11 +79,17 @@ fn two_devices_are_filled_and_never_overfilled() {
 
 #[test]
 fn a_test_that_is_alone_keeps_others_off_its_device() {
-    let project = suite(
-        "cuda: {}",
-        &[("a", "gpu-alone", 2), ("b", "gpu", 4), ("c", "gpu", 4), ("d", "gpu-alone", 0), LAST],
-    );
-    project.run_on("90", "-j4 --order lexical s").exits(0);
+    // Each asks for its slot once the log has so many arrivals.
+    let compile = "#!/bin/sh\nuntil [ \"$(grep -c + \"$1\")\" -ge $2 ]; do sleep 0.01; done";
+    let mut project = suite("cuda: {}", &[("a", "gpu-alone", 2), LAST]).script("s/cc", compile);
+    for (name, requires, before, arrivals) in
+        [("b", "gpu", 1, 4), ("c", "gpu", 1, 4), ("d", "gpu-alone", 4, 0)]
+    {
+        let commands = format!("%S/cc %S/log {before} && %S/visit {name} {arrivals}");
+        project = project.test(name, format!("REQUIRES: {requires}\nRUN: {commands}"));
+    }
+    project.write("s/log", "");
+    project.run_on("90", "-j5 --order lexical s").exits(0);
     let sizes: Vec<usize> = crowds(&project).iter().map(|(_, crowd)| crowd.len()).collect();
     assert_eq!(sizes, [1, 1, 2, 1]);
 }
@@ -90,7 +97,7 @@ fn a_test_that_is_alone_keeps_others_off_its_device() {
 #[test]
 fn a_waiting_test_holds_no_worker_and_a_cpu_test_sees_no_device() {
     // `a` ends only once `c` has run, which the one other worker can reach only by passing `b`.
-    let project = suite("cuda: {}", &[("a", "gpu", 2), ("b", "gpu", 0), ("c", "true", 0)]);
+    let project = suite("cuda: {}", &[("a", "gpu", 2), ("b", "gpu", 0), ("c", "true", 2)]);
     project
         .run_on("90", "-j2 --order lexical --tests-per-device 1 s")
         .has_verdicts("a=PASS b=PASS c=PASS");
@@ -121,4 +128,89 @@ fn a_branch_or_the_config_can_ask_for_the_device() {
         .file("s/all/rlit.local.yaml", "cuda: {every_test: true}")
         .test("all/b", format!("RUN: {has_device}"));
     project.run_on("90", "s").has_verdicts("a=PASS all/b=PASS");
+}
+
+fn largest_crowd(project: &Project) -> usize {
+    crowds(project).iter().map(|(_, crowd)| crowd.len()).max().unwrap()
+}
+
+#[test]
+fn tests_share_a_device_only_as_far_as_its_memory_goes() {
+    // `a` ends only with `c`, which fits beside it. `b` does not.
+    let tests = [("a", "gpu-memory-5G", 2), ("b", "gpu-memory-4G", 0), ("d", "gpu-memory-9G", 0)];
+    let project = suite("cuda: {}", &tests).test("c", "REQUIRES: gpu-memory-3G\nRUN: %S/visit c 0");
+    let run = project.run_on("90", "-j2 --order lexical s");
+    run.has_verdicts("a=PASS b=PASS c=PASS d=UNSUPPORTED")
+        .says("the most memory on a device is 8192 MiB");
+    assert!(crowds(&project).iter().all(|(_, crowd)| !crowd.contains("a") || !crowd.contains("b")));
+}
+
+#[test]
+fn a_cards_compute_mode_is_respected() {
+    let project = suite("cuda: {}", &[("a", "gpu", 2), ("b", "gpu", 0), ("c", "gpu", 0), LAST]);
+    let run = |mode| {
+        project.finish(project.on("90", "-j4 --order lexical s").env("STAND_IN_COMPUTE_MODE", mode))
+    };
+    run("3").has_verdicts("a=PASS b=PASS c=PASS z=PASS");
+    assert_eq!(largest_crowd(&project), 1);
+    std::fs::remove_file(project.path("s/z.fifo")).unwrap();
+    run("2").says("Unsupported: 3").says("prohibited");
+}
+
+fn start(project: &Project, devices: &str, test: &str) -> Child {
+    let mut run = project.on(devices, &format!("--gpus --tests-per-device 1 s/{test}.test"));
+    run.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn has_arrived(project: &Project, test: &str) -> bool {
+    std::fs::read_to_string(project.path("s/log"))
+        .is_ok_and(|log| log.contains(&format!("+ {test} ")))
+}
+
+fn is_anyone_waiting(project: &Project) -> bool {
+    let mut claims = std::fs::read_dir(project.path("slots")).into_iter().flatten().flatten();
+    claims.any(|claim| claim.path().extension().is_some_and(|state| state == "waiting"))
+}
+
+#[test]
+fn a_second_run_takes_the_device_that_the_first_leaves_free() {
+    let project = suite("", &[("a", "true", 2), ("b", "true", 2)]);
+    for run in ["a", "b"].map(|test| start(&project, "90,90", test)) {
+        project.collect(run.wait_with_output().unwrap()).exits(0);
+    }
+    assert_eq!(largest_crowd(&project), 1);
+}
+
+#[test]
+fn a_run_waits_off_the_clock_for_anothers_slot_until_that_is_killed() {
+    let project = suite("", &[("a", "true", 2), ("b", "true", 0)]);
+    let mut first = start(&project, "90", "a");
+    wait_until(|| has_arrived(&project, "a"));
+    let mut second = project.on("90", "--gpus --timeout 2 s/b.test");
+    let second = second.stdout(Stdio::piped()).spawn().unwrap();
+    wait_until(|| is_anyone_waiting(&project));
+    std::thread::sleep(std::time::Duration::from_millis(2200));
+    assert!(!has_arrived(&project, "b"));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    project.collect(second.wait_with_output().unwrap()).has_verdicts("b=PASS");
+}
+
+#[test]
+fn a_test_holds_no_slot_while_it_compiles() {
+    // Each compiler ends only once the other test has been on the one slot, or has compiled.
+    let project = suite("", &[])
+        .script("s/nvcc", VISIT)
+        .test("a", "RUN: %S/visit a1 0\nRUN: %S/nvcc a2 4 && %S/visit a3 0")
+        .test("b", "RUN: %S/nvcc b1 3 && %S/visit b2 0");
+    project.run_on("90", "-j2 --gpus --tests-per-device 1 s").has_verdicts("a=PASS b=PASS");
+}
+
+#[test]
+fn a_test_can_start_another_run_on_its_own_device() {
+    let project = suite("", &[])
+        .file("t/rlit.yaml", "suffixes: [.test]")
+        .file("t/inner.test", "RUN: true")
+        .test("a", format!("RUN: {} --gpus %S/../t", crate::support::RLIT));
+    project.run_on("90", "-v --gpus --tests-per-device 1 s").has_verdicts("a=PASS");
 }

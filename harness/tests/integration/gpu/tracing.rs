@@ -3,26 +3,10 @@
 use std::process::Command;
 
 use super::stand_in;
-use crate::support::Project;
+use crate::support::{Project, RLIT};
 
-/// Builds `./program` from declarations and the body of `main`.
 fn program(declarations: &str, body: &str) -> Project {
-    let headers = [
-        "cuda.h",
-        "cuda_runtime_api.h",
-        "pthread.h",
-        "signal.h",
-        "stdlib.h",
-        "sys/wait.h",
-        "unistd.h",
-    ];
-    let headers: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
-    let source = format!(
-        "{headers}void *p;\n{declarations}\nint main(int argc, char **argv) {{\n{body}\n}}\n"
-    );
-    let project = Project::empty().with_cuda().file("program.c", source);
-    project.cc("-g program.c -o program -lcudart -lcuda -pthread");
-    project
+    Project::empty().with_cuda().cuda_program("program", declarations, body)
 }
 
 #[test]
@@ -43,30 +27,29 @@ fn the_tracer_loads_and_reports_a_cupti_that_does_not() {
 
 #[test]
 #[ignore = "needs a CUDA toolkit in CUDA_HOME"]
-fn every_scenario_gets_its_verdict_and_no_kernel_passes_without_running() {
+fn the_check_for_a_real_gpu_runs_to_its_end_and_passes_no_kernel_that_has_not_run() {
     let project = Project::empty().with_cuda();
-    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/../suites/cuda");
-    project.finish(Command::new("cp").args(["-R", suite]).arg(project.root())).exits(0);
-    let flags = format!(
-        "'-Dcuda_flags=-cudart none -cudadevrt none -L{0} -lcudart -Xlinker -rpath-link,{0}'",
-        project.root().display()
+    let mut check = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../ci/gpu-check"));
+    check.args([RLIT, "out"]).current_dir(project.root()).env("GPU_CHECK_SECONDS", "1500").arg(
+        format!(
+            "-Dcuda_flags=-cudart none -cudadevrt none -L{0} -lcudart -Xlinker -rpath-link,{0}",
+            project.root().display()
+        ),
     );
-    let count = |folder| {
-        let files = std::fs::read_dir(project.path(folder)).unwrap().flatten();
-        files
-            .filter(|file| file.path().extension().is_some_and(|extension| extension == "cu"))
-            .count()
-    };
-    let scenarios = project.run_on("90", &format!("-v --require-gpu {flags} cuda/scenarios"));
-    scenarios.exits(0).says(&format!("Passed: {} (100.00%)", count("cuda/scenarios")));
-    let kernels = project.run_on("90", &format!("-v {flags} cuda/kernels"));
-    kernels.says(&format!("Failed: {} (100.00%)", count("cuda/kernels")));
-    assert_eq!(
-        kernels.stdout.matches("verdict: clean").count(),
-        count("cuda/kernels"),
-        "{}",
-        kernels.stdout
-    );
+    let wheel = project.path("site/nvidia/cu13/lib");
+    std::fs::create_dir_all(&wheel).unwrap();
+    std::os::unix::fs::symlink(project.path("libcupti.so"), wheel.join("libcupti.so.13")).unwrap();
+    let mut check = project.on_machine(check, "90");
+    let run =
+        project.finish(check.env("RLIT_CUPTI", "gone").env("PYTHONPATH", project.path("site")));
+    run.exits(1).says("cupti: $ROOT/site/nvidia/cu13/lib/libcupti.so.13").says(" ms traced");
+    let is_verdict = |line: &&str| line.contains("FAILED") || line.starts_with("assumption");
+    let mut verdicts: Vec<&str> = run.stdout.lines().filter(is_verdict).collect();
+    verdicts.sort();
+    insta::assert_snapshot!("gpu_check", verdicts.join("\n"));
+    let mut list = Command::new("tar");
+    let packed = project.finish(list.arg("-tf").arg(project.path("out/gpu-check.tar.gz")));
+    packed.says("graph/frees-after/tracer.txt").says(".trace").does_not_say(".callbacks");
 }
 
 #[test]
@@ -193,4 +176,55 @@ fn a_buffer_of_external_memory_must_be_freed_once() {
     );
     project.run_on("90", "gpu run -- ./program").exits(1).says("96 bytes of device memory");
     project.run_on("90", "gpu run -- ./program tidy").exits(0);
+}
+
+#[test]
+#[ignore = "needs a CUDA toolkit in CUDA_HOME"]
+fn the_addresses_in_a_copys_structure_are_read_right() {
+    let project = program(
+        "char host[8]; CUdeviceptr own = (CUdeviceptr)host;",
+        "cudaMalloc(&p, 8); cudaFree(p); CUdeviceptr stale = (CUdeviceptr)p;
+         cuMemcpy2D(&(CUDA_MEMCPY2D){.srcDevice = stale, .dstDevice = own});
+         cuMemcpy2D(&(CUDA_MEMCPY2D){.srcDevice = own, .dstDevice = stale});
+         cuMemcpy3D(&(CUDA_MEMCPY3D){.srcDevice = stale, .dstDevice = own});
+         cuMemcpy3D(&(CUDA_MEMCPY3D){.srcDevice = own, .dstDevice = stale});
+         cudaMemcpy3DPeer(&(struct cudaMemcpy3DPeerParms){.srcPtr = {p}, .dstPtr = {host}});
+         cudaMemcpy3DPeer(&(struct cudaMemcpy3DPeerParms){.srcPtr = {host}, .dstPtr = {p}});
+         cuMemRelease(0);",
+    );
+    project.run_on("90", "gpu run --expect stale-pointer=6,invalid-free=1 -- ./program").exits(0);
+}
+
+#[test]
+#[ignore = "needs a CUDA toolkit in CUDA_HOME"]
+fn a_tracer_that_is_detached_before_any_context_says_so_and_keeps_its_callbacks() {
+    let project = program(
+        "int cuptiFinalize(void); int device;",
+        "cudaGetDevice(&device); cuptiFinalize(); cudaMalloc(&p, 8);",
+    );
+    let mut run = project.on("90", "gpu run --keep kept -- ./program");
+    project.finish(run.env("RLIT_CUDA_RAW_CALLBACKS", "1")).exits(126).says("was detached");
+    let mut show = Command::new("sh");
+    let raw = project.finish(show.args(["-c", "cat kept/*.callbacks"]).current_dir(project.root()));
+    raw.says("runtime < cudaGetDevice 0 = 0").does_not_say("cudaMalloc");
+}
+
+#[test]
+fn a_driver_that_is_older_than_the_toolkit_is_named() {
+    let project = Project::native("cuda: {}")
+        .with_devices()
+        .file("kit/include/cuda.h", "#define CUDA_VERSION 13000\n")
+        .file("libcupti.so", "")
+        .file("program.c", "int cuInit(unsigned);\nint main(void) { return cuInit(0); }")
+        .test("a", "RUN: true");
+    project.cc("program.c -o program -lcuda");
+    for args in ["gpu list", "gpu run -- ./program", "s"] {
+        let run = |version| {
+            project.finish(
+                project.on("90", args).env("CUDA_HOME", "kit").env("STAND_IN_VERSION", version),
+            )
+        };
+        run("12040").says("the driver is for CUDA 12.4, and so older than the toolkit, CUDA 13.0");
+        run("13000").does_not_say("older");
+    }
 }

@@ -3,32 +3,26 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use clap::ValueEnum;
 use serde::Serialize;
 use system::os;
 
+use super::checker::Checker;
+use super::expectation::Expectation;
+use super::suppressions::Suppressions;
 use crate::finding::{self, FindingKind, ProcessFindings};
+use crate::inventory::OldDriver;
 
 const PREFIX: &str = "rlit gpu:";
 /// "Could not be executed", which the program `not` refuses to take for the failure that it wants.
 const NOT_CHECKED: u8 = 126;
-/// Set for the tests of a CUDA suite. The internal shell's `not` takes any exit code for a failure,
-/// as lit's does, and refuses only a signal.
-pub const IN_TEST: &str = "RLIT_GPU_IN_TEST";
-
-/// What watches a program.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Checker {
-    Tracer,
-    ComputeSanitizer,
-}
 
 /// What a checker saw, before it is held against what the user expects.
+#[derive(Default)]
 pub struct Observations {
     pub(super) processes: Vec<ProcessFindings>,
     /// As `os::Ended` has it; `None` if no program ran.
     pub(super) status: Option<i32>,
+    pub(super) old_driver: Option<OldDriver>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -51,14 +45,20 @@ pub struct Report {
     found: BTreeSet<FindingKind>,
     program_status: Option<i32>,
     processes: Vec<ProcessFindings>,
+    /// `expected` and `found`, with the amounts that were asked for.
+    #[serde(skip)]
+    compared: [BTreeSet<Expectation>; 2],
+    #[serde(skip)]
+    remarks: Vec<String>,
 }
 
 impl Report {
-    /// The verdict is a failure unless exactly the `expected` kinds were found.
+    /// The verdict is a failure unless exactly what is `expected` was found.
     pub fn new(
         checker: Checker,
-        Observations { mut processes, status }: Observations,
-        expected: BTreeSet<FindingKind>,
+        Observations { mut processes, status, old_driver }: Observations,
+        expectations: BTreeSet<Expectation>,
+        suppressions: &Suppressions,
     ) -> Self {
         if let Some(crash) = status.filter(|&status| status < 0) {
             processes.push(ProcessFindings::not_checked(format!(
@@ -74,32 +74,64 @@ impl Report {
             processes
                 .push(ProcessFindings::not_checked("no process was seen to make a CUDA context"));
         }
-        let kinds =
-            processes.iter().flat_map(|process| &process.findings).map(|finding| finding.kind);
-        let found: BTreeSet<FindingKind> =
-            kinds.filter(|kind| !kind.is_note() || expected.contains(kind)).collect();
+        suppressions.apply(&mut processes, None);
+        let expected: BTreeSet<FindingKind> = expectations.iter().map(|it| it.kind).collect();
+        let counted = || {
+            let all = processes.iter().flat_map(|process| &process.findings);
+            all.filter(|it| it.is_fault() || (expected.contains(&it.kind) && !it.is_suppressed))
+        };
+        let found: BTreeSet<FindingKind> = counted().map(|finding| finding.kind).collect();
+        let unexpected =
+            found.difference(&expected).map(|&kind| Expectation { kind, amount: None });
+        let met = expectations.iter().filter(|it| found.contains(&it.kind));
+        let measured: BTreeSet<_> =
+            met.map(|it| it.measured(counted())).chain(unexpected).collect();
         let verdict = if processes.iter().any(|process| process.not_checked.is_some()) {
             Verdict::NotChecked
-        } else if found != expected {
+        } else if measured != expectations {
             Verdict::Failed
         } else if found.is_empty() {
             Verdict::Clean
         } else {
             Verdict::AsExpected
         };
-        Self { version: 1, checker, verdict, expected, found, program_status: status, processes }
+        let mut remarks = suppressions.unused();
+        remarks.extend(old_driver.map(|old| old.to_string()));
+        let (compared, program_status) = ([expectations, measured], status);
+        Self {
+            version: 1,
+            checker,
+            verdict,
+            expected,
+            found,
+            program_status,
+            processes,
+            compared,
+            remarks,
+        }
     }
 
-    /// A program that fails is never made to pass. In a test, "not checked" ends the process here.
+    pub fn is_checked(&self) -> bool {
+        self.verdict != Verdict::NotChecked
+    }
+
+    /// A program that fails is never made to pass.
     pub fn exit_code(&self) -> u8 {
         match self.verdict {
-            Verdict::NotChecked if os::variable(IN_TEST).is_some() => os::crash(),
             Verdict::NotChecked => NOT_CHECKED,
             Verdict::Failed => 1,
             Verdict::Clean | Verdict::AsExpected => {
                 self.program_status.unwrap_or(0).try_into().unwrap_or(u8::MAX)
             }
         }
+    }
+
+    /// A suppressions file that matches every finding that counts against the program.
+    pub fn suppressions_file(&self) -> String {
+        let faults = self.processes.iter().flat_map(|process| &process.findings);
+        let entries = faults.filter(|it| it.is_fault()).map(|it| Suppressions::entry_for(it, None));
+        let entries: indexmap::IndexSet<String> = entries.collect();
+        "version: 1\nsuppress:\n".to_owned() + &entries.into_iter().collect::<String>()
     }
 }
 
@@ -120,10 +152,11 @@ impl fmt::Display for Report {
                 writeln!(out, "{PREFIX} not checked: {why}")?;
             }
         }
+        self.remarks.iter().try_for_each(|remark| writeln!(out, "{PREFIX} note: {remark}"))?;
         if let Some(status) = self.program_status.filter(|&status| status > 0) {
             writeln!(out, "{PREFIX} the program exited {status}")?;
         }
-        let (found, expected) = (finding::list(&self.found), finding::list(&self.expected));
+        let [expected, found] = self.compared.each_ref().map(finding::list);
         match self.verdict {
             Verdict::Clean => write!(out, "{PREFIX} verdict: clean"),
             Verdict::AsExpected => write!(out, "{PREFIX} verdict: as expected: {found}"),

@@ -3,16 +3,17 @@
 //! A reset touches no entry here: an allocation's fate is looked up in its generation when it
 //! matters, so many resets cost no more than one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use system::cuda_trace::{Action, Call, Memory};
+use system::cuda_trace::{Action, Call, Memory, api};
 
 use super::contexts::{Contexts, End};
 use super::tally::{FindingKey, Origin, Tally};
-use crate::finding::{FindingKind, is_device_error};
+use crate::finding::FindingKind;
+use crate::status::{self, DEINITIALIZED, is_device_error};
 
-/// What every call returns once the runtime or the driver has shut down.
-const DEINITIALIZED: u64 = 4;
+const FREED_BEFORE: &str = "it was freed before";
+const WENT_WITH_CONTEXT: &str = "it went with its context";
 
 /// Numbers in different spaces have nothing to do with each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,8 +44,19 @@ struct Allocation {
     time: u64,
     /// 0 once freed. Only a handle to physical memory can have more than one.
     references: u32,
-    /// Whether the last free of it was in order, and so can be undone if the driver refuses.
-    last_free_was_valid: bool,
+    /// What to make of its last free, should the driver refuse that.
+    last_free: LastFree,
+    /// How many graph launches came before its last free.
+    launches_before_free: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum LastFree {
+    /// There is none, or it has its finding.
+    Settled,
+    Valid,
+    /// It was freed before, but a graph may have allocated it again.
+    AfterRelaunch,
 }
 
 #[derive(Default)]
@@ -56,6 +68,11 @@ pub struct Ledger {
     /// When each generation began.
     generation_starts: Vec<u64>,
     is_strict: bool,
+    graph_launches: u32,
+    /// By function: the refused releases that have their finding, and whose `error` is still to come.
+    explained_releases: HashMap<u32, u64>,
+    /// By function: the last refused copy or fill, which a stale pointer would explain.
+    refusals: HashMap<u32, FindingKey>,
 }
 
 impl Ledger {
@@ -65,6 +82,12 @@ impl Ledger {
 
     pub fn is_empty(&self) -> bool {
         self.generation_starts.is_empty() && self.allocations.is_empty()
+    }
+
+    pub fn note_work(&mut self, context: u64, api: &str) {
+        self.contexts.current(context).is_used = true;
+        let is_graph = api::is_graph_launch(api.as_bytes());
+        self.graph_launches = self.graph_launches.wrapping_add(is_graph.into());
     }
 
     pub fn apply(&mut self, action: Action, call: Call<&str>) {
@@ -83,20 +106,26 @@ impl Ledger {
             Action::FailedAccess { address } => self.check_access(address, call),
             Action::Error { status } | Action::InnerError { status } if is_device_error(status) => {
                 if !std::mem::replace(&mut self.contexts.current(call.context).is_poisoned, true) {
-                    self.report_status(
-                        FindingKind::DeviceError,
-                        status,
-                        call,
-                        "the device faulted, and the context is lost",
-                    );
+                    self.report_status(status::classify(call.api, status), status, call);
                 }
             }
             // The runtime's own clean-up goes on after the driver has shut down.
             Action::Error { status: DEINITIALIZED } if !call.api.starts_with("cuda") => {}
-            Action::Error { status } => {
-                self.report_status(FindingKind::ApiError, status, call, "the call failed")
-            }
+            Action::Error { status } => self.note_failure(status, call),
             Action::InnerError { .. } => {}
+        }
+    }
+
+    fn note_failure(&mut self, status: u64, call: Call<&str>) {
+        let mut finding = status::classify(call.api, status);
+        let explained = self.explained_releases.get_mut(&self.tally.origin(call).api);
+        if let Some(count) = explained.filter(|count| **count > 0) {
+            *count -= 1;
+            finding = status::MERE_FAILURE;
+        }
+        let key = self.report_status(finding, status, call);
+        if key.kind == FindingKind::RefusedCall {
+            self.refusals.insert(key.origin.api, key);
         }
     }
 
@@ -119,12 +148,16 @@ impl Ledger {
             origin,
             time: self.time,
             references: 1,
-            last_free_was_valid: false,
+            last_free: LastFree::Settled,
+            launches_before_free: 0,
         };
         let extent = if space == Space::Pointers { size.saturating_sub(1) } else { 0 };
         let covered = (space, address)..=(space, address.saturating_add(extent));
         for (_, old) in self.allocations.extract_if(covered, |_, _| true) {
-            report_if_live(&old, &self.contexts, self.is_strict, &mut self.tally);
+            // A graph that frees its last launch's memory by itself gets the address again.
+            if !(api::is_graph_launch(call.api.as_bytes()) && old.memory == Memory::Pool) {
+                report_if_live(&old, &self.contexts, self.is_strict, &mut self.tally);
+            }
         }
         self.allocations.insert((space, address), new);
     }
@@ -132,35 +165,53 @@ impl Ledger {
     /// An address that was never seen is left to the driver, which may know it from a graph.
     fn free(&mut self, key: (Space, u64), call: Call<&str>) {
         let Some(allocation) = self.allocations.get_mut(&key) else { return };
-        let (kind, detail) = if allocation.references == 0 {
-            (FindingKind::DoubleFree, "it was freed before")
+        // A trace that an earlier rlit kept has a graph's allocation once, at its capture.
+        let may_be_reallocated = allocation.memory == Memory::Pool
+            && allocation.launches_before_free != self.graph_launches;
+        allocation.launches_before_free = self.graph_launches;
+        allocation.last_free = LastFree::Settled;
+        let (kind, detail) = if allocation.references == 0 && may_be_reallocated {
+            allocation.last_free = LastFree::AfterRelaunch;
+            return;
+        } else if allocation.references == 0 {
+            (FindingKind::DoubleFree, FREED_BEFORE)
         } else if end_of(allocation, &self.contexts).is_some() {
-            (FindingKind::StalePointer, "it went with its context")
+            (FindingKind::StalePointer, WENT_WITH_CONTEXT)
         } else {
             allocation.references -= 1;
-            allocation.last_free_was_valid = true;
+            allocation.last_free = LastFree::Valid;
             self.contexts.current(call.context).is_used = true;
             return;
         };
-        allocation.last_free_was_valid = false;
         let allocation = *allocation;
         self.report_misuse(kind, &allocation, call, detail);
     }
 
     fn undo_free(&mut self, key: (Space, u64), status: u64, call: Call<&str>) {
-        match self.allocations.get_mut(&key) {
-            Some(allocation) => {
-                allocation.references +=
-                    u32::from(std::mem::take(&mut allocation.last_free_was_valid))
-            }
-            None if status == DEINITIALIZED || is_device_error(status) => {}
-            None => self.report_status(
-                FindingKind::InvalidFree,
-                status,
-                call,
-                "no allocation starts at the address",
-            ),
+        let known = self.allocations.get_mut(&key).map(|allocation| {
+            let last_free = std::mem::replace(&mut allocation.last_free, LastFree::Settled);
+            allocation.references += u32::from(last_free == LastFree::Valid);
+            (*allocation, last_free)
+        });
+        // These would refuse any free.
+        if status == DEINITIALIZED || is_device_error(status) {
+            return;
         }
+        match known {
+            Some((_, LastFree::Settled)) => {}
+            Some((allocation, LastFree::AfterRelaunch)) => {
+                self.report_misuse(FindingKind::DoubleFree, &allocation, call, FREED_BEFORE);
+            }
+            Some((allocation, LastFree::Valid)) => {
+                let detail = "CUDA refused to release it with this function";
+                self.report_misuse(FindingKind::InvalidFree, &allocation, call, detail);
+            }
+            None => {
+                let finding = (FindingKind::InvalidFree, "no allocation starts at the address");
+                self.report_status(finding, status, call);
+            }
+        }
+        *self.explained_releases.entry(self.tally.origin(call).api).or_default() += 1;
     }
 
     /// Only for calls that failed: host memory may have taken over an address that CUDA gave up.
@@ -171,16 +222,19 @@ impl Ledger {
         else {
             return;
         };
-        if allocation.references == 0 {
-            self.report_misuse(FindingKind::StalePointer, &allocation, call, "it was freed before");
+        let detail = if allocation.references == 0 {
+            FREED_BEFORE
         } else if end_of(&allocation, &self.contexts).is_some() {
-            self.report_misuse(
-                FindingKind::StalePointer,
-                &allocation,
-                call,
-                "it went with its context",
-            );
+            WENT_WITH_CONTEXT
+        } else {
+            return;
+        };
+        if let Some(refusal) = self.refusals.remove(&self.tally.origin(call).api) {
+            self.tally.remove(refusal);
+            let (kind, detail) = status::MERE_FAILURE;
+            self.tally.add(self.time - 1, FindingKey { kind, detail, ..refusal });
         }
+        self.report_misuse(FindingKind::StalePointer, &allocation, call, detail);
     }
 
     fn report_misuse(
@@ -196,17 +250,16 @@ impl Ledger {
 
     fn report_status(
         &mut self,
-        kind: FindingKind,
+        (kind, detail): (FindingKind, &'static str),
         status: u64,
         call: Call<&str>,
-        detail: &'static str,
-    ) {
+    ) -> FindingKey {
         let (origin, generation) =
             (self.tally.origin(call), self.contexts.current(call.context).number);
-        self.tally.add(
-            self.time,
-            FindingKey { kind, origin, generation, block: None, status: Some(status), detail },
-        );
+        let key =
+            FindingKey { kind, origin, generation, block: None, status: Some(status), detail };
+        self.tally.add(self.time, key);
+        key
     }
 
     /// What has not happened yet counts against a process only if its trace is whole.

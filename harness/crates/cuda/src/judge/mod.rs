@@ -13,7 +13,7 @@ use ledger::Ledger;
 use system::cuda_trace::{self, HEADER, Record};
 use system::text;
 
-use crate::finding::ProcessFindings;
+use crate::finding::{Finding, ProcessFindings};
 
 /// Well above the longest record that the tracer writes.
 const MAX_LINE: u64 = 16 << 10;
@@ -50,13 +50,10 @@ pub fn judge(name: &str, trace: impl BufRead, is_strict: bool) -> ProcessFinding
         Ok(()) => None,
     };
     let is_idle = reader.ledger.is_empty();
-    let tally = reader.ledger.close(not_checked.is_none());
-    ProcessFindings {
-        program: reader.program,
-        not_checked,
-        findings: tally.into_findings(&reader.sites),
-        is_idle,
-    }
+    let findings = reader.ledger.close(not_checked.is_none()).into_findings(&reader.sites);
+    let lack_of_device = || findings.iter().find_map(Finding::lack_of_device).filter(|_| is_idle);
+    let not_checked = not_checked.or_else(lack_of_device);
+    ProcessFindings { program: reader.program, not_checked, findings, is_idle }
 }
 
 #[derive(Default)]
@@ -100,7 +97,7 @@ impl TraceReader {
             Record::Site { id, frames } => {
                 _ = self.sites.entry(id).or_insert_with(|| frames.to_owned())
             }
-            Record::Work { context, .. } => self.ledger.contexts.current(context).is_used = true,
+            Record::Work { context, api } => self.ledger.note_work(context, api),
             Record::Action(action, call) => self.ledger.apply(action, call),
             Record::Exiting => self.ledger.contexts.is_exiting = true,
             Record::End => self.has_ended = true,

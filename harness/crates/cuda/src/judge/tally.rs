@@ -1,6 +1,7 @@
 //! Collects findings, and counts the repeats of each.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use indexmap::IndexSet;
 use system::cuda_trace::{Call, Memory, NO_API};
@@ -10,7 +11,7 @@ use crate::finding::{Finding, FindingKind};
 /// A call, small enough to keep for every allocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Origin {
-    api: u32,
+    pub api: u32,
     site: u64,
 }
 
@@ -44,6 +45,16 @@ impl Tally {
     pub fn add(&mut self, time: u64, entry: FindingKey) {
         let (first, count) = self.entries.entry(entry).or_insert((time, 0));
         (*first, *count) = (time.min(*first), *count + 1);
+    }
+
+    /// Takes back one `add`.
+    pub fn remove(&mut self, entry: FindingKey) {
+        if let Entry::Occupied(mut known) = self.entries.entry(entry) {
+            known.get_mut().1 -= 1;
+            if known.get().1 == 0 {
+                known.remove();
+            }
+        }
     }
 
     /// In the order of the calls that they name, so that addresses play no part.

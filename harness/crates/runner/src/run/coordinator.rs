@@ -11,9 +11,9 @@ use system::os;
 use super::Executor;
 use super::queue::Queue;
 use super::work_loop::{self, Finished, Shared};
-use super::worker::Worker;
 use crate::events::{Event, Record, Report, StopReason};
 use crate::warm::{Pool, Programs};
+use crate::worker::Worker;
 
 /// How often time limits and interrupts are looked at.
 const TICK: Duration = Duration::from_millis(50);
@@ -38,7 +38,7 @@ pub fn run_until(
 ) -> (Vec<Record>, Option<StopReason>) {
     os::prepare_to_spawn();
     os::catch_interrupts();
-    let queue = Queue::new(&tests, &executor.settings.groups, executor.options.max_failures);
+    let queue = Queue::new(&tests, &executor.settings.groups, &executor.options);
     executor.warm_sample.plan(executor.options.verify_warm, tests.len());
     let shared = Arc::new(Shared { tests, queue, executor });
     let mut run = Run {

@@ -11,6 +11,7 @@ use system::scratch::Scratch;
 use system::text;
 
 use super::RunOptions;
+use crate::gpu::RunGpus;
 use crate::shell::ExternalShell;
 use crate::warm;
 
@@ -26,6 +27,7 @@ pub struct Executor {
     pub(super) blame: warm::Blame,
     pub(super) diagnostics: Arc<Diagnostics>,
     pub(super) warm_sample: warm::Sample,
+    pub(super) gpus: RunGpus,
 }
 
 impl Executor {
@@ -48,6 +50,7 @@ impl Executor {
             run_under: valgrind.map(Valgrind::command).unwrap_or_default(),
         };
         Ok(Self {
+            gpus: RunGpus::new(&options.gpus, Arc::clone(&scratch), Arc::clone(&diagnostics)),
             warm_pool: warm::Pool::new().filter(|_| !options.cold),
             blame: warm::Blame::default(),
             diagnostics,

@@ -12,7 +12,8 @@ use system::capture::Capture;
 use system::{os, paths, text};
 
 use super::Executor;
-use super::worker::Worker;
+use crate::gpu::CommandSetup;
+use crate::worker::Worker;
 
 const OUTPUT_LIMIT: usize = 8 << 20;
 
@@ -56,22 +57,19 @@ impl Case {
     }
 }
 
-/// Runs a plan's `Commands::GoogleTest`.
+/// Runs a plan's `Commands::GoogleTest`. XFAIL is left to the caller, but for the cases.
 pub fn run(
     executor: &Executor,
     test: &Test,
     plan: &TestPlan<'_>,
     args: &[String],
     variables: &[(&str, String)],
+    setup: &CommandSetup,
     worker: &Worker,
 ) -> TestResult {
-    let mut result = run_shard(executor, plan, args, variables, worker).unwrap_or_else(|error| {
+    run_shard(executor, plan, args, variables, setup, worker).unwrap_or_else(|error| {
         TestResult::new(TestCode::Unresolved, located(&test.file(), None, text::cause(&error)))
-    });
-    if plan.expects_failure {
-        result.code = result.code.expecting_failure();
-    }
-    result
+    })
 }
 
 fn run_shard(
@@ -79,6 +77,7 @@ fn run_shard(
     plan: &TestPlan<'_>,
     args: &[String],
     variables: &[(&str, String)],
+    setup: &CommandSetup,
     worker: &Worker,
 ) -> std::io::Result<TestResult> {
     let folder = executor.scratch.job_folder()?;
@@ -86,17 +85,19 @@ fn run_shard(
     let shuffles = executor.settings.command_line.order == "random";
     let output = format!("json:{}", text::from_os(&report_file));
     let mut environment = executor.environment(plan);
+    environment.extend(setup.variables.clone());
     environment.insert("GTEST_OUTPUT".to_owned(), output.clone());
     let mut variables = [&[("GTEST_OUTPUT", output)], variables].concat();
-    let found =
-        paths::find_program(&args[0], &environment).unwrap_or_else(|| text::to_path(&args[0]));
+    let find =
+        |name| paths::find_program(name, &environment).unwrap_or_else(|| text::to_path(name));
+    let found = find(setup.prefix.first().unwrap_or(&args[0]));
 
     let (timeout, start) = (plan.timeout, SystemTime::now());
     worker.set_time_limit(timeout);
     let mut printed = Capture::new(OUTPUT_LIMIT);
     let command = os::ProcessSpec {
         program: &found,
-        args,
+        args: &[&setup.prefix, args].concat(),
         environment: &environment,
         folder: Path::new("."),
     };

@@ -16,7 +16,6 @@ mod shell_test;
 mod updater;
 mod warm_policy;
 mod work_loop;
-mod worker;
 
 pub use bash_script::{BashScript, NoScript};
 pub use coordinator::run_until;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::updater::Updater;
+use crate::gpu::GpuOptions;
 
 /// The choices of a run that no config can make.
 #[derive(Debug, Clone, Default)]
@@ -24,4 +25,5 @@ pub struct RunOptions {
     /// Whether each failure comes with its `Cause`.
     pub finds_causes: bool,
     pub updater: Option<Updater>,
+    pub gpus: GpuOptions,
 }

@@ -6,27 +6,29 @@ use suite::discovery::Test;
 use suite::features::Condition;
 use suite::plan::TestPlan;
 use suite::script::{Script, located};
+use system::os::Environment;
 use system::text;
 
 use super::Executor;
-use super::worker::Worker;
+use crate::worker::Worker;
 
 /// A format that keeps the time limit itself gets this long to write its own account of it.
 const GRACE_SECONDS: u64 = 2;
 
-/// Runs a plan's `Commands::Python`.
+/// Runs a plan's `Commands::Python`, with `added` in its environment.
 pub fn run(
     executor: &Executor,
     test: &Test,
     plan: &TestPlan<'_>,
     python: &PythonTest,
     marks: Marks,
+    added: Environment,
     worker: &Worker,
 ) -> TestResult {
     let timeout = plan.timeout;
     worker.set_time_limit(if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 });
     let mut variables = executor.temp_variables.clone();
-    variables.extend(cuda::variables(&test.config, &plan.environment));
+    variables.extend(added);
     match python.run(&worker.tree, marks, timeout, &variables) {
         _ if worker.tree.is_cancelled() => {
             TestResult::new(TestCode::Timeout, format!("Reached timeout of {timeout} seconds"))
@@ -54,7 +56,10 @@ pub fn run_updaters(
         .filter(|_| executor.settings.has_updaters && test.triple.is_none())?;
     let marks = test.marks(&executor.settings.command_line.overrides);
     let result = match find_python_tests(config, &test.path, &test.source_path()) {
-        Ok(found) => run(executor, test, plan, &found.first()?.test, marks, worker),
+        Ok(found) => {
+            let devices = cuda::device_variables(&plan.environment);
+            run(executor, test, plan, &found.first()?.test, marks, devices, worker)
+        }
         Err(error) => TestResult::new(TestCode::Unresolved, error.to_string()),
     };
     let has_spoken = result.updater_messages.iter().any(Option::is_some);

@@ -1,11 +1,15 @@
-//! Hands out tests in order, passing over those whose parallelism group or devices are full.
+//! Hands out tests in order, passing over those whose parallelism group is full.
+//!
+//! A test whose devices are full starts only when no other can. It then compiles ahead, and waits.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use cuda::{Demand, Slots};
+use cuda::sharing::{Demand, Lease, Load};
 use suite::discovery::Test;
 use system::sync::lock;
+
+use super::RunOptions;
 
 pub struct Queue {
     state: Mutex<State>,
@@ -23,7 +27,7 @@ struct State {
     reruns: BTreeSet<usize>,
     /// By group.
     free_slots: Vec<usize>,
-    devices: Slots,
+    devices: Load,
     failures_allowed: usize,
     is_closed: bool,
 }
@@ -39,7 +43,7 @@ struct Lane {
 pub struct Turn {
     pub test: usize,
     /// None unless it has asked for any.
-    pub devices: Option<Vec<usize>>,
+    pub devices: Option<Lease>,
     /// It has run before, and was put back.
     pub is_rerun: bool,
 }
@@ -48,7 +52,7 @@ impl Queue {
     pub fn new(
         tests: &[Arc<Test>],
         groups: &BTreeMap<String, usize>,
-        max_failures: Option<usize>,
+        options: &RunOptions,
     ) -> Self {
         // A group of size 0 would wait for ever.
         let free_slots = groups.values().map(|&size| size.max(1)).chain([usize::MAX]).collect();
@@ -57,7 +61,8 @@ impl Queue {
         };
         let mut by_need = BTreeMap::<_, VecDeque<usize>>::new();
         for (position, test) in tests.iter().enumerate() {
-            by_need.entry((group(test), Demand::of(test))).or_default().push_back(position);
+            let demand = Demand::of(test, options.gpus.sharing);
+            by_need.entry((group(test), demand)).or_default().push_back(position);
         }
         let mut lane_of = vec![0; tests.len()];
         for (lane, waiting) in by_need.values().enumerate() {
@@ -82,8 +87,8 @@ impl Queue {
             running_files: BTreeSet::new(),
             reruns: BTreeSet::new(),
             free_slots,
-            devices: Slots::default(),
-            failures_allowed: max_failures.unwrap_or(usize::MAX),
+            devices: Load::default(),
+            failures_allowed: options.max_failures.unwrap_or(usize::MAX),
             is_closed: false,
         };
         Self { state: Mutex::new(state), changed: Condvar::new() }
@@ -108,7 +113,7 @@ impl Queue {
         state.free_slots[group] += 1;
         let file = state.file_of[test];
         state.running_files.remove(&file);
-        state.devices.vacate(test);
+        state.devices.remove(test);
         state.failures_allowed = state.failures_allowed.saturating_sub(has_failed.into());
         let is_over = state.failures_allowed == 0;
         drop(state);
@@ -155,19 +160,14 @@ impl State {
                 .waiting
                 .iter()
                 .position(|&test| !self.running_files.contains(&self.file_of[test]))?;
-            let devices = match &lane.demand {
-                Some(demand) => Some(self.devices.choose(demand)?),
-                None => None,
-            };
-            Some((lane.waiting[place], lane, place, devices))
+            let must_wait = lane.demand.as_ref().is_some_and(|it| self.devices.is_full_for(it));
+            Some(((must_wait, lane.waiting[place]), lane, place))
         });
-        let (test, lane, place, devices) = ready.min_by_key(|(test, ..)| *test)?;
+        let ((_, test), lane, place) = ready.min_by_key(|(rank, ..)| *rank)?;
         lane.waiting.remove(place);
         self.running_files.insert(self.file_of[test]);
         self.free_slots[lane.group] -= 1;
-        if let Some((demand, devices)) = lane.demand.as_ref().zip(devices.as_ref()) {
-            self.devices.occupy(test, demand, devices);
-        }
+        let devices = lane.demand.as_ref().map(|it| Lease::new(it, self.devices.add(test, it)));
         Some(Turn { test, devices, is_rerun: self.reruns.remove(&test) })
     }
 }

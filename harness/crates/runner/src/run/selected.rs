@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Instant;
 
-use results::{TestCode, TestResult};
+use results::{GpuCheck, TestCode, TestResult};
 use suite::config::RunSettings;
 use suite::diagnostics::Diagnostics;
 use suite::discovery::{Kind, Selected, Timing};
@@ -72,6 +72,12 @@ impl Run<'_> {
         let stop_reported = stop.as_ref().map_or(Ok(()), |stop| report(&Event::StoppedEarly(stop)));
         record_times(&ran, options, settings, diagnostics);
         let records = all_records(selected, ran);
+        if let Some(check) = options.gpus.check.as_ref().filter(|_| stop.is_none()) {
+            check.suppressions.unused().iter().for_each(|unused| diagnostics.note(unused));
+            if !records.iter().any(|it| it.result.gpu_check.is_some_and(GpuCheck::is_checked)) {
+                diagnostics.error("--gpu-check: the checker saw no test use a device");
+            }
+        }
         let reported = stop_reported.and(report(&Event::Finished { records: &records, seconds }));
         let has_failure = records.iter().any(|record| record.result.code.is_failure());
         let outcome = match stop {

@@ -8,26 +8,24 @@ use suite::shell::Dialect;
 use system::text;
 
 use super::updater::{Attempt, FailedTest};
-use super::worker::Worker;
 use super::{Executor, cause, python_format, warm_policy};
-use crate::shell::{self, Drafts, FailedLine};
+use crate::gpu::TestGpus;
+use crate::shell::{self, Drafts, FailedLine, Fault};
 use crate::warm::Starter;
+use crate::worker::Worker;
 
-/// Runs a plan's `Commands::Shell`.
+/// Runs a plan's `Commands::Shell`. XFAIL is left to the caller.
 pub fn run(
     executor: &Executor,
     test: &Test,
     additions: &Additions,
+    gpus: Option<&TestGpus<'_>>,
     plan: &TestPlan<'_>,
     shell: &ShellPlan,
     worker: &Worker,
 ) -> TestResult {
     let paths = &shell.script.paths;
-    let mut result = ShellTest { executor, test, additions, worker, paths }.execute(plan, shell);
-    if plan.expects_failure {
-        result.code = result.code.expecting_failure();
-    }
-    result
+    ShellTest { executor, test, additions, gpus, worker, paths }.execute(plan, shell)
 }
 
 /// A test's result, and the evidence if it failed.
@@ -37,6 +35,7 @@ struct ShellTest<'a> {
     executor: &'a Executor,
     test: &'a Test,
     additions: &'a Additions,
+    gpus: Option<&'a TestGpus<'a>>,
     worker: &'a Worker,
     paths: &'a TestPaths,
 }
@@ -118,14 +117,43 @@ impl ShellTest<'_> {
         drafts: &Drafts,
         max_attempts: u32,
     ) -> Outcome {
-        let (executor, timeout, folder) = (self.executor, plan.timeout, self.paths.output_folder());
+        let folder = self.paths.output_folder();
         if !folder.is_dir()
             && let Err(error) = std::fs::create_dir_all(folder)
         {
             let cause = format!("cannot create {}: {}", folder.display(), text::cause(&error));
             return unresolved(located(&self.paths.source, None, cause));
         }
-        let environment = executor.environment(plan);
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let (mut result, failed) = match self.run_script(plan, shell, starter, drafts) {
+                Ok(outcome) => outcome,
+                Err(fault) => {
+                    return unresolved(located(&self.paths.source, fault.line, fault.message));
+                }
+            };
+            match result.code {
+                TestCode::Fail if attempts < max_attempts => continue,
+                TestCode::Pass if attempts > 1 => result.code = TestCode::FlakyPass,
+                _ => {}
+            }
+            return (TestResult { attempts, max_attempts, ..result }, failed);
+        }
+    }
+
+    fn run_script(
+        &self,
+        plan: &TestPlan<'_>,
+        shell: &ShellPlan,
+        starter: &Starter<'_>,
+        drafts: &Drafts,
+    ) -> Result<Outcome, Fault> {
+        let (executor, timeout) = (self.executor, plan.timeout);
+        let gpu = self.gpus.map(TestGpus::begin).transpose();
+        let gpu = gpu.map_err(|error| Fault::cannot("write in the temporary folder", &error))?;
+        let mut environment = executor.environment(plan);
+        environment.extend(gpu.iter().flat_map(|gpu| gpu.setup.variables.clone()));
         let context = shell::Context {
             tree: &self.worker.tree,
             starter,
@@ -138,36 +166,27 @@ impl ShellTest<'_> {
             has_timeout: timeout > 0,
             keeps_evidence: executor.options.finds_causes || executor.options.updater.is_some(),
             drafts,
+            gpu: gpu.as_ref(),
+            uses_cuda: gpu.is_some() || self.test.config.cuda.is_some(),
         };
-        let mut attempts = 0;
-        loop {
-            attempts += 1;
-            self.worker.set_time_limit(timeout);
-            let finished = match shell.dialect {
-                Dialect::External => executor.external_shell.run(&shell.lines, &context),
-                Dialect::Internal => shell::run_internal(&shell.lines, &context),
-            };
-            let mut finished = match finished {
-                Ok(finished) => finished,
-                Err(fault) => {
-                    return unresolved(located(&self.paths.source, fault.line, fault.message));
-                }
-            };
-            let code = match finished.transcript.status {
-                _ if context.tree.is_cancelled() => TestCode::Timeout,
-                _ if finished.is_unresolved => TestCode::Unresolved,
-                0 if attempts > 1 => TestCode::FlakyPass,
-                0 => TestCode::Pass,
-                _ if attempts < max_attempts => continue,
-                _ => TestCode::Fail,
-            };
-            finished.transcript.timeout = (code == TestCode::Timeout).then_some(timeout);
-            let failed = finished.failed_line.filter(|_| code == TestCode::Fail);
-            return (
-                TestResult { attempts, max_attempts, ..TestResult::new(code, finished.transcript) },
-                failed,
-            );
+        self.worker.set_time_limit(timeout);
+        let mut finished = match shell.dialect {
+            Dialect::External => executor.external_shell.run(&shell.lines, &context)?,
+            Dialect::Internal => shell::run_internal(&shell.lines, &context)?,
+        };
+        let code = match finished.transcript.status {
+            _ if context.tree.is_cancelled() => TestCode::Timeout,
+            _ if finished.is_unresolved => TestCode::Unresolved,
+            0 => TestCode::Pass,
+            _ => TestCode::Fail,
+        };
+        finished.transcript.timeout = (code == TestCode::Timeout).then_some(timeout);
+        let mut result = TestResult::new(code, finished.transcript);
+        if let Some(gpu) = gpu {
+            gpu.finish(&mut result, plan.expects_failure);
         }
+        let failed = finished.failed_line.filter(|_| result.code == TestCode::Fail);
+        Ok((result, failed))
     }
 }
 

@@ -9,8 +9,8 @@ use suite::script::TestPaths;
 use system::text;
 
 use super::Executor;
-use super::worker::Worker;
 use crate::warm::{Finding, Programs, Starter};
+use crate::worker::Worker;
 
 /// Gives a shell test's result, and whatever `run` gave with it. `run` takes the test through all
 /// of its attempts.

@@ -9,9 +9,9 @@ use results::{TestCode, TestResult};
 use suite::discovery::Test;
 
 use super::queue::{Queue, Turn};
-use super::worker::Worker;
 use super::{Executor, dispatch};
 use crate::warm::Programs;
+use crate::worker::Worker;
 
 const STACK_SIZE: usize = 8 << 20;
 
@@ -46,8 +46,7 @@ pub fn start(
 fn work(worker: &Worker, Shared { tests, queue, executor }: &Shared, results: &Sender<Finished>) {
     while let Some(Turn { test, devices, is_rerun }) = queue.take() {
         worker.begin(test);
-        let additions = devices.map(|devices| cuda::on_devices(&devices)).unwrap_or_default();
-        let execute = || dispatch::execute(executor, &tests[test], &additions, worker, is_rerun);
+        let execute = || dispatch::execute(executor, &tests[test], devices, worker, is_rerun);
         let mut result = catch_unwind(AssertUnwindSafe(execute)).unwrap_or_else(|_| {
             TestResult::new(TestCode::Unresolved, "rlit has a bug that this test met")
         });

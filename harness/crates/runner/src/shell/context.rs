@@ -6,6 +6,7 @@ use suite::script::TestPaths;
 use system::os::{Environment, ProcessSettings, ProcessTree};
 
 use super::check_call::Drafts;
+use crate::gpu::GpuAttempt;
 use crate::warm::Starter;
 
 /// What stays the same for all of a test's commands.
@@ -25,6 +26,10 @@ pub struct Context<'a> {
     /// Whether to keep what a failure needs to be explained or repaired, FileCheck's input included.
     pub keeps_evidence: bool,
     pub drafts: &'a Drafts,
+    /// None unless the test has devices.
+    pub gpu: Option<&'a GpuAttempt<'a>>,
+    /// Whether any of its programs may start `rlit gpu`.
+    pub uses_cuda: bool,
 }
 
 /// What `cd`, `export`, `umask` and `ulimit` change.

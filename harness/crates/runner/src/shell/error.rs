@@ -19,8 +19,12 @@ impl Fault {
     }
 
     /// rlit cannot do `what`, which no one line asked for.
-    pub(super) fn cannot(what: &str, error: &io::Error) -> Self {
+    pub(crate) fn cannot(what: &str, error: &io::Error) -> Self {
         Self { line: None, message: format!("cannot {what}: {}", text::cause(error)) }
+    }
+
+    pub(super) fn no_slot(error: io::Error) -> Self {
+        Self::cannot("take a slot on a GPU", &error)
     }
 }
 

@@ -39,9 +39,14 @@ impl ExternalShell {
         let file = text::from_os(&context.paths.temp_base) + extension;
         std::fs::write(text::to_path(&file), text::encode(&script))
             .map_err(|error| Fault::cannot(&format!("write {file}"), &error))?;
-        let (own_programs, environment) = OwnPrograms::prepare(context, true)?;
+        let (own_programs, mut environment) = OwnPrograms::prepare(context, true)?;
+        let mut args = [shell, vec![file]].concat();
+        if let Some(gpu) = context.gpu {
+            // If the test is ended meanwhile, so is the shell, as soon as it starts.
+            _ = gpu.hold(&mut environment).map_err(Fault::no_slot)?;
+            args.splice(..0, gpu.setup.prefix.iter().cloned());
+        }
 
-        let args = [shell, vec![file]].concat();
         let found = paths::find_program(&args[0], context.environment)
             .or_else(|| paths::which_on_own_path(&args[0]));
         let program = found.unwrap_or_else(|| text::to_path(&args[0]));

@@ -9,12 +9,14 @@ use system::os::{self, Incident, ProcessSettings};
 use system::text;
 
 use super::context::{Context, State};
+use super::device_use::DeviceUse;
 use super::error::{Fault, Stop};
 use super::evidence::{FailedCommand, FailedLine, Finished};
 use super::own_programs::OwnPrograms;
 use super::stage::Executed;
 use super::{hints, pipeline, plan, transcript};
 
+use crate::gpu::GpuAttempt;
 use crate::tools::BUILTIN_FLAG;
 
 const REFUSED: i32 = 127;
@@ -29,8 +31,10 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
             Err(cause) => return Ok(unreadable(line, &cause.to_string(), context)),
         }
     }
-    let names_rlit = lines.iter().any(|line| line.command.contains(BUILTIN_FLAG));
-    let (own_programs, environment) = OwnPrograms::prepare(context, names_rlit)?;
+    let own_words = [BUILTIN_FLAG, " gpu run ", " gpu judge "];
+    let names_rlit = lines.iter().any(|line| own_words.iter().any(|it| line.command.contains(it)));
+    let (own_programs, environment) =
+        OwnPrograms::prepare(context, names_rlit || context.uses_cuda)?;
     let state = State {
         folder: context.paths.folder.clone(),
         saved_folders: Vec::new(),
@@ -55,7 +59,8 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
             shell.remark(remark);
         }
         steps.push(std::mem::take(&mut shell.step));
-        if is_over || shell.is_unresolved || shell.status != 0 {
+        let has_failed = shell.is_unresolved || shell.status != 0;
+        if is_over || has_failed || context.gpu.is_some_and(GpuAttempt::has_fault) {
             break;
         }
     }
@@ -146,6 +151,10 @@ impl Shell<'_> {
         line: &RunLine,
         commands: &[ShellCommand],
     ) -> Result<ControlFlow<()>, Fault> {
+        if self.adjust_slots(commands)?.is_break() {
+            self.status = os::KILLED;
+            return Ok(ControlFlow::Break(()));
+        }
         let mut ran = match pipeline::run(commands, &mut self.state, self.context) {
             Ok(ran) => ran,
             Err((_, Stop::Fault(cause))) => return Err(Fault::in_line(line, &cause)),
@@ -180,6 +189,20 @@ impl Shell<'_> {
             );
         }
         Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    /// Takes the test's GPU slots or gives them up. Breaks if the test is ended while it waits.
+    fn adjust_slots(&mut self, pipeline: &[ShellCommand]) -> Result<ControlFlow<()>, Fault> {
+        if let Some(gpu) = self.context.gpu {
+            match DeviceUse::of(pipeline) {
+                DeviceUse::Brief => {}
+                DeviceUse::Compiles => gpu.release(),
+                DeviceUse::Possible => {
+                    return gpu.hold(&mut self.state.environment).map_err(Fault::no_slot);
+                }
+            }
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     fn hint(&mut self, words: &[Word], was_refused: bool) {

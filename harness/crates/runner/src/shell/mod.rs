@@ -4,6 +4,7 @@ mod bash;
 mod builtins;
 mod check_call;
 mod context;
+mod device_use;
 mod error;
 mod evidence;
 mod external;

@@ -12,6 +12,7 @@ use super::context::{Context, State};
 use super::error::Stop;
 use super::in_process::MEMORY_BUDGET;
 use super::{builtins, glob, lookup};
+use crate::gpu::GpuAttempt;
 use crate::tools::Tool;
 use crate::tools::not::Not;
 
@@ -199,5 +200,28 @@ pub fn plan<'a>(
     if matches!(action, Action::Tool(Tool::FileCheck, _)) {
         context.drafts.redirect(&mut args, &state.folder);
     }
-    Ok(CommandPlan { action, args, environment, settings, nots, negation })
+    let mut plan = CommandPlan { action, args, environment, settings, nots, negation };
+    if let Some(gpu) = context.gpu {
+        plan.put_under(gpu);
+    }
+    Ok(plan)
+}
+
+impl CommandPlan<'_> {
+    /// Keeps a program under `--gpu-check`, even after `env -i`.
+    fn put_under(&mut self, gpu: &GpuAttempt<'_>) {
+        let Action::Program(program) = &mut self.action else { return };
+        if let Cow::Owned(environment) = &mut self.environment {
+            environment.extend(gpu.setup.variables.clone());
+        }
+        // `rlit gpu run` brings a checker of its own, and a process has room for one.
+        if let Some(first) = gpu.setup.prefix.first()
+            && !cuda::only_compiles(&self.args)
+            && !lookup::is_rlit(program)
+        {
+            self.args
+                .splice(..1, gpu.setup.prefix.iter().cloned().chain([text::from_os(&*program)]));
+            *program = text::to_path(first);
+        }
+    }
 }

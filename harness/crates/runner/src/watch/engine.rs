@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::io;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
@@ -30,7 +29,6 @@ pub struct WatchOptions<'a> {
     pub run: &'a RunOptions,
     /// Each load counts its own errors; this only says how much it prints.
     pub diagnostics: &'a Diagnostics,
-    pub tests_per_device: Option<NonZeroUsize>,
 }
 
 /// Runs until an interrupt. Returns at once, after `LoadFailed`, if there is nothing to watch.
@@ -165,7 +163,7 @@ impl Watch<'_> {
             return Err(ListError::NoTests.into());
         }
         let mut tests = std::mem::take(&mut list.tests);
-        cuda::equip(&mut tests, options.tests_per_device, &scratch);
+        cuda::equip(&mut tests, &scratch).into_iter().for_each(|old| diagnostics.note(old));
         let tests = self.select(tests)?;
         self.tests.replace(tests, &mut self.files);
         self.tests.config_helpers = helpers;

@@ -1,12 +1,12 @@
-//! What each CUDA function does to memory, and where its parameters are.
+//! Where each CUDA function has the parameters that the tracer reads.
 //!
-//! Functions go by name, so that the variants that a later CUDA adds (`_v3`, `_ptsz`) are known too.
 //! Every parameter that is read here is one word wide, and so are those before it: see the
 //! `*_params` structures of `generated_cuda_meta.h` and `generated_cuda_runtime_api_meta.h`.
 
 use core::ffi::c_char;
 
-use crate::format::{Memory, NO_API};
+use crate::format::Memory;
+use crate::format::api::{is_work, plain_name};
 
 /// The start of `CUpti_CallbackData`.
 #[repr(C)]
@@ -18,11 +18,6 @@ pub struct ApiCall {
     pub result: *const u32,
     _symbol: *const c_char,
     pub context: usize,
-}
-
-/// `cuMemAlloc_v2` is `cuMemAlloc`, and `__cudaLaunchKernel_ptsz` is `cudaLaunchKernel`.
-pub fn plain_name(name: &[u8]) -> &[u8] {
-    name.split(|&byte| byte == b'_').find(|part| !part.is_empty()).unwrap_or(NO_API.as_bytes())
 }
 
 /// From CUDA 13, CUPTI also reports what generated code calls, such as `__cudaUnregisterFatBinary`.
@@ -97,38 +92,43 @@ pub fn is_runtime_allocation(name: &[u8]) -> bool {
     name.starts_with(b"cudaMalloc") || name == b"cudaHostAlloc"
 }
 
-/// The kind of memory that a function releases; the address is its first parameter.
-pub fn release(name: &[u8]) -> Option<Memory> {
-    Some(match name {
-        b"cuMemFree" | b"cudaFree" => Memory::Device,
-        b"cuMemFreeAsync" | b"cudaFreeAsync" => Memory::Pool,
-        b"cuMemFreeHost" | b"cudaFreeHost" => Memory::Pinned,
-        b"cuMemHostUnregister" | b"cudaHostUnregister" => Memory::Registered,
-        b"cuArrayDestroy"
-        | b"cuMipmappedArrayDestroy"
-        | b"cudaFreeArray"
-        | b"cudaFreeMipmappedArray" => Memory::Array,
-        b"cuMemRelease" => Memory::Physical,
-        b"cuMemAddressFree" => Memory::Reserved,
-        _ => return None,
-    })
-}
-
-/// Launches, copies and fills.
-pub fn is_work(name: &[u8]) -> bool {
-    let verb = name.strip_prefix(b"cuda").or_else(|| name.strip_prefix(b"cu")).unwrap_or(name);
-    [&b"Launch"[..], b"GraphLaunch", b"Memcpy", b"Memset"]
-        .iter()
-        .any(|start| verb.starts_with(start))
-}
-
-/// How many of a copy's or a fill's first parameters are addresses.
-pub fn address_count(name: &[u8]) -> usize {
-    match name.strip_suffix(b"Async").unwrap_or(name) {
-        b"cudaMemcpy" | b"cuMemcpy" | b"cuMemcpyHtoD" | b"cuMemcpyDtoH" | b"cuMemcpyDtoD" => 2,
-        b"cudaMemset" | b"cuMemsetD8" | b"cuMemsetD16" | b"cuMemsetD32" => 1,
-        _ => 0,
+/// Which parameter is the stream of an allocation or a free that a graph can capture.
+pub fn capturable_stream(name: &[u8]) -> Option<usize> {
+    match name {
+        b"cuMemFreeAsync" => Some(1),
+        b"cuMemAllocAsync" => Some(2),
+        b"cuMemAllocFromPoolAsync" => Some(3),
+        _ => None,
     }
+}
+
+/// The addresses that a copy or a fill was given.
+///
+/// # Safety
+/// `parameters` are those of the function `name`.
+pub unsafe fn addresses(name: &[u8], parameters: *const usize) -> impl Iterator<Item = usize> {
+    // Some have them in a structure, to which the first parameter points.
+    let (is_in_structure, places): (bool, &[usize]) = match name
+        .strip_suffix(b"Async")
+        .unwrap_or(name)
+    {
+        b"cudaMemcpy" | b"cuMemcpy" | b"cuMemcpyHtoD" | b"cuMemcpyDtoH" | b"cuMemcpyDtoD" => {
+            (false, &[0, 1])
+        }
+        b"cudaMemcpy2D" | b"cudaMemcpyPeer" | b"cuMemcpyPeer" => (false, &[0, 2]),
+        b"cudaMemcpyToSymbol" => (false, &[1]),
+        b"cudaMemcpyFromSymbol" => (false, &[0]),
+        fill if fill.starts_with(b"cudaMemset") || fill.starts_with(b"cuMemset") => (false, &[0]),
+        b"cudaMemcpy3D" => (true, &[4, 12]),
+        b"cudaMemcpy3DPeer" => (true, &[4, 13]),
+        b"cuMemcpy2D" | b"cuMemcpy2DUnaligned" => (true, &[4, 11]),
+        b"cuMemcpy3D" | b"cuMemcpy3DPeer" => (true, &[6, 17]),
+        _ => (false, &[]),
+    };
+    // SAFETY: each of those functions has a first parameter.
+    let words = if is_in_structure { unsafe { *parameters as *const usize } } else { parameters };
+    // SAFETY: the places are within that function's parameters, or its structure.
+    places.iter().filter(move |_| !words.is_null()).map(move |&place| unsafe { *words.add(place) })
 }
 
 /// These three return something other than a `cudaError_t`.

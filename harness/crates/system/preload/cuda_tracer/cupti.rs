@@ -1,9 +1,10 @@
 //! CUPTI's callback interface, as `cupti_callbacks.h` declares it.
 
 use core::ffi::{CStr, c_void};
-use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::SeqCst};
 use core::{fmt, mem, ptr};
 
+use crate::calls::ApiCall;
 use crate::format::Record;
 use crate::log::{self, Text};
 use crate::{libc, record};
@@ -15,14 +16,19 @@ const STATE: u32 = 6;
 const CONTEXT_CREATED: u32 = 1;
 const CONTEXT_DESTROY_STARTING: u32 = 2;
 const FATAL_ERROR: u32 = 1;
+/// The callback id of `cuMemAlloc_v2`.
+const MEM_ALLOC: u32 = 243;
 
 type Callback = unsafe extern "C" fn(*mut c_void, u32, u32, *const c_void);
 type Subscribe = unsafe extern "C" fn(*mut usize, Callback, *mut c_void) -> u32;
 type EnableDomain = unsafe extern "C" fn(u32, usize, u32) -> u32;
 type EnableCallback = unsafe extern "C" fn(u32, usize, u32, u32) -> u32;
+type GetCallbackState = unsafe extern "C" fn(*mut u32, usize, u32, u32) -> u32;
 type GetDeviceId = unsafe extern "C" fn(usize, *mut u32) -> u32;
 
 static GET_DEVICE_ID: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+static GET_CALLBACK_STATE: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+static SUBSCRIBER: AtomicUsize = AtomicUsize::new(0);
 
 /// Why the tracer could not subscribe.
 pub enum Failure {
@@ -63,8 +69,10 @@ pub fn subscribe(library: &CStr) -> Result<(), Failure> {
         let enable =
             mem::transmute::<*mut c_void, EnableCallback>(function(c"cuptiEnableCallback")?);
         GET_DEVICE_ID.store(function(c"cuptiGetDeviceId")?, SeqCst);
+        GET_CALLBACK_STATE.store(function(c"cuptiGetCallbackState")?, SeqCst);
         let mut subscriber = 0;
         checked("cuptiSubscribe", subscribe(&mut subscriber, receive, ptr::null_mut()))?;
+        SUBSCRIBER.store(subscriber, SeqCst);
         for domain in [DRIVER_API, RUNTIME_API] {
             checked("cuptiEnableDomain", enable_domain(1, subscriber, domain))?;
         }
@@ -77,11 +85,46 @@ pub fn subscribe(library: &CStr) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Whether CUPTI says that the subscription of `subscribe` still stands.
+pub fn is_subscribed() -> bool {
+    let mut is_enabled = 0;
+    // SAFETY: the type is that of CUPTI's header, and `subscribe` has stored the function.
+    let status = unsafe {
+        let get = mem::transmute::<*mut c_void, GetCallbackState>(GET_CALLBACK_STATE.load(SeqCst));
+        get(&mut is_enabled, SUBSCRIBER.load(SeqCst), DRIVER_API, MEM_ALLOC)
+    };
+    status == 0 && is_enabled != 0
+}
+
+/// # Safety
+/// As for `receive`.
+unsafe fn write_raw(domain: u32, event: u32, data: *const c_void) {
+    if !matches!(domain, DRIVER_API | RUNTIME_API) {
+        // SAFETY: the data of every other callback that is enabled has at least one word.
+        let first = unsafe { *data.cast::<usize>() };
+        return log::write_raw(format_args!("domain {domain} event {event} {first:x}"));
+    }
+    // SAFETY: the domain gives the type, the name is a C string, and a result is null or has a first byte.
+    let (call, name, status) = unsafe {
+        let call = &*data.cast::<ApiCall>();
+        let result = call.result.as_ref().filter(|_| call.has_returned != 0);
+        (call, Text(libc::bytes(call.name)), result.copied())
+    };
+    let (domain, context) = (if domain == DRIVER_API { "driver" } else { "runtime" }, call.context);
+    match status {
+        None => log::write_raw(format_args!("{domain} > {name} {context:x}")),
+        Some(status) => log::write_raw(format_args!("{domain} < {name} {context:x} = {status}")),
+    }
+}
+
 /// # Safety
 /// Only CUPTI calls this, after `subscribe`, with the `data` that belongs to `domain` and `event`.
 unsafe extern "C" fn receive(_: *mut c_void, domain: u32, event: u32, data: *const c_void) {
     // SAFETY: the domain gives the type of `data`; `CUpti_ResourceData` starts with the context.
     unsafe {
+        if log::wants_raw() {
+            write_raw(domain, event, data);
+        }
         match (domain, event) {
             (DRIVER_API, _) => record::driver_call(&*data.cast()),
             (RUNTIME_API, _) => record::runtime_call(&*data.cast()),

@@ -6,6 +6,9 @@ use core::ffi::CStr;
 use core::fmt::{self, Display};
 use core::str::SplitAsciiWhitespace;
 
+#[path = "api.rs"]
+pub mod api;
+
 /// A trace's first line.
 pub const HEADER: &str = "rlit-cuda-trace 1";
 /// The end of a trace file's name.
@@ -14,6 +17,10 @@ pub const SUFFIX: &str = ".trace";
 pub const FOLDER_VARIABLE: &CStr = c"RLIT_CUDA_TRACES";
 /// The variable that names the CUPTI library.
 pub const CUPTI_VARIABLE: &CStr = c"RLIT_CUPTI";
+/// If this is set, each callback is also written to a file of its own, for a person to read.
+pub const RAW_VARIABLE: &CStr = c"RLIT_CUDA_RAW_CALLBACKS";
+/// The end of that file's name.
+pub const RAW_SUFFIX: &str = ".callbacks";
 /// Stands for the name of a call that is not known.
 pub const NO_API: &str = "-";
 

@@ -4,11 +4,15 @@
 
 #![no_std]
 
+extern crate alloc;
+
 mod calls;
 mod cupti;
+mod driver;
 mod exit;
 #[expect(dead_code, reason = "rlit uses the half that reads")]
 mod format;
+mod graphs;
 mod libc;
 mod log;
 mod record;
@@ -42,7 +46,10 @@ fn start(library: &CStr) -> Result<(), cupti::Failure> {
     libc::keep_loaded(InitializeInjection as *const _);
     site::prepare();
     record::prepare();
-    cupti::subscribe(library)
+    driver::prepare();
+    cupti::subscribe(library)?;
+    exit::register_attachment_check();
+    Ok(())
 }
 
 #[panic_handler]

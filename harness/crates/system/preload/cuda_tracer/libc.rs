@@ -1,12 +1,13 @@
 //! The little of glibc that the tracer uses.
 
+use core::alloc::{GlobalAlloc, Layout};
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 pub const O_APPEND: c_int = 0o2000;
 pub const O_CLOEXEC: c_int = 0o2000000;
 pub const EINTR: c_int = 4;
 pub const RTLD_NOW: c_int = 2;
-const RTLD_NOLOAD: c_int = 4;
+pub const RTLD_NOLOAD: c_int = 4;
 const RTLD_NODELETE: c_int = 0x1000;
 pub const PT_LOAD: u32 = 1;
 
@@ -38,6 +39,7 @@ pub type Visitor = unsafe extern "C" fn(*const LoadedObject, usize, *mut c_void)
 unsafe extern "C" {
     pub safe fn abort() -> !;
     pub safe fn getpid() -> c_int;
+    pub safe fn pthread_self() -> usize;
     pub safe fn __errno_location() -> *mut c_int;
     pub safe fn calloc(count: usize, size: usize) -> *mut c_void;
     pub fn free(block: *mut c_void);
@@ -62,6 +64,23 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn pthread_getspecific(key: c_uint) -> *mut c_void;
     pub fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
+}
+
+struct Heap;
+
+#[global_allocator]
+static HEAP: Heap = Heap;
+
+// SAFETY: the C library aligns a block for any type that the tracer has.
+unsafe impl GlobalAlloc for Heap {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        calloc(1, layout.size()).cast()
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, _: Layout) {
+        // SAFETY: the block is from `alloc`.
+        unsafe { free(block.cast()) }
+    }
 }
 
 pub fn variable(name: &CStr) -> Option<&'static CStr> {

@@ -4,10 +4,11 @@ use core::ffi::{CStr, c_int};
 use core::fmt::{self, Display, Write};
 use core::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-use crate::format::{HEADER, Record, SUFFIX};
+use crate::format::{HEADER, RAW_SUFFIX, RAW_VARIABLE, Record, SUFFIX};
 use crate::libc;
 
 static FILE: AtomicI32 = AtomicI32::new(-1);
+static RAW_FILE: AtomicI32 = AtomicI32::new(-1);
 /// A forked child inherits the file, and must not end its parent's trace.
 static OWNER: AtomicI32 = AtomicI32::new(0);
 
@@ -38,8 +39,12 @@ impl<const CAPACITY: usize> Line<CAPACITY> {
 
     /// After a failed write nothing more is written, so the trace has no end record.
     pub fn send(&mut self) {
-        let file = FILE.load(SeqCst);
-        if file < 0 || libc::getpid() != OWNER.load(SeqCst) {
+        self.send_to(&FILE);
+    }
+
+    fn send_to(&mut self, target: &AtomicI32) {
+        let file = target.load(SeqCst);
+        if file < 0 || !is_own_process() {
             return;
         }
         self.bytes[self.length] = b'\n';
@@ -52,7 +57,7 @@ impl<const CAPACITY: usize> Line<CAPACITY> {
                 written = libc::write(file, self.bytes.as_ptr().cast(), length);
             }
             if written != length as isize {
-                FILE.store(-1, SeqCst);
+                target.store(-1, SeqCst);
             }
             *libc::__errno_location() = programs_errno;
         }
@@ -91,21 +96,42 @@ fn write_line(text: &dyn Display) {
     line.send();
 }
 
+pub fn is_own_process() -> bool {
+    libc::getpid() == OWNER.load(SeqCst)
+}
+
+pub fn wants_raw() -> bool {
+    RAW_FILE.load(SeqCst) >= 0
+}
+
+/// Each line starts with its thread.
+pub fn write_raw(text: fmt::Arguments<'_>) {
+    let mut line = Line::<SHORT_LINE>::new();
+    _ = write!(line, "{:x} {text}", libc::pthread_self());
+    line.send_to(&RAW_FILE);
+}
+
 /// Starts a new trace in `folder`, and says whether it could.
 pub fn open(folder: &CStr) -> bool {
-    let mut path = Line::<LONG_LINE>::new();
-    path.push(folder.to_bytes());
-    // The id alone would not do: `exec` keeps it.
-    _ = write!(path, "/{}-XXXXXX{SUFFIX}", libc::getpid());
-    let flags = libc::O_APPEND | libc::O_CLOEXEC;
-    // SAFETY: the buffer's last byte is still 0.
-    let file =
-        unsafe { libc::mkostemps(path.bytes.as_mut_ptr().cast(), SUFFIX.len() as c_int, flags) };
+    let file = create(folder, SUFFIX);
     OWNER.store(libc::getpid(), SeqCst);
     FILE.store(file, SeqCst);
+    if libc::variable(RAW_VARIABLE).is_some() {
+        RAW_FILE.store(create(folder, RAW_SUFFIX), SeqCst);
+    }
     write_line(&HEADER);
     write(Record::Process(&Text(own_path(&mut [0; 4096]))));
     file >= 0
+}
+
+fn create(folder: &CStr, suffix: &str) -> c_int {
+    let mut path = Line::<LONG_LINE>::new();
+    path.push(folder.to_bytes());
+    // The id alone would not do: `exec` keeps it.
+    _ = write!(path, "/{}-XXXXXX{suffix}", libc::getpid());
+    let flags = libc::O_APPEND | libc::O_CLOEXEC;
+    // SAFETY: the buffer's last byte is still 0.
+    unsafe { libc::mkostemps(path.bytes.as_mut_ptr().cast(), suffix.len() as c_int, flags) }
 }
 
 pub fn own_path(buffer: &mut [u8; 4096]) -> &[u8] {

@@ -4,9 +4,9 @@ use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use crate::calls::{self, ApiCall};
-use crate::format::{Action, Call, Memory, NO_API, Record};
+use crate::format::{Action, Call, Memory, NO_API, Record, api};
 use crate::log::{self, Text};
-use crate::{exit, libc, site};
+use crate::{driver, exit, graphs, libc, site};
 
 /// The answer to a query, and no failure.
 const NOT_READY: u64 = 600;
@@ -20,6 +20,10 @@ struct Thread {
     driver: Cell<Option<&'static [u8]>>,
     /// Whether the driver has been seen to do what the runtime call is for.
     has_reached_driver: Cell<bool>,
+    /// The driver call only adds a node to a graph.
+    is_captured: Cell<bool>,
+    /// While the tracer itself calls the driver: whether a callback has come of that.
+    own_call: Cell<Option<bool>>,
 }
 
 pub fn prepare() {
@@ -73,15 +77,54 @@ impl Thread {
     /// # Safety
     /// `call.parameters` points to the parameters of the function `name`.
     unsafe fn write_failure(&self, name: &[u8], call: &ApiCall, status: u64, is_outermost: bool) {
-        // SAFETY: `calls` knows which parameters each function has.
-        let parameter = |index| unsafe { *call.parameters.add(index) } as u64;
         let is_new = is_outermost && !calls::repeats_status(name);
         self.write(
             if is_new { Action::Error { status } } else { Action::InnerError { status } },
             call.context,
         );
-        for address in (0..calls::address_count(name)).map(parameter).filter(|_| is_outermost) {
-            self.write(Action::FailedAccess { address }, call.context);
+        // SAFETY: promised by the caller.
+        for address in unsafe { calls::addresses(name, call.parameters) }.filter(|_| is_outermost) {
+            self.write(Action::FailedAccess { address: address as u64 }, call.context);
+        }
+    }
+
+    /// Runs `ask`, whose calls of the driver are not the program's. Also says whether CUPTI reported any.
+    fn ask_driver<T>(&self, ask: impl FnOnce() -> T) -> (T, bool) {
+        self.own_call.set(Some(false));
+        (ask(), self.own_call.take() == Some(true))
+    }
+
+    /// Follows graphs from their capture to their launches.
+    ///
+    /// # Safety
+    /// The driver function `name` has just succeeded with the parameters of `call`.
+    unsafe fn follow_graphs(&self, name: &[u8], call: &ApiCall) {
+        // SAFETY: each arm reads only what its function's structure has.
+        let word = |index| unsafe { *call.parameters.add(index) };
+        let instantiate = |executable| {
+            if self.ask_driver(|| graphs::instantiate(executable, word(1))).0.is_none() {
+                log::write(Record::Blind(&"the driver did not list a graph's nodes"));
+            }
+        };
+        match name {
+            _ if name.starts_with(b"cuStreamBeginCapture") => graphs::note_capture(),
+            // SAFETY: the first parameter points to the new handle.
+            _ if name.starts_with(b"cuGraphInstantiate") => {
+                instantiate(unsafe { *(word(0) as *const usize) })
+            }
+            b"cuGraphExecUpdate" => instantiate(word(0)),
+            b"cuGraphExecDestroy" => graphs::forget(word(0)),
+            b"cuGraphLaunch" => {
+                for graphs::Effect { address, size, .. } in graphs::effects_of(word(0)) {
+                    let memory = Memory::Pool;
+                    let allocation = size.map(|size| Action::Alloc { memory, address, size });
+                    self.write(
+                        allocation.unwrap_or(Action::Free { memory, address }),
+                        call.context,
+                    );
+                }
+            }
+            _ => {}
         }
     }
 }
@@ -95,8 +138,8 @@ unsafe fn read(call: &ApiCall) -> (&'static [u8], Option<(Memory, u64)>, Option<
     // SAFETY: the name is a global constant, a release has a first parameter, and there is a result
     // once the call has returned.
     unsafe {
-        let name = calls::plain_name(libc::bytes(call.name));
-        let release = calls::release(name)
+        let name = api::plain_name(libc::bytes(call.name));
+        let release = api::release(name)
             .map(|memory| (memory, *call.parameters as u64))
             .filter(|(_, at)| *at != 0);
         let status = || {
@@ -116,14 +159,32 @@ unsafe fn read(call: &ApiCall) -> (&'static [u8], Option<(Memory, u64)>, Option<
 pub unsafe fn driver_call(call: &ApiCall) {
     // SAFETY: promised by the caller.
     let (thread, (name, release, status)) = (thread(), unsafe { read(call) });
+    if thread.own_call.get().is_some() {
+        return thread.own_call.set(Some(true));
+    }
     thread.driver.set(Some(name));
+    if status == Some(0) {
+        // SAFETY: the call has succeeded.
+        unsafe { thread.follow_graphs(name, call) };
+    }
+    let is_captured = thread.is_captured.take();
     match status {
         None => {
-            return release
-                .map_or((), |(memory, address)| thread.write_release(memory, address, call));
+            if let Some(place) = calls::capturable_stream(name) {
+                // SAFETY: that parameter is the function's stream, and the name is a global constant.
+                let (stream, full_name) =
+                    unsafe { (*call.parameters.add(place), libc::bytes(call.name)) };
+                let ask = || graphs::is_capturing(stream, full_name.ends_with(b"_ptsz"));
+                thread.is_captured.set(thread.ask_driver(ask).0);
+            }
+            if let Some((memory, address)) = release.filter(|_| !thread.is_captured.get()) {
+                thread.write_release(memory, address, call);
+            }
+            return;
         }
+        Some(0) if is_captured => thread.has_reached_driver.set(true),
         // What the runtime does to set up a context is not the program's work.
-        Some(0) if calls::is_work(name) && thread.runtime.get().is_none_or(calls::is_work) => {
+        Some(0) if api::is_work(name) && thread.runtime.get().is_none_or(api::is_work) => {
             thread.write_work(call);
             thread.has_reached_driver.set(true);
         }
@@ -142,7 +203,7 @@ pub unsafe fn driver_call(call: &ApiCall) {
         }
         Some(NOT_READY) => {}
         Some(status) => {
-            if let Some((memory, address)) = release {
+            if let Some((memory, address)) = release.filter(|_| !is_captured) {
                 thread.write(Action::NotFreed { memory, address, status }, call.context);
             }
             // SAFETY: promised by the caller.
@@ -168,7 +229,7 @@ pub unsafe fn runtime_call(call: &ApiCall) {
     match status {
         None => return,
         Some(0) if has_reached_driver => {}
-        Some(0) if calls::is_work(name) => thread.write_work(call),
+        Some(0) if api::is_work(name) => thread.write_work(call),
         Some(0) => {
             // SAFETY: the first parameter of an allocation points to the new address.
             let has_address = || unsafe {
@@ -193,6 +254,15 @@ pub unsafe fn runtime_call(call: &ApiCall) {
         }
     }
     thread.runtime.set(None);
+}
+
+/// Whether CUPTI still reports the driver's calls to the tracer.
+pub fn hears_driver() -> bool {
+    let mut context = 0_usize;
+    // SAFETY: the function takes a pointer to a context.
+    thread()
+        .ask_driver(|| unsafe { driver::CURRENT_CONTEXT.call([&raw mut context as usize, 0, 0]) })
+        .1
 }
 
 pub fn context_created(context: usize, device: u32) {

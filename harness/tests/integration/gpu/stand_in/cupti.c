@@ -1,5 +1,6 @@
 #include "callbacks.h"
 #include <stdlib.h>
+#include <string.h>
 
 static CUpti_CallbackFunc callback;
 static void *user_data;
@@ -29,6 +30,18 @@ CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber
   for (size_t id = 0; id < sizeof enabled[0] && !status; ++id)
     status = cuptiEnableCallback(enable, subscriber, domain, id);
   return status;
+}
+
+CUptiResult cuptiGetCallbackState(uint32_t *state, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
+                                  CUpti_CallbackId id) {
+  *state = enabled[domain][id];
+  return callback ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiFinalize(void) {
+  callback = NULL;
+  memset(enabled, 0, sizeof enabled);
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *device) {

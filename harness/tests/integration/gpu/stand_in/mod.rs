@@ -31,7 +31,7 @@ impl Project {
 
     fn driver(&self, args: &str) {
         self.library("libcuda.so.1", args);
-        // Tried first, so a real driver on this machine would otherwise win.
+        // For the linker.
         std::os::unix::fs::symlink("libcuda.so.1", self.path("libcuda.so")).unwrap();
     }
 
@@ -49,11 +49,27 @@ impl Project {
         self
     }
 
+    /// Builds `./NAME` from declarations and the body of `main`.
+    pub fn cuda_program(self, name: &str, declarations: &str, body: &str) -> Self {
+        let headers = "cuda.h cuda_runtime_api.h pthread.h signal.h stdlib.h sys/wait.h unistd.h";
+        let headers: String = headers.split(' ').map(|it| format!("#include <{it}>\n")).collect();
+        let source = format!(
+            "{headers}void *p;\n{declarations}\nint main(int argc, char **argv) {{\n{body}\n}}\n"
+        );
+        self.write(&format!("{name}.c"), source);
+        self.cc(&format!("-g {name}.c -o {name} -lcudart -lcuda -lcupti -pthread"));
+        self
+    }
+
     /// rlit on a machine whose devices have these capabilities.
     pub fn on(&self, devices: &str, args: &str) -> Command {
-        let mut command = self.command(args);
+        self.on_machine(self.command(args), devices)
+    }
+
+    pub fn on_machine(&self, mut command: Command, devices: &str) -> Command {
         command.env("LD_LIBRARY_PATH", self.root()).env("STAND_IN_DEVICES", devices);
         command.env("RLIT_CUPTI", self.path("libcupti.so")).env_remove("CUDA_VISIBLE_DEVICES");
+        command.env("RLIT_GPU_SLOTS", self.path("slots"));
         command
     }
 

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 pub use command::{run_in_foreground, std_command};
 pub use limits::{descriptor_limit, is_exhaustion, memory_limit};
-pub use signals::{catch_interrupts, crash, describe_crash, interrupt, remove_on_abort};
+pub use signals::{catch_interrupts, crash, describe_crash, exit_like, interrupt, remove_on_abort};
 pub use tree::{Child, ProcessTree};
 #[cfg(warm_starts)]
 pub(crate) use vfork::spawn_with_hook;
@@ -84,6 +84,19 @@ pub fn is_being_written(_: &Path) -> bool {
 /// Keeps other users out of the folder.
 pub fn make_private(folder: &mut tempfile::Builder<'_, '_>) {
     folder.permissions(fs::Permissions::from_mode(0o700));
+}
+
+/// A temporary folder that is the same for every user and every `TMPDIR`.
+pub fn machine_temp_folder() -> PathBuf {
+    PathBuf::from("/tmp")
+}
+
+/// Lets every user read a file, or change a folder's entries, whatever the umask.
+pub fn open_to_all_users(path: &Path) -> io::Result<()> {
+    let file =
+        File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
+    let mode = if file.metadata()?.is_dir() { 0o777 } else { 0o644 };
+    file.set_permissions(fs::Permissions::from_mode(mode))
 }
 
 /// Makes a folder and its parents as LLVM does: for the user and the group alone.

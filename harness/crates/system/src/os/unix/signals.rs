@@ -54,6 +54,18 @@ pub fn crash() -> ! {
     std::process::abort()
 }
 
+/// Ends rlit as a process with this status has ended: a negative one is a signal.
+pub fn exit_like(status: i32) -> ! {
+    if status < 0 {
+        // The core file that matters has been written.
+        let none = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
+        _ = rustix::process::setrlimit(rustix::process::Resource::Core, none);
+        _ = low_level::emulate_default_handler(-status);
+        crash()
+    }
+    std::process::exit(status)
+}
+
 /// "Segmentation fault", for a negative status.
 pub fn describe_crash(status: i32) -> String {
     // SAFETY: the result is null or a C string that lives until this thread's next call.

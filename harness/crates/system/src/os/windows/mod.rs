@@ -72,6 +72,16 @@ pub fn is_being_written(path: &Path) -> bool {
 /// A user's temporary folder is private already.
 pub fn make_private(_: &mut tempfile::Builder<'_, '_>) {}
 
+/// Only one user's runs share it.
+pub fn machine_temp_folder() -> PathBuf {
+    std::env::temp_dir()
+}
+
+/// Other users cannot reach `machine_temp_folder`.
+pub fn open_to_all_users(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// Makes a folder and its parents.
 pub fn create_group_folders(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
@@ -148,6 +158,11 @@ pub fn remove_on_abort(_: &Path) {}
 /// Ends rlit with an exception code.
 pub fn crash() -> ! {
     std::process::abort()
+}
+
+/// Ends rlit as a process with this status has ended.
+pub fn exit_like(status: i32) -> ! {
+    std::process::exit(status)
 }
 
 pub fn describe_crash(status: i32) -> String {

@@ -68,6 +68,18 @@ impl Worker {
         }
     }
 
+    /// Runs `wait`, whose time counts neither towards the test's limit nor towards its seconds.
+    pub fn off_the_clock<T>(&self, wait: impl FnOnce() -> T) -> T {
+        let stopped = Instant::now();
+        let deadline = self.task().as_mut().and_then(|task| task.deadline.take());
+        let result = wait();
+        if let Some(task) = &mut *self.task() {
+            task.started.0 += stopped.elapsed();
+            task.deadline = deadline.and_then(|deadline| deadline.checked_add(stopped.elapsed()));
+        }
+        result
+    }
+
     /// Says which tools' warm starts the current test's result rests on.
     pub fn note_warm_tools(&self, programs: Programs) {
         if let Some(task) = &mut *self.task() {
