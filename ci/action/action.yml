@@ -24,7 +24,7 @@ inputs:
     description: Whether a failing test fails this step. Say false if a later step judges the results.
     default: "true"
   reruns:
-    description: How often to run a failed test again until it passes, which tells a flake from a regression.
+    description: How often to run a failed test again, which tells a flake from a regression.
     default: "0"
 
 outputs:

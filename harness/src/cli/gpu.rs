@@ -107,29 +107,32 @@ fn try_run(args: Vec<String>) -> Result<u8> {
             let is_strict = judging.strict;
             let options = CheckerOptions { checker, sanitizer_args: sanitizer_arg, is_strict };
             let run = CheckedRun { options, command, keep_in: keep.as_deref().map(text::to_path) };
-            let (text, exit_code) = judging.judge(checker, || run.run())?;
+            let (text, judged) = judging.judge(checker, || run.run())?;
+            if judged.is_checked() {
+                check::note_own_check(checker);
+            }
             // Standard output is the program's.
             say(text);
-            return Ok(exit_code);
+            return Ok(judged.exit_code());
         }
         GpuCommand::Judge { judging, traces } => {
             let traces: Vec<PathBuf> = traces.iter().map(|trace| text::to_path(trace)).collect();
             let observe = || check::judge_kept(&traces, judging.strict);
-            let (text, exit_code) = judging.judge(Checker::Tracer, observe)?;
+            let (text, judged) = judging.judge(Checker::Tracer, observe)?;
             report::print(&format!("{text}\n"))?;
-            return Ok(exit_code);
+            return Ok(judged.exit_code());
         }
     }
     Ok(0)
 }
 
 impl Judging {
-    /// Gives the report's text, and the exit code.
+    /// Gives the text to print, and the report.
     fn judge(
         &self,
         checker: Checker,
         observe: impl FnOnce() -> Observations,
-    ) -> Result<(String, u8)> {
+    ) -> Result<(String, Report)> {
         let suppressions = gpu_options::suppressions(self.suppressions.as_deref())?;
         let expected = self.expect.iter().copied().collect();
         let report = Report::new(checker, observe(), expected, &suppressions);
@@ -144,6 +147,6 @@ impl Judging {
         if self.print_suppressions {
             text.extend(["\n", report.suppressions_file().trim_end()]);
         }
-        Ok((text, report.exit_code()))
+        Ok((text, report))
     }
 }

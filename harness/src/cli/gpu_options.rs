@@ -28,7 +28,7 @@ pub fn prepare(flags: &GpuFlags) -> Result<GpuOptions> {
     let check = check.transpose().context("--gpu-check")?.map(Arc::new);
     let every_test = flags.gpus || check.is_some();
     let sharing = SharingOptions { every_test, tests_per_device: flags.tests_per_device };
-    Ok(GpuOptions { sharing, check })
+    Ok(GpuOptions { sharing, check, is_partial: flags.gpu_partial })
 }
 
 /// With no file, nothing is suppressed.

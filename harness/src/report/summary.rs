@@ -75,6 +75,7 @@ fn gpu_check(records: &[Record]) -> String {
     for (outcome, label) in [
         (GpuCheck::Failed, "With findings"),
         (GpuCheck::NoCuda, "Never used a device"),
+        (GpuCheck::OtherChecker, "Used another checker"),
         (GpuCheck::ListedUnchecked, "Listed as unchecked"),
         (GpuCheck::NotChecked, "Could not be checked"),
     ] {

@@ -48,6 +48,8 @@ pub enum GpuCheck {
     Failed,
     /// None of its processes used a device.
     NoCuda,
+    /// It used a device only under its own `rlit gpu run`, with another checker than the run's.
+    OtherChecker,
     /// The checker did not see all of it, and the suppressions file says that it cannot.
     ListedUnchecked,
     NotChecked,

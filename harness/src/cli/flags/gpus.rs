@@ -23,6 +23,9 @@ pub struct GpuFlags {
     /// Give compute-sanitizer an argument
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "gpu_check")]
     pub gpu_sanitizer_arg: Vec<String>,
+    /// For `premerge rerun`, whose few tests may all be without a device
+    #[arg(long, hide = true)]
+    pub gpu_partial: bool,
     /// Fail, rather than skip tests, if there is no CUDA device
     #[arg(long)]
     pub require_gpu: bool,

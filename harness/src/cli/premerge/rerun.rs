@@ -58,7 +58,8 @@ fn run_again(failed: &FailedTests, results: &Path) -> Result<()> {
     arguments.write_all(&text::encode(&failed.arguments().join("\n")))?;
     let mut command = os::std_command(std::env::current_exe()?);
     command.arg(text::to_os(&format!("@{}", text::from_os(arguments.path()))));
-    command.args(["-q", "--ignore-fail", "--skip-test-time-recording", "--results"]).arg(results);
+    command.args(["-q", "--ignore-fail", "--skip-test-time-recording", "--gpu-partial"]);
+    command.arg("--results").arg(results);
     // These would choose other tests, or replace the first run's reports.
     for name in ["LIT_OPTS", "LIT_FILTER", "LIT_FILTER_OUT", "LIT_NUM_SHARDS", "LIT_RUN_SHARD"] {
         command.env_remove(name);

@@ -71,6 +71,7 @@ fn only_both_summaries_with_no_errors_are_clean() {
     check(" ERROR SUMMARY: 0 errors\n", "./cuda").exits(126).says("no LEAK SUMMARY");
     check(&format!(" Error: process didn't terminate successfully\n{clean}"), "./cuda").exits(126);
     check(&format!(" Something new\n{one}"), "./cuda").exits(1).says("device-error");
+    check(&format!("{clean} Something new\n{one}"), "./cuda").exits(1).says("device-error");
     let hit = |status, function| {
         let log = format!(
             " Program hit E (error {status}) due to \"x\" on CUDA API call to {function}.\n{one}"
@@ -153,6 +154,16 @@ fn a_checked_suites_commands_end_as_they_would_without_it() {
         checked.says("GPU check: 1 of 3 tests checked");
         assert!(project.read("kit/bin/arguments").contains("--padding=8"));
     }
+}
+
+#[test]
+fn a_tests_own_check_counts_only_for_a_run_with_the_same_checker() {
+    let project = with_sanitizer(Project::native("cuda: {}"), LEAK)
+        .test("a", "RUN: %gpu_sanitize --expect leak=1 -- %S/../cuda");
+    run(&project, "--gpu-check=memcheck s").exits(0).says("GPU check: 1 of 1 test checked");
+    run(&project, "--gpu-check=racecheck s")
+        .exits(2)
+        .says("GPU check: 0 of 1 test checked\n  Used another checker: 1");
 }
 
 #[test]

@@ -45,6 +45,7 @@ fn every_process_is_checked_and_nothing_accepts_one_that_is_not() {
             .test("leak", format!("RUN: {APP} leak | true"))
             .test("reset", format!("RUN: {APP} reset"))
             .test("xfail-leak", format!("XFAIL: *\nRUN: {APP} leak"))
+            .test("xfail-later", format!("XFAIL: *\nRUN: {APP} leak\nRUN: false"))
             .test("abort", format!("RUN: not --crash {APP} abort"))
             .test("crash", format!("RUN: {APP} abort"))
             .test("hidden", format!("RUN: env CUDA_VISIBLE_DEVICES= {APP}"))
@@ -52,10 +53,10 @@ fn every_process_is_checked_and_nothing_accepts_one_that_is_not() {
         let run = project.run_on("90", "--gpu-check s");
         run.has_verdicts(
             "abort=UNRESOLVED clean=PASS crash=FAIL hidden=UNRESOLVED host=PASS leak=FAIL reset=PASS \
-             xfail-abort=UNRESOLVED xfail-leak=XFAIL",
+             xfail-abort=UNRESOLVED xfail-later=XFAIL xfail-leak=XPASS",
         );
         run.says(
-            "GPU check: 4 of 9 tests checked\n  With findings: 2\n  Never used a device: 1\n  Could not be checked: 4\n",
+            "GPU check: 5 of 10 tests checked\n  With findings: 3\n  Never used a device: 1\n  Could not be checked: 4\n",
         );
         project.run_on("90", "--gpu-check --gpu-strict s/reset.test").has_verdicts("reset=FAIL");
     }
@@ -93,6 +94,16 @@ unchecked:
         .says("known.yaml: entry 2 of `suppress` matched nothing: leak, gone*, an old cache")
         .says("entry 2 of `unchecked` matched nothing: s :: cache.test")
         .does_not_say("entry 1");
+}
+
+#[test]
+#[ignore = "needs a CUDA toolkit in CUDA_HOME"]
+fn a_rerun_of_tests_that_use_no_device_is_no_error() {
+    let project =
+        with_app(Project::native("")).test("a", format!("RUN: {APP}")).test("b", "RUN: false");
+    project.run_on("90", "--gpu-check --results r.jsonl s").exits(1);
+    project.run_on("90", "premerge rerun r.jsonl --times 1").exits(0).says("1 of 1 test failed");
+    project.run("premerge comment r.jsonl r.rerun-1.jsonl").does_not_say("Incomplete");
 }
 
 #[test]

@@ -14,5 +14,5 @@ pub use expectation::Expectation;
 pub use report::{Observations, Report};
 pub use run::{CheckedRun, judge_kept};
 pub use sanitizer::{RECORD_STATUS, RESTORE_STATUS, record_status, restore_status};
-pub use suite::{SuiteCheck, TestCheck, TestReport};
+pub use suite::{SuiteCheck, TestCheck, TestReport, note_own_check};
 pub use suppressions::Suppressions;

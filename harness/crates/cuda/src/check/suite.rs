@@ -2,18 +2,19 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
+use clap::ValueEnum;
 use indexmap::IndexSet;
 use results::GpuCheck;
-use system::os::Environment;
+use system::os::{self, Environment};
 use system::scratch::Scratch;
 use system::{paths, text};
 use tempfile::TempDir;
 
-use super::checker::{self, CheckerOptions, Instrument, SetupError};
+use super::checker::{self, Checker, CheckerOptions, Instrument, SetupError};
 use super::sanitizer;
 use super::suppressions::Suppressions;
 use super::symbols;
@@ -23,10 +24,13 @@ use crate::toolkit::Toolkit;
 
 /// How many findings of one test are shown.
 const MAX_SHOWN: usize = 50;
+/// Names the folder in which a test's own `rlit gpu run` says that it has checked a program.
+const OWN_CHECKS: &str = "RLIT_GPU_OWN_CHECKS";
 
 /// What the tests of a checked run share.
 #[derive(Debug)]
 pub struct SuiteCheck {
+    checker: Checker,
     instrument: Instrument,
     pub suppressions: Suppressions,
     old_driver: Option<OldDriver>,
@@ -50,12 +54,26 @@ pub struct TestReport {
     pub text: String,
 }
 
+/// Tells the `--gpu-check` that this process runs under, if any, of a program that it cannot see,
+/// since a process has room for one checker.
+pub fn note_own_check(checker: Checker) {
+    if let Some(folder) = os::variable(OWN_CHECKS) {
+        // Without the file, the test only counts as unchecked.
+        _ = fs::write(own_check_file(&text::to_path(&folder), checker), "");
+    }
+}
+
+fn own_check_file(folder: &Path, checker: Checker) -> PathBuf {
+    folder.join(format!("{checker:?}.checked"))
+}
+
 impl SuiteCheck {
     /// Fails if the checker is not installed.
     pub fn new(options: &CheckerOptions, suppressions: Suppressions) -> Result<Self, SetupError> {
         let (toolkit, scratch) = (Toolkit::find(None), Scratch::new()?);
         let instrument = Instrument::new(options, &toolkit, &scratch)?;
-        Ok(Self { instrument, suppressions, old_driver: OldDriver::beside(&toolkit), scratch })
+        let (checker, old_driver) = (options.checker, OldDriver::beside(&toolkit));
+        Ok(Self { checker, instrument, suppressions, old_driver, scratch })
     }
 
     /// Starts the check of the test with this name.
@@ -73,7 +91,10 @@ impl SuiteCheck {
 impl TestCheck {
     /// What each process of the test must inherit.
     pub fn variables(&self) -> Environment {
-        self.suite.instrument.variables(&paths::absolute(self.logs.path()))
+        let logs = paths::absolute(self.logs.path());
+        let mut variables = self.suite.instrument.variables(&logs);
+        variables.insert(OWN_CHECKS.to_owned(), text::from_os(logs));
+        variables
     }
 
     /// The words that go before each command that may use a device. The tracer needs none.
@@ -111,16 +132,24 @@ impl TestCheck {
             GpuCheck::Failed
         } else if is_excused {
             GpuCheck::ListedUnchecked
-        } else if self.processes.iter().all(|process| process.is_idle) {
-            GpuCheck::NoCuda
-        } else {
+        } else if self.processes.iter().any(|process| !process.is_idle)
+            || self.has_own_check(self.suite.checker)
+        {
             GpuCheck::Clean
+        } else if Checker::value_variants().iter().any(|&other| self.has_own_check(other)) {
+            GpuCheck::OtherChecker
+        } else {
+            GpuCheck::NoCuda
         };
         let is_suspect = self.processes.iter().any(ProcessFindings::suggests_old_driver);
         if let Some(old) = self.suite.old_driver.filter(|_| is_suspect && !text.is_empty()) {
             _ = writeln!(text, "note: {old}");
         }
         TestReport { outcome, text }
+    }
+
+    fn has_own_check(&self, checker: Checker) -> bool {
+        own_check_file(self.logs.path(), checker).exists()
     }
 
     /// Until `is_over`, a process whose log has no end may still be running.

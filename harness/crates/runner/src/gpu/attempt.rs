@@ -18,6 +18,8 @@ use super::{TestGpus, verdict};
 pub struct GpuAttempt<'a> {
     gpus: &'a TestGpus<'a>,
     check: Option<Mutex<TestCheck>>,
+    /// XFAIL will turn the attempt's result around.
+    awaits_xfail: bool,
     pub setup: CommandSetup,
 }
 
@@ -31,7 +33,7 @@ pub struct CommandSetup {
 }
 
 impl<'a> TestGpus<'a> {
-    pub fn begin(&'a self) -> io::Result<GpuAttempt<'a>> {
+    pub fn begin(&'a self, awaits_xfail: bool) -> io::Result<GpuAttempt<'a>> {
         let check =
             self.run.check.as_ref().map(|check| check.begin(self.test.name())).transpose()?;
         let mut variables = check.as_ref().map(TestCheck::variables).unwrap_or_default();
@@ -42,6 +44,7 @@ impl<'a> TestGpus<'a> {
         Ok(GpuAttempt {
             gpus: self,
             check: check.map(Mutex::new),
+            awaits_xfail,
             setup: CommandSetup { variables, prefix },
         })
     }
@@ -53,7 +56,7 @@ impl<'a> TestGpus<'a> {
         awaits_xfail: bool,
         run: impl FnOnce(&CommandSetup) -> TestResult,
     ) -> io::Result<TestResult> {
-        let mut attempt = self.begin()?;
+        let mut attempt = self.begin(awaits_xfail)?;
         let variables = &mut attempt.setup.variables;
         variables.extend(cuda::device_variables(planned));
         let flag = TroubleFlag::new(self.run.scratch.path(), variables)?;
@@ -65,7 +68,7 @@ impl<'a> TestGpus<'a> {
             result.code = TestCode::Unresolved;
             result.notes.push(Note::Trouble("a program was not checked".to_owned()));
         }
-        attempt.finish(&mut result, awaits_xfail);
+        attempt.finish(&mut result);
         Ok(result)
     }
 }
@@ -82,19 +85,19 @@ impl GpuAttempt<'_> {
         self.gpus.release();
     }
 
-    /// Whether a process that has ended has failed the test.
+    /// Whether a process that has ended has failed the test. Only its own commands fail an XFAIL test.
     pub fn has_fault(&self) -> bool {
-        let Some(check) = &self.check else { return false };
+        let Some(check) = self.check.as_ref().filter(|_| !self.awaits_xfail) else { return false };
         self.gpus.worker.off_the_clock(|| lock(check).has_fault())
     }
 
-    /// Gives up the slots, and adds the check's outcome to `result`. `awaits_xfail` says that XFAIL will turn a FAIL around.
-    pub fn finish(self, result: &mut TestResult, awaits_xfail: bool) {
+    /// Gives up the slots, and adds the check's outcome to `result`.
+    pub fn finish(self, result: &mut TestResult) {
         self.release();
         if let Some(check) = self.check {
             let check = check.into_inner().unwrap_or_else(PoisonError::into_inner);
             let report = self.gpus.worker.off_the_clock(|| check.finish());
-            verdict::apply(report, result, awaits_xfail);
+            verdict::apply(report, result, self.awaits_xfail);
         }
     }
 }

@@ -28,6 +28,8 @@ const SILENT_WAIT: Duration = Duration::from_secs(10);
 pub struct GpuOptions {
     pub sharing: SharingOptions,
     pub check: Option<Arc<SuiteCheck>>,
+    /// The run is a part of an earlier one, so it may check no test.
+    pub is_partial: bool,
 }
 
 /// What the tests of one run share.

@@ -20,14 +20,17 @@ pub fn apply(
     let would_pass = !result.code.is_failure() || (awaits_xfail && result.code == TestCode::Fail);
     let has_passed = !result.code.is_failure() && result.code != TestCode::Xfail;
     match outcome {
-        GpuCheck::Failed if has_passed => {
+        // A finding must not be the failure that XFAIL wants: without the check, that is an XPASS.
+        GpuCheck::Failed if has_passed && !awaits_xfail => {
             result.code = TestCode::Fail;
             return add_as_failed_command(&mut result.output, text);
         }
         GpuCheck::NotChecked if would_pass => result.code = TestCode::Unresolved,
         // The test's own failure stays the one that is shown first.
         GpuCheck::Failed | GpuCheck::NotChecked => {}
-        GpuCheck::Clean | GpuCheck::NoCuda | GpuCheck::ListedUnchecked => return,
+        GpuCheck::Clean | GpuCheck::NoCuda | GpuCheck::OtherChecker | GpuCheck::ListedUnchecked => {
+            return;
+        }
     }
     result.notes.push(Note::Text(format!("{COMMAND}:\n{}", text.trim_end())));
 }

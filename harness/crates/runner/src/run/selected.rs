@@ -72,7 +72,10 @@ impl Run<'_> {
         let stop_reported = stop.as_ref().map_or(Ok(()), |stop| report(&Event::StoppedEarly(stop)));
         record_times(&ran, options, settings, diagnostics);
         let records = all_records(selected, ran);
-        if let Some(check) = options.gpus.check.as_ref().filter(|_| stop.is_none()) {
+        if let Some(check) = &options.gpus.check
+            && stop.is_none()
+            && !options.gpus.is_partial
+        {
             check.suppressions.unused().iter().for_each(|unused| diagnostics.note(unused));
             if !records.iter().any(|it| it.result.gpu_check.is_some_and(GpuCheck::is_checked)) {
                 diagnostics.error("--gpu-check: the checker saw no test use a device");

@@ -150,7 +150,7 @@ impl ShellTest<'_> {
         drafts: &Drafts,
     ) -> Result<Outcome, Fault> {
         let (executor, timeout) = (self.executor, plan.timeout);
-        let gpu = self.gpus.map(TestGpus::begin).transpose();
+        let gpu = self.gpus.map(|gpus| gpus.begin(plan.expects_failure)).transpose();
         let gpu = gpu.map_err(|error| Fault::cannot("write in the temporary folder", &error))?;
         let mut environment = executor.environment(plan);
         environment.extend(gpu.iter().flat_map(|gpu| gpu.setup.variables.clone()));
@@ -183,7 +183,7 @@ impl ShellTest<'_> {
         finished.transcript.timeout = (code == TestCode::Timeout).then_some(timeout);
         let mut result = TestResult::new(code, finished.transcript);
         if let Some(gpu) = gpu {
-            gpu.finish(&mut result, plan.expects_failure);
+            gpu.finish(&mut result);
         }
         let failed = finished.failed_line.filter(|_| result.code == TestCode::Fail);
         Ok((result, failed))

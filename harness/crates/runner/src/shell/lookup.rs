@@ -62,6 +62,13 @@ pub fn is_rlit(program: &Path) -> bool {
     maker(program) == Maker::Rlit
 }
 
+/// Whether a program, under any name, is the one that this process runs.
+pub fn is_own_program(program: &Path) -> bool {
+    static RLIT: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| std::env::current_exe().ok().map(|own| paths::real(&own)));
+    *RLIT == Some(paths::real(program))
+}
+
 /// Whether a program that looks for LLVM's utilities would find one of rlit's.
 pub fn reaches_rlit(environment: &Environment) -> bool {
     let is_rlits = |name| paths::find_program(name, environment).is_some_and(|it| is_rlit(&it));
@@ -81,8 +88,6 @@ fn utility_named(name: &str) -> Option<usize> {
 fn maker(program: &Path) -> Maker {
     type Version = (u64, u64, Option<SystemTime>);
     static KNOWN: Mutex<BTreeMap<PathBuf, (Version, Maker)>> = Mutex::new(BTreeMap::new());
-    static RLIT: LazyLock<Option<PathBuf>> =
-        LazyLock::new(|| std::env::current_exe().ok().map(|own| paths::real(&own)));
     let known = || lock(&KNOWN);
 
     let Some(file) = program.metadata().ok().filter(|file| os::is_executable(program, file)) else {
@@ -93,7 +98,7 @@ fn maker(program: &Path) -> Maker {
         return maker;
     }
     let Some(utility) = utility_named(&text::from_os(program)) else { return Maker::Other };
-    let maker = if *RLIT == Some(paths::real(program)) {
+    let maker = if is_own_program(program) {
         Ok(Maker::Rlit)
     } else {
         File::open(program).and_then(|file| read_maker(file, FINGERPRINTS[utility]))

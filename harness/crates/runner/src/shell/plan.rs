@@ -215,9 +215,10 @@ impl CommandPlan<'_> {
             environment.extend(gpu.setup.variables.clone());
         }
         // `rlit gpu run` brings a checker of its own, and a process has room for one.
+        let is_gpu_run = self.args.get(1..3).is_some_and(|words| words == ["gpu", "run"]);
         if let Some(first) = gpu.setup.prefix.first()
             && !cuda::only_compiles(&self.args)
-            && !lookup::is_rlit(program)
+            && !(is_gpu_run && lookup::is_own_program(program))
         {
             self.args
                 .splice(..1, gpu.setup.prefix.iter().cloned().chain([text::from_os(&*program)]));

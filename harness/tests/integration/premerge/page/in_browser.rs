@@ -288,6 +288,17 @@ fn with_a_history_the_page_tells_new_from_known_and_stopped() {
     browser.load("");
     assert_eq!(browser.text("#headline > * > *"), "1 platform incomplete\n1 known failure");
 
+    project.write("earlier", results("P", 1, &[failed("a", "bang"), failed("b", "boom")]));
+    project.run("premerge record --history h.db earlier").exits(0);
+    project
+        .run("premerge quarantine 's :: a' --until 2999-01-01 --reason '<i>a race' --history h.db")
+        .exits(0);
+    report("both");
+    browser.load("#result=known");
+    assert_eq!(browser.text("#headline > * > *"), "No new failures\n2 known failures");
+    assert_eq!(cells(browser), "s :: a | FAIL, quarantined\ns :: b | FAIL, already failing");
+    assert!(browser.text(".status").contains("Quarantined until 2999-01-01: <i>a race"));
+
     let stopped = [with_code(passed("a"), "UNSUPPORTED"), passed("b")];
     project.write("stopped", results("P", 3, &stopped));
     report("stopped");

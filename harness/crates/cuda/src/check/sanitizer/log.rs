@@ -66,7 +66,7 @@ impl Log {
         if let Some(report) = report {
             self.reports.push(report);
         } else if let Some(count) = summaries.iter().find_map(|start| message.strip_prefix(start)) {
-            self.counted_errors = self.counted_errors.or(leading_number(count));
+            self.counted_errors = self.counted_errors.max(leading_number(count));
         } else if message.starts_with("LEAK SUMMARY: ") {
             self.has_leak_summary = true;
         } else if message.contains(NEVER_STARTED) {
