@@ -58,7 +58,7 @@ fn a_build_step_is_no_test_even_with_a_tests_name() {
 #[test]
 fn a_failed_check_has_its_differing_words_marked() {
     let project = suite_with_a_mismatch();
-    project.run("s --glance --results r").exits(1);
+    project.run("s --results r").exits(1);
     project.run("report r -o page.html").exits(0);
     let lines = &first_failure(&project)["step"]["culprit"]["check"]["lines"];
     let runs = |word| json!([["%sum = add ", false], [word, true], [" %a, %b", false]]);

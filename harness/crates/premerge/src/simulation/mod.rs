@@ -1,5 +1,5 @@
 //! Simulates projects whose defects are known, and has the real code record their runs and judge
-//! their pull requests. `docs/history.md` describes the model and has its figures.
+//! their pull requests. `docs/history.md` describes the model, and `docs/accuracy.md` has its figures.
 
 mod defects;
 mod project;
