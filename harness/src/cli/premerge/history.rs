@@ -57,13 +57,20 @@ pub fn record(flags: &RecordFlags, matches: &ArgMatches) -> Result<u8> {
     let platforms = flags.files.read(matches, &Expectations::default())?;
     warn_of_problems(&platforms);
     let (repository, mut history) = (Repository::around(".".as_ref()), History::at(&flags.history));
-    let mut empty = None;
+    // One platform's refusal must not cost the others their record.
+    let mut outcome = Ok(0);
     for platform in &platforms {
-        let Some(run) =
-            record::of_platform(platform, &repository, flags.commit.as_deref(), flags.allow_edits)?
-        else {
-            empty = Some(&platform.name);
-            continue;
+        let commit = flags.commit.as_deref();
+        let run = match record::of_platform(platform, &repository, commit, flags.allow_edits) {
+            Ok(Some(run)) => run,
+            Ok(None) => {
+                outcome = outcome.and(Err(anyhow!("{} has no results to record", platform.name)));
+                continue;
+            }
+            Err(refusal) => {
+                outcome = outcome.and(Err(refusal.into()));
+                continue;
+            }
         };
         let is_new = history.record(&run, flags.keep)?.stored;
         say_safely(&format!(
@@ -75,7 +82,7 @@ pub fn record(flags: &RecordFlags, matches: &ArgMatches) -> Result<u8> {
             run.failures.len()
         ));
     }
-    empty.map_or(Ok(0), |name| Err(anyhow!("{name} has no results to record")))
+    outcome
 }
 
 pub fn serve(flags: &ServeFlags) -> Result<u8> {

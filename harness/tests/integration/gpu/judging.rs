@@ -81,6 +81,7 @@ fn a_bad_suppressions_file_is_refused_with_its_line_and_cause() {
             "version: 1\nsuppress:\n- kind: leak\n  stack:",
             "entry 1 of `suppress` would hide every leak",
         ),
+        ("version: 1\nsuppress:\n- kind: leak\n  stack: [...]", "would hide every leak"),
     ] {
         traced("")
             .file("known.yaml", file)

@@ -78,7 +78,9 @@ fn a_run_with_uncommitted_edits_is_not_mains_even_after_they_are_gone() {
     project.run("s --results out/r.jsonl --xunit-xml-output r.xml").exits(1);
     project.run("premerge record --history h.db r.xml").exits(2).says("such as to notes");
     git(project.root(), "checkout -q notes");
-    project.run("premerge record --history h.db out").exits(2).says("such as to notes");
+    project.run("s --platform Clean --results clean.jsonl").exits(1);
+    let both = project.run("premerge record --history h.db out clean.jsonl");
+    both.exits(2).says("such as to notes").says("Clean: recorded");
     project.run("premerge comment out").says("with uncommitted edits");
     project.run("premerge record --history h.db out --allow-edits").exits(0);
 }

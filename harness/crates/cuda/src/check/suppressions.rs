@@ -83,8 +83,7 @@ impl Suppressions {
         let read: Self = serde_yaml::from_str(&text::decode_file(&bytes))
             .map_err(|error| SuppressionsError::Malformed(own(), error))?;
         for (index, entry) in read.suppress.iter().flatten().enumerate() {
-            if entry.api.is_none() && entry.test.is_none() && entry.stack.iter().all(Vec::is_empty)
-            {
+            if entry.api.is_none() && entry.test.is_none() && entry.first_frame().is_none() {
                 return Err(SuppressionsError::TooWide(own(), index + 1, entry.kind));
             }
         }
@@ -161,9 +160,13 @@ impl Suppression {
             && starts_stack(self.stack.as_deref().unwrap_or_default(), frames)
     }
 
+    fn first_frame(&self) -> Option<&String> {
+        self.stack.iter().flatten().find(|frame| *frame != ANY_FRAMES)
+    }
+
     fn summary(&self) -> String {
-        let first_frame = self.stack.iter().flatten().find(|frame| *frame != ANY_FRAMES);
-        let parts = [self.api.as_ref(), first_frame, self.test.as_ref(), self.reason.as_ref()];
+        let parts =
+            [self.api.as_ref(), self.first_frame(), self.test.as_ref(), self.reason.as_ref()];
         parts
             .into_iter()
             .flatten()
