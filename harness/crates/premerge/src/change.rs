@@ -24,11 +24,18 @@ pub struct Change<'a> {
     /// `files`, and those of the commits that may be the change's too.
     possible_files: HashSet<String>,
     /// What to compare to get the lines of `possible_files`.
-    span: Option<(String, Option<String>)>,
+    span: Option<Span>,
     /// The base and its first parents, each with whether the change undoes it.
     log: Vec<(LoggedCommit, OnceCell<bool>)>,
     /// How many commits git has been asked for.
     depth: usize,
+}
+
+/// Two states whose difference is the change.
+struct Span {
+    from: String,
+    /// None for the working tree.
+    to: Option<String>,
 }
 
 /// The unrecorded commits between the nearest recorded one and the base.
@@ -63,7 +70,7 @@ impl<'a> Change<'a> {
         if let Some((files, tested)) = files.as_mut().zip(tested) {
             files.extend_from_slice(&tested.edits);
         }
-        if let Some((from, _)) = span.as_mut().filter(|_| base.unsure > 0) {
+        if let Some(Span { from, .. }) = span.as_mut().filter(|_| base.unsure > 0) {
             from.clone_from(&line[base.unsure]);
         }
         let possible_files = files.iter().flatten().cloned().collect();
@@ -152,7 +159,8 @@ impl<'a> Change<'a> {
         let shared = commit.files.iter().filter(|file| self.possible_files.contains(*file));
         let shared: Vec<&str> = shared.map(String::as_str).collect();
         let by_lines = || {
-            let (from, to) = self.span.as_ref().filter(|_| shared.len() <= MAX_COMPARED_FILES)?;
+            let Span { from, to } =
+                self.span.as_ref().filter(|_| shared.len() <= MAX_COMPARED_FILES)?;
             let own = self.git.patch(from, to.as_deref(), &shared)?;
             Some(own.undoes(&self.git.patch(&commit.parent, Some(&commit.id), &shared)?))
         };
@@ -160,14 +168,11 @@ impl<'a> Change<'a> {
     }
 }
 
-/// Two states whose difference is the change, and the files in which they differ.
-fn compare(
-    git: &dyn Commits,
-    base: &str,
-    tested: &Tested,
-) -> Option<((String, Option<String>), Vec<String>)> {
+/// The change's span, and the files that differ across it.
+fn compare(git: &dyn Commits, base: &str, tested: &Tested) -> Option<(Span, Vec<String>)> {
     let between = |from: &str, to: Option<&str>| {
-        Some(((from.to_owned(), to.map(str::to_owned)), git.changed_files(from, to)?))
+        let span = Span { from: from.to_owned(), to: to.map(str::to_owned) };
+        Some((span, git.changed_files(from, to)?))
     };
     let is_in_working_tree =
         !tested.edits.is_empty() && git.resolve("HEAD").as_ref() == Some(&tested.commit);
