@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how many of a suite's FileCheck failures `rlit --update-tests` repairs.
+"""Measures how many of a suite's failures in FileCheck and `-verify` `rlit --update-tests` repairs.
 
 The tree is copied first. Each repaired test then runs under lit, with the suite's own FileCheck.
 """
@@ -18,6 +18,8 @@ from pathlib import Path
 
 DIRECTIVE = re.compile(rb"(?<![\w-])[A-Za-z][\w-]*(?:\{LITERAL\})?:")
 BLOCK = re.compile(rb"\{\{.*?\}\}|\[\[[^\[].*?\]\](?!\])")
+REFUSAL = re.compile(r"^FAIL: .* :: (.*) \(.*\n(?:  .*\n)*?  Not updated: (?:\S+: )?(.*)", re.M)
+VERIFY = re.compile(r"^# \| error: .*(expected but not seen|seen but not expected)", re.M)
 
 
 def run(runner: list[str], paths: list[Path], report: Path) -> tuple[dict[str, dict[str, str]], str]:
@@ -31,6 +33,10 @@ def fails_only_in_filecheck(test: dict[str, str]) -> bool:
     commands = test["output"].rpartition("# RUN: at line")[2].split("# executed command: ")[1:]
     failed = [command.split()[0] for command in commands if "# error: command failed" in command]
     return test["code"] == "FAIL" and bool(failed) and all(name.endswith("FileCheck") for name in failed)
+
+
+def fails_in_verify(test: dict[str, str]) -> bool:
+    return test["code"] == "FAIL" and bool(VERIFY.search(test["output"]))
 
 
 def is_weakened(before: bytes, after: bytes) -> bool:
@@ -50,13 +56,19 @@ def main() -> int:
     parser.add_argument("work", type=Path, help="a new folder for the copy and the reports")
     parser.add_argument("flags", nargs="*", help="for both runners, after --")
     parser.add_argument("--rlit", default="target/release/rlit")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth test")
     parser.add_argument("--lit", default="lit")
     args = parser.parse_args()
     suite = Path(shutil.copytree(args.tree, args.work / "tree", symlinks=True)) / args.suite
     rlit, report = [args.rlit, "--timeout=120", *args.flags], args.work / "report.json"
 
-    results, _ = run([*rlit, "-q"], [suite], report)
-    failing = [path for path, test in results.items() if fails_only_in_filecheck(test)]
+    results, _ = run([*rlit, "-q", "--no-execute"], [suite], report)
+    results, _ = run([*rlit, "-q"], [suite / path for path in sorted(results)[:: args.every]], report)
+    kinds = {
+        "FileCheck": [path for path, test in results.items() if fails_only_in_filecheck(test)],
+        "-verify": [path for path, test in results.items() if fails_in_verify(test)],
+    }
+    failing = sorted({path for paths in kinds.values() for path in paths})
     start = time.perf_counter()
     results, printed = run([*rlit, "--update-tests"], [suite / path for path in failing], report)
     seconds = time.perf_counter() - start
@@ -69,14 +81,15 @@ def main() -> int:
     confirmed, _ = run([args.lit, "-q", *args.flags], [suite / path for path in repaired], report)
     faults = {
         "repaired, but failing under lit": [path for path in repaired if confirmed[path]["code"] != "PASS"],
-        "weakened": [path for path in repaired if is_weakened(*texts[path])],
+        "weakened": [path for path in repaired if path in kinds["FileCheck"] and is_weakened(*texts[path])],
         "edited, but not repaired": [p for p in failing if p not in repaired and texts[p][0] != texts[p][1]],
     }
-    print(
-        f"{len(repaired)} of {len(failing)} repaired ({len(repaired) / len(failing):.1%}) in {seconds:.0f} s"
-    )
-    for reason, count in Counter(re.findall(r"^  Not updated: (?:\S+: )?(.*)", printed, re.M)).most_common():
-        print(f"{count:6}  {reason}")
+    print(f"Updating took {seconds:.0f} s")
+    reasons = dict(REFUSAL.findall(printed))
+    for kind, paths in kinds.items():
+        print(f"{kind}: {len(set(paths) & set(repaired))} of {len(paths)} repaired")
+        for reason, count in Counter(reasons[path] for path in paths if path in reasons).most_common():
+            print(f"{count:6}  {reason}")
     for fault, paths in faults.items():
         print(f"{fault}: {len(paths)}", *paths)
     return int(any(faults.values()))

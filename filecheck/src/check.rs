@@ -77,7 +77,7 @@ fn call(
         cancel: &AtomicBool::new(false),
         decline_unfamiliar: false,
     };
-    let status = execute(invocation, Overrides { checks, observer: None });
+    let status = execute(invocation, Overrides { checks, ..Overrides::default() });
     let report = match status {
         Status::Match => return Ok(()),
         Status::Help => {

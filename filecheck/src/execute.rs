@@ -6,9 +6,10 @@ use crate::dump;
 use crate::files::{self, Files};
 use crate::invocation::{Invocation, Status};
 use crate::limits::Cancel;
-use crate::matching::{self, EvaluationError, Finding, StopReason, Variables};
+use crate::matching::{self, EvaluationError, Finding, FirstBlock, StopReason, Variables};
 use crate::options::{self, DumpInput, Options, Request};
 use crate::printer::{Printer, bytes};
+use crate::resume::Resume;
 use crate::source::Source;
 use crate::syntax::{self, Define, Defines, Directive, ErrorClass, Symbols, SyntaxError};
 
@@ -25,6 +26,7 @@ pub(crate) struct Overrides<'a> {
     /// Stands in for the check file's content.
     pub(crate) checks: Option<&'a [u8]>,
     pub(crate) observer: Option<Observer<'a>>,
+    pub(crate) resume: Option<Resume<'a>>,
 }
 
 /// Does what the `FileCheck` program does. Every other way to run FileCheck calls this.
@@ -82,7 +84,7 @@ impl Checker<'_, '_> {
         };
         let source =
             Source::canonical(files::label(&options.check_file), text, options.strict_whitespace);
-        let scan = syntax::scan(&source.text, options);
+        let mut scan = syntax::scan(&source.text, options);
         if self.decline_unfamiliar && !scan.unknown.is_empty() && !files.has_read_stdin() {
             return Err(Status::Unfamiliar);
         }
@@ -92,10 +94,16 @@ impl Checker<'_, '_> {
             options.implicit_nots.iter().map(|pattern| syntax::implicit_source(pattern)).collect();
         let mut symbols = Symbols::new();
         let mut variables = self.define(&defines, &mut symbols)?;
+        let resume = overrides.resume.as_ref();
+        if let Some(resume) = resume {
+            resume.restore(&source, &mut scan, &mut symbols, &mut variables);
+        }
         let implicit = self.parse_implicit(&implicit_sources, &mut symbols)?;
         let directives = syntax::parse_directives(&source, scan, options, &mut symbols)
             .map_err(|error| self.syntax_error(&source, error))?;
-        if let Some(message) = syntax::unused_prefix_error(&directives, options) {
+        if resume.is_none()
+            && let Some(message) = syntax::unused_prefix_error(&directives, options)
+        {
             self.printer.line(message);
             if matches!(source.text[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
                 self.printer.line(bytes!("note: '", source.name, "' is UTF-16; save it as UTF-8"));
@@ -103,25 +111,39 @@ impl Checker<'_, '_> {
             return Err(BROKEN_TEST);
         }
 
-        let input = self.read_input(files)?;
+        let whole_input;
+        let (input, first_block) = match resume {
+            Some(resume) => (resume.input, resume.first_block.clone()),
+            None => {
+                whole_input = self.read_input(files)?;
+                (&whole_input, FirstBlock { start: 0, rest: 0..whole_input.text.len() })
+            }
+        };
         variables.grow_to_fit(&symbols);
         let program = matching::ParsedChecks {
             directives: &directives,
             implicit: &implicit,
             symbols: &symbols,
         };
-        let (matched, findings) =
-            matching::verify(program, variables, &input, options, self.printer, self.cancel)
-                .map_err(|stopped| match stopped {
-                    StopReason::AtLimit => Status::LimitExceeded,
-                    StopReason::Cancelled => Status::Cancelled,
-                })?;
+        let (matched, findings) = matching::verify(
+            program,
+            variables,
+            input,
+            first_block,
+            options,
+            self.printer,
+            self.cancel,
+        )
+        .map_err(|stopped| match stopped {
+            StopReason::AtLimit => Status::LimitExceeded,
+            StopReason::Cancelled => Status::Cancelled,
+        })?;
         if let Some(observe) = overrides.observer {
-            observe(program, options, &input, &findings);
+            observe(program, options, input, &findings);
         } else if options.dump_input() == DumpInput::Always
             || (!matched && options.dump_input() == DumpInput::Fail)
         {
-            dump::print(&input, &findings, options, self.printer, self.cancel)
+            dump::print(input, &findings, options, self.printer, self.cancel)
                 .map_err(|_| Status::Cancelled)?;
         }
         Ok(if matched { Status::Match } else { Status::Mismatch })

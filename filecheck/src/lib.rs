@@ -15,6 +15,7 @@ mod options;
 mod printer;
 mod program;
 mod regex;
+mod resume;
 mod source;
 mod syntax;
 #[cfg(test)]

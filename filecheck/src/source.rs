@@ -31,6 +31,11 @@ impl Source {
         Self::new(name, text)
     }
 
+    /// Numbers the lines as those of a file from which the text was cut.
+    pub(crate) fn start_at_line(&self, line: usize) {
+        self.last_line.set((0, line));
+    }
+
     /// The number, from 1, of the line that holds `offset`.
     pub(crate) fn line_number(&self, offset: usize) -> usize {
         let (known_offset, known_line) = self.last_line.get();

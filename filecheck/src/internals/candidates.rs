@@ -45,7 +45,7 @@ impl CandidateSearch<'_> {
     pub(super) fn similar_lines(&self, percent: usize) -> Vec<Candidate> {
         let may_lose = self.weight() * (100 - percent) / 100;
         let lines = self.trace.lines(self.failure.searched.clone());
-        let mut found: Vec<Candidate> = match self.failure.directive.kind {
+        let found = match self.failure.directive.kind {
             Kind::Same => lines.take(1).filter_map(|line| self.candidate(line, false)).collect(),
             Kind::Next | Kind::Empty => {
                 let lines: Vec<_> = lines.skip(1).take(MAX_NEW_LINES + 1).collect();
@@ -65,19 +65,50 @@ impl CandidateSearch<'_> {
                 found.truncate(exact.map_or(usize::MAX, |exact| exact + 1));
                 found
             }
-            _ => {
-                let mut promising: Vec<_> = lines
-                    .filter(|line| !self.is_taken(line))
-                    .filter_map(|line| Some((self.min_lost_weight(&line, may_lose)?, line)))
-                    .collect();
-                promising.sort_by_key(|(lost, _)| *lost);
-                promising
-                    .into_iter()
-                    .take(MAX_ALIGNED)
-                    .filter_map(|(_, line)| self.candidate(line, false))
-                    .collect()
-            }
+            _ => self.most_promising(lines, may_lose),
         };
+        self.best_first(found, may_lose)
+    }
+
+    /// Those of `similar_lines` that lose less than any line without one of the pattern's rare words, for a
+    /// directive that may match anywhere. Finding them takes no look at the other lines.
+    pub(super) fn lines_with_rare_words(&self, percent: usize) -> Vec<Candidate> {
+        let searched = &self.failure.searched;
+        let text = self.text(searched);
+        let (mut lines, mut rare_weight) = (Vec::new(), 0);
+        for piece in self.pieces.iter().filter(|piece| piece.is_word()) {
+            let word = piece.fixed_text().unwrap_or_default();
+            let places: Vec<_> = memmem::find_iter(text, word).take(MAX_ALIGNED + 1).collect();
+            if places.len() <= MAX_ALIGNED && !self.trace.options.ignore_case {
+                rare_weight += piece.weight();
+                lines.extend(places.into_iter().map(|at| {
+                    let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |edge| edge + 1);
+                    let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |end| at + end);
+                    searched.start + start..searched.start + end
+                }));
+            }
+        }
+        lines.sort_by_key(|line| line.start);
+        lines.dedup();
+        let may_lose = (self.weight() * (100 - percent) / 100).min(rare_weight.saturating_sub(1));
+        self.best_first(self.most_promising(lines.into_iter(), may_lose), may_lose)
+    }
+
+    fn most_promising(
+        &self,
+        lines: impl Iterator<Item = Range<usize>>,
+        may_lose: usize,
+    ) -> Vec<Candidate> {
+        let mut promising: Vec<_> = lines
+            .filter_map(|line| Some((self.min_lost_weight(&line, may_lose)?, line)))
+            .filter(|(_, line)| !self.is_taken(line))
+            .collect();
+        promising.sort_by_key(|(lost, _)| *lost);
+        let aligned = promising.into_iter().take(MAX_ALIGNED);
+        aligned.filter_map(|(_, line)| self.candidate(line, false)).collect()
+    }
+
+    fn best_first(&self, mut found: Vec<Candidate>, may_lose: usize) -> Vec<Candidate> {
         found.retain(|candidate| {
             candidate.lost <= may_lose && !candidate.is_scattered(self.weight())
         });

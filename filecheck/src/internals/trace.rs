@@ -14,6 +14,7 @@ use crate::limits::Cancel;
 use crate::matching::{Finding, ParsedChecks, Verdict};
 use crate::options::{self, Options};
 use crate::regex::Scratch;
+use crate::resume::Resume;
 use crate::source::Source;
 use crate::syntax::{Directive, Kind, Origin};
 
@@ -38,6 +39,16 @@ impl Case<'_> {
 
     /// Checks the input against `checks` in place of the check file. `None` if there is no verdict.
     pub(super) fn trace<T>(&self, checks: &[u8], look: impl FnOnce(&Trace<'_>) -> T) -> Option<T> {
+        self.resume(checks, None, look)
+    }
+
+    /// Likewise, for a part of the check file.
+    pub(super) fn resume<T>(
+        &self,
+        checks: &[u8],
+        resume: Option<Resume<'_>>,
+        look: impl FnOnce(&Trace<'_>) -> T,
+    ) -> Option<T> {
         let invocation = Invocation {
             args: self.args,
             cwd: self.cwd,
@@ -58,7 +69,8 @@ impl Case<'_> {
                 look(&Trace { program, options, input, findings, cancel: Cancel(self.cancel) })
             });
         };
-        execute(invocation, Overrides { checks: Some(checks), observer: Some(&mut observe) });
+        let overrides = Overrides { checks: Some(checks), observer: Some(&mut observe), resume };
+        execute(invocation, overrides);
         seen
     }
 }
@@ -72,6 +84,10 @@ pub(super) struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
+    pub(super) fn program(&self) -> ParsedChecks<'a> {
+        self.program
+    }
+
     pub(super) fn failure(&self) -> Option<&'a Finding<'a>> {
         self.findings.iter().find(|finding| finding.is_error())
     }

@@ -28,6 +28,15 @@ pub(crate) struct ParsedChecks<'a> {
     pub(crate) symbols: &'a Symbols<'a>,
 }
 
+/// Where matching starts, which is the top of the input unless the check is resumed.
+#[derive(Clone)]
+pub(crate) struct FirstBlock {
+    /// Its label is searched for from here.
+    pub(crate) start: usize,
+    /// From the end of the last match, to where the block ends if no label is among the directives.
+    pub(crate) rest: Range<usize>,
+}
+
 /// Why there is no verdict. A limit has been reported.
 pub(crate) enum StopReason {
     AtLimit,
@@ -42,6 +51,7 @@ pub(crate) fn verify<'a>(
     program: ParsedChecks<'a>,
     variables: Variables<'a>,
     input: &'a Source,
+    first_block: FirstBlock,
     options: &'a Options,
     printer: &mut Printer<'_>,
     cancel: Cancel<'a>,
@@ -50,7 +60,7 @@ pub(crate) fn verify<'a>(
         Searcher::new(&input.text, program.symbols, variables, options.ignore_case, cancel);
     let reporter = Reporter::new(input, program.symbols, options, printer);
     let mut verifier = Verifier { program, input: &input.text, options, searcher, reporter };
-    let matched = verifier.blocks()?;
+    let matched = verifier.blocks(first_block)?;
     Ok((matched, verifier.reporter.into_findings()))
 }
 
@@ -64,9 +74,9 @@ struct Verifier<'a, 'p, 'w> {
 
 impl<'a> Verifier<'a, '_, '_> {
     /// Each label is found first and confines the directives before it, so every block can report a failure.
-    fn blocks(&mut self) -> Result<bool, StopReason> {
+    fn blocks(&mut self, first: FirstBlock) -> Result<bool, StopReason> {
         let mut matched = true;
-        let mut start = 0;
+        let mut start = first.start;
         let blocks =
             self.program.directives.split_inclusive(|directive| directive.kind == Kind::Label);
         for (index, block) in blocks.enumerate() {
@@ -74,8 +84,12 @@ impl<'a> Verifier<'a, '_, '_> {
             if let Some(label) = block.last().filter(|last| last.kind == Kind::Label) {
                 let Some(found) = self.expect(label, start..end)? else { return Ok(false) };
                 end = found.end;
+            } else if index == 0 {
+                end = first.rest.end;
             }
-            if index > 0 && self.options.scope_variables {
+            if index == 0 {
+                start = first.rest.start.min(end);
+            } else if self.options.scope_variables {
                 self.searcher.variables.forget_locals(self.program.symbols);
             }
             if matched || !self.options.is_observed {

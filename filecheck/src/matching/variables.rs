@@ -58,13 +58,13 @@ impl<'a> Variables<'a> {
         self.strings[id.0]
     }
 
-    pub(super) fn set_string(&mut self, id: StringId, value: &'a [u8]) {
+    pub(crate) fn set_string(&mut self, id: StringId, value: &'a [u8]) {
         if self.strings[id.0].replace(value).is_none() {
             self.recent.push(Variable::String(id));
         }
     }
 
-    pub(super) fn set_number(&mut self, id: NumberId, value: BigInt) {
+    pub(crate) fn set_number(&mut self, id: NumberId, value: BigInt) {
         if self.numbers[id.0].replace(value).is_none() {
             self.recent.push(Variable::Number(id));
         }

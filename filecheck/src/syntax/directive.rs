@@ -108,7 +108,7 @@ pub(crate) fn parse_directives<'a>(
 ) -> Result<Vec<Directive<'a>>, SyntaxError> {
     let text = &source.text[..];
     let mut directives: Vec<Directive<'a>> = Vec::with_capacity(scan.heads.len() + 1);
-    let mut has_anchor = false;
+    let mut has_anchor = scan.follows_a_match;
     for head in scan.heads {
         let DirectiveHead { kind, literal, count, line, .. } = head;
         let prefix = &text[head.prefix.clone()];

@@ -19,5 +19,5 @@ pub(crate) use directive::{
 pub(crate) use error::{ErrorClass, SyntaxError};
 pub(crate) use expression::{Expression, Instruction, Operator};
 pub(crate) use pattern::{Body, Part, Pattern, Substitution, Template, parts};
-pub(crate) use scan::{DirectiveHead, Kind, scan};
+pub(crate) use scan::{DirectiveHead, Kind, Scan, scan};
 pub(crate) use symbols::{NumberId, StringId, Symbols, Variable};

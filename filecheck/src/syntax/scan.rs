@@ -73,6 +73,8 @@ pub(crate) struct Scan {
     pub(crate) error: Option<SyntaxError>,
     /// The end of the last text that looked like a prefix or belonged to a directive.
     pub(crate) end: usize,
+    /// The text is cut from a file, after a directive that a `NEXT` can follow.
+    pub(crate) follows_a_match: bool,
 }
 
 /// What follows a prefix.

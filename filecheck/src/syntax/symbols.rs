@@ -57,6 +57,19 @@ impl<'a> Symbols<'a> {
         }
     }
 
+    /// None unless `name` is that of a numeric variable.
+    pub(crate) fn format_of(&self, name: &[u8]) -> Option<Format> {
+        self.number_ids.get(name).map(|id| self.numbers[id.0].format)
+    }
+
+    /// Makes known a variable that was defined before the text at hand: with a `format`, a numeric one.
+    pub(crate) fn declare(&mut self, name: &'a [u8], format: Option<Format>) -> Variable {
+        match format {
+            Some(format) => Variable::Number(self.number(name, format, None)),
+            None => Variable::String(self.string(name)),
+        }
+    }
+
     pub(super) fn string(&mut self, name: &'a [u8]) -> StringId {
         *self.string_ids.entry(name).or_insert_with(|| {
             self.strings.push(StringSymbol { name, defined: false });

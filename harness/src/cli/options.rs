@@ -2,9 +2,11 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use authoring::update::{TestUpdater, UpdateMode};
 use clap::{CommandFactory, FromArgMatches};
 use results::formats::OutputFormat;
 use runner::run::{RunOptions, Updater};
@@ -104,7 +106,8 @@ pub fn settings(Flags { config, selection, execution, .. }: &Flags, order: Order
         },
         per_test_coverage: execution.per_test_coverage,
         gtest_sharding: !execution.no_gtest_sharding,
-        update_tests: execution.update_tests,
+        update_tests: execution.update_tests || execution.propose_updates,
+        propose_updates: execution.propose_updates,
         python: config.python.as_deref().map(text::to_path),
         lit_package: config.lit_package.as_ref().map(absolute),
         llvm_lit: config.llvm_lit.as_ref().map(absolute),
@@ -168,7 +171,8 @@ fn run_options(
         gpus: Default::default(),
         updater: execution
             .update_tests
-            .then_some(authoring::update::write as Updater)
-            .or(execution.propose_updates.then_some(authoring::update::propose)),
+            .then_some(UpdateMode::Write)
+            .or(execution.propose_updates.then_some(UpdateMode::Propose))
+            .map(|mode| Arc::new(TestUpdater::new(mode)) as Arc<dyn Updater>),
     }
 }

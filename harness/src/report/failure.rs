@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use authoring::expectations::Report;
 use authoring::explain::{self, Culprit, Ending, Explanation};
 use results::{FailedCheck, LineRole, TestCode};
 use runner::events::Record;
@@ -10,6 +11,7 @@ use suite::discovery::{Kind, Test};
 use suite::triple::Triple;
 use system::{paths, text};
 
+use super::expectations;
 use super::screen::{Screen, harmless, style};
 
 /// How many lines of a failed command's output are shown, from each end.
@@ -54,7 +56,7 @@ pub fn render(
     let Record { test, result } = record;
     let mut page = Page { text: screen.paint(style::ERROR, heading.trim_end()) + "\n", screen };
     if let Some(explanation) = explain::explain(result) {
-        page.explanation(&explanation, &test.source_path());
+        page.explanation(&explanation, test);
     } else if result.code == TestCode::Xpass {
         page.line("The test passed, although it is marked XFAIL.");
     } else {
@@ -87,9 +89,15 @@ impl Page {
         self.screen.paint(style::NOTE, &format!("{}{line}:", harmless(&paths::shown(file))))
     }
 
-    fn explanation(&mut self, Explanation { step, culprit }: &Explanation<'_>, test_file: &Path) {
+    fn explanation(&mut self, Explanation { step, culprit }: &Explanation<'_>, test: &Test) {
+        let test_file = &test.source_path();
         if let Some(source) = &step.source {
             self.line(&format!("{} RUN: {}", self.place(test_file, step.line), harmless(source)));
+        }
+        if let Some(report) = Report::of(step, &test.paths()) {
+            return expectations::render(&report, self.screen)
+                .iter()
+                .for_each(|line| self.line(line));
         }
         match culprit {
             Some(Culprit::Command { command, ending, output }) => {

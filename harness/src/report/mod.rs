@@ -1,6 +1,7 @@
 //! Turns the events of a run into terminal text and report files.
 
 pub mod doctor;
+mod expectations;
 mod failure;
 mod file;
 mod flakes;

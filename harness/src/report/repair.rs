@@ -1,4 +1,4 @@
-//! Shows the edits to a test's CHECK lines as a unified diff, or says why there are none.
+//! Shows the edits to a test as a unified diff, or says why there are none.
 
 use std::fmt::Write;
 
@@ -12,15 +12,29 @@ use super::screen::{Screen, harmless, style};
 const CONTEXT: usize = 1;
 
 pub fn render(repair: &Repair, screen: Screen) -> String {
-    let (title, edits) = match repair {
-        Repair::Made(edits) => ("Updated, and passed when run again:", edits),
-        Repair::Proposed(edits) => ("--update-tests would make these edits:", edits),
-        Repair::Refused(why) => {
-            return format!("  {} {}\n", screen.paint(style::BOLD, "Not updated:"), harmless(why));
+    let (title, remarks, edits) = match repair {
+        Repair::Made(update) => {
+            ("Updated, and passed when run again:", &update.remarks, &update.edits[..])
         }
+        Repair::Proposed(update) => {
+            ("--update-tests would make these edits:", &update.remarks, &update.edits[..])
+        }
+        Repair::Refused { remarks, .. } => ("Not updated:", remarks, &[][..]),
     };
-    let diffs: String = edits.iter().map(|edit| diff(edit, screen)).collect();
-    format!("  {}\n{diffs}", screen.paint(style::BOLD, title))
+    let mut text: String =
+        remarks.iter().map(|remark| format!("  {}\n", message(remark))).collect();
+    _ = write!(text, "  {}", screen.paint(style::BOLD, title));
+    if let Repair::Refused { reason, .. } = repair {
+        _ = write!(text, " {}", message(reason));
+    }
+    text.push('\n');
+    text.extend(edits.iter().map(|edit| diff(edit, screen)));
+    text
+}
+
+/// The lines after the first are another program's.
+fn message(text: &str) -> String {
+    text.lines().map(harmless).collect::<Vec<_>>().join("\n  | ")
 }
 
 fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {

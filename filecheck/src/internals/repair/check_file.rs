@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::refusal::RefusalReason;
+use super::window::Checkpoint;
 use crate::options::Options;
 use crate::printer::bytes;
 use crate::source::is_blank;
@@ -11,11 +12,25 @@ use crate::syntax::{Directive, Origin};
 const COMMENT_MARKS: &[u8] = b" \t/#;!*-%@|\\'\"$";
 /// FileCheck takes these for a part of the pattern, but the file needs them.
 const COMMENT_ENDS: [&[u8]; 2] = [b"*/", b"-->"];
+/// How comments and strings of many lines start and end. With the blank, `(*` is not that of a C declarator.
+const ENCLOSURES: [(&str, &str); 9] = [
+    ("/*", "*/"),
+    ("<!--", "-->"),
+    ("(* ", "*)"),
+    ("(*\n", "*)"),
+    ("{-", "-}"),
+    ("#=", "=#"),
+    ("R\"(", ")\""),
+    ("\"\"\"", "\"\"\""),
+    ("'''", "'''"),
+];
 
-/// A directive's place in the saved file. All ranges are offsets into `checks`.
+/// A directive's place in the saved file. All ranges are offsets into `checks`. An edit gives the lines from
+/// the checkpoint to the directive's own.
 pub(super) struct DirectiveSite<'a> {
     checks: &'a [u8],
     pub(super) line: usize,
+    edited_lines: Range<usize>,
     line_start: usize,
     prefix: Range<usize>,
     /// From the end of the prefix to just after the colon.
@@ -31,15 +46,13 @@ impl<'a> DirectiveSite<'a> {
     pub(super) fn of(
         directive: &Directive<'_>,
         checks: &'a [u8],
+        checkpoint: &Checkpoint,
         options: &Options,
     ) -> Option<Self> {
         let Origin::Line(line) = directive.origin else { return None };
         let (folded, span) = (&directive.source.text, &directive.pattern.span);
         let folded_start = memchr::memrchr(b'\n', &folded[..span.start]).map_or(0, |edge| edge + 1);
-        let line_start = match line {
-            1 => 0,
-            _ => memchr::memchr_iter(b'\n', checks).nth(line - 2)? + 1,
-        };
+        let line_start = checkpoint.end_of_line(checks, line - 1);
         let line_end =
             memchr::memchr(b'\n', &checks[line_start..]).map_or(checks.len(), |at| line_start + at);
         let is_folded = |at: usize| {
@@ -59,6 +72,7 @@ impl<'a> DirectiveSite<'a> {
         (suffix.end <= pattern.start).then_some(Self {
             checks,
             line,
+            edited_lines: checkpoint.offset..checks.len().min(line_end + 1),
             line_start,
             prefix,
             suffix,
@@ -76,7 +90,8 @@ impl<'a> DirectiveSite<'a> {
     }
 
     fn spliced(&self, range: Range<usize>, text: &[u8]) -> Vec<u8> {
-        bytes!(self.checks[..range.start], text, self.checks[range.end..])
+        let Range { start, end } = self.edited_lines;
+        bytes!(self.checks[start..range.start], text, self.checks[range.end..end])
     }
 
     pub(super) fn deleted(&self) -> Vec<u8> {
@@ -130,6 +145,24 @@ impl<'a> DirectiveSite<'a> {
         }
         text.extend(&self.checks[self.line_start..self.pattern.start]);
         text.extend(pattern.unwrap_or(&self.checks[self.pattern.clone()]));
+        if self.breaks_comment(&text) {
+            return Err(RefusalReason::BreaksComment);
+        }
         Ok(self.spliced(self.line_start..self.pattern.end, &text))
+    }
+
+    /// Whether `text`, in place of the directive's line, adds a start or an end to the comment that it is in.
+    fn breaks_comment(&self, text: &[u8]) -> bool {
+        let (old, before) =
+            (&self.checks[self.line_start..self.pattern.end], &self.checks[..self.prefix.start]);
+        let count = |text: &[u8], mark: &str| memchr::memmem::find_iter(text, mark).count();
+        let last = |mark: &str| memchr::memmem::rfind(before, mark.as_bytes());
+        let is_inside = |start: &str, end: &str| {
+            if start == end { count(before, start) % 2 == 1 } else { last(start) > last(end) }
+        };
+        ENCLOSURES.iter().any(|(start, end)| {
+            [start, end].iter().any(|mark| count(text, mark) != count(old, mark))
+                && is_inside(start, end)
+        })
     }
 }

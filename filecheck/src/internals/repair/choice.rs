@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::check_file::DirectiveSite;
 use super::refusal::RefusalReason;
 use super::rewrite::Rewriter;
-use super::{forbidden, identity};
+use super::window::Window;
+use super::{forbidden, identity, tokens};
 use crate::internals::candidates::{Candidate, CandidateSearch, without_margins};
 use crate::internals::pieces::Piece;
-use crate::internals::trace::Case;
 use crate::syntax::{Kind, Origin};
 
 /// How many different edits of one directive are tried out.
@@ -16,14 +16,14 @@ const MAX_TRIALS: usize = 8;
 /// How much of a pattern has to stay where there is only one line that it can mean.
 const KEPT_PERCENT_IF_PLACED: usize = 40;
 
-/// The check file with one directive edited, or some added before it.
+/// The lines from the checkpoint on, with one directive edited, or some added before it.
 pub(super) struct Edit {
     pub(super) checks: Vec<u8>,
     pub(super) added_lines: usize,
 }
 
 pub(super) struct EditChooser<'a> {
-    pub(super) case: &'a Case<'a>,
+    pub(super) window: Window<'a>,
     pub(super) search: &'a CandidateSearch<'a>,
     pub(super) site: &'a DirectiveSite<'a>,
 }
@@ -41,7 +41,8 @@ impl EditChooser<'_> {
     }
 
     fn first_failing_line(&self, checks: &[u8], added_lines: usize) -> usize {
-        match self.case.trace(checks, |trace| trace.first_failing_line(self.kind() == Kind::Label))
+        let only_labels = self.kind() == Kind::Label;
+        match self.window.trace(checks, only_labels, |trace| trace.first_failing_line(only_labels))
         {
             Some(usize::MAX) => usize::MAX,
             reach => reach.unwrap_or(0).saturating_sub(added_lines),
@@ -57,6 +58,14 @@ impl EditChooser<'_> {
         let needed = if_deleted.max(if_unplaced);
         let is_placed = matches!(self.kind(), Kind::Next | Kind::Same | Kind::Empty)
             || self.only_line_in(self.search.failure.searched.clone()).is_some();
+        // Where a `NOT` is near, the lines that fit less well matter too.
+        if !is_placed && self.search.trace.adjacent_nots(self.search.failure.directive).count() == 0
+        {
+            let candidates = self.search.lines_with_rare_words(identity::LEAST_PERCENT);
+            if let Some(Ok((_, edit))) = self.best(self.trials(&candidates, false, needed)) {
+                return Ok(edit);
+            }
+        }
         let candidates = self.search.similar_lines(if is_placed {
             KEPT_PERCENT_IF_PLACED
         } else {
@@ -144,7 +153,7 @@ impl EditChooser<'_> {
         };
         let edit = self.edit(&self.search.candidate(line.clone(), true)?).ok()?;
         let is_enclosed = self.kind() == Kind::Plain
-            || self.case.trace(&edit.checks, |after| {
+            || self.window.trace(&edit.checks, false, |after| {
                 let mut later = after
                     .matches()
                     .skip_while(|found| found.directive.origin != failure.directive.origin);
@@ -159,7 +168,7 @@ impl EditChooser<'_> {
     /// The only whole line between the previous match and what the next directive matches.
     fn enclosed_line(&self) -> Option<Range<usize>> {
         let searched = &self.search.failure.searched;
-        let next_match = self.case.trace(&self.site.deleted(), |trace| {
+        let next_match = self.window.trace(&self.site.deleted(), false, |trace| {
             let is_later = |origin| matches!(origin, Origin::Line(line) if line > self.site.line);
             trace
                 .matches()
@@ -173,14 +182,18 @@ impl EditChooser<'_> {
     }
 
     fn edit(&self, candidate: &Candidate) -> Result<Edit, RefusalReason> {
-        if candidate.alignment.lost(self.search.pieces).any(Piece::is_block) {
+        let (pieces, line) = (self.search.pieces, self.search.text(&candidate.line));
+        if candidate.alignment.lost(pieces).any(Piece::is_block)
+            || tokens::glues_a_block(pieces, &candidate.alignment, line)
+        {
             return Err(RefusalReason::ChangesBlock);
         } else if identity::changes_symbol_name(self.search, candidate)
             || (candidate.alignment.cost == 0 && candidate.passed.is_empty())
         {
             return Err(RefusalReason::Gone);
         }
-        let rewriter = Rewriter::new(self.search, self.site);
+        let rewriter =
+            Rewriter { search: self.search, site: self.site, checkpoint: self.window.checkpoint };
         let pattern =
             (candidate.alignment.cost > 0).then(|| rewriter.pattern(candidate)).transpose()?;
         forbidden::check_nots_still_apply(self.search, candidate)?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The whole input is checked again for each edit, so the time grows with the square of this.
+/// For one group of `DAG` directives. It is checked again for each edit, so the time grows with the square of this.
 pub(super) const MAX_EDITS: usize = 1000;
 
 /// Why the checks were left alone.
@@ -26,7 +26,14 @@ pub(super) enum RefusalReason {
     StrandsNot,
     MovesLineNumbers,
     Unwritable,
+    BreaksComment,
     TooMany,
+}
+
+impl RefusalReason {
+    pub(super) fn at(self, line: Option<usize>) -> Refusal {
+        Refusal { line, reason: self }
+    }
 }
 
 impl fmt::Display for Refusal {
@@ -47,7 +54,12 @@ impl fmt::Display for Refusal {
                 "new lines are needed, which would move a later check's @LINE"
             }
             RefusalReason::Unwritable => "the new output cannot be written as a check here",
-            RefusalReason::TooMany => return write!(f, "more than {MAX_EDITS} checks fail"),
+            RefusalReason::BreaksComment => {
+                "the new output cannot be written here, since it would change where a comment ends"
+            }
+            RefusalReason::TooMany => {
+                return write!(f, "more than {MAX_EDITS} checks of one DAG group fail");
+            }
         })
     }
 }

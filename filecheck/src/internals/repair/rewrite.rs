@@ -1,13 +1,13 @@
 //! Writes the pattern that a line of input calls for, keeping all of the old one that still holds.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::check_file::DirectiveSite;
 use super::refusal::RefusalReason;
+use super::tokens;
+use super::window::Checkpoint;
 use crate::internals::candidates::{Candidate, CandidateSearch, without_margins};
-use crate::internals::pieces::{self, ByteClass, Piece};
-use crate::matching::Capture;
+use crate::internals::pieces::{ByteClass, Piece};
 use crate::printer::bytes;
 use crate::regex;
 use crate::syntax::Kind;
@@ -19,51 +19,36 @@ const CLOSERS: &[u8] = b"()<>]\"',;:";
 enum Segment<'a> {
     Kept(&'a Piece<'a>),
     New(&'a [u8]),
+    /// New text that a variable holds.
+    Variable {
+        name: &'a [u8],
+        value: &'a [u8],
+    },
     Anchor(&'static str),
 }
 
 pub(super) struct Rewriter<'a> {
-    search: &'a CandidateSearch<'a>,
-    site: &'a DirectiveSite<'a>,
-    /// The variable that holds each name, of those defined since the last label.
-    variables: HashMap<&'a [u8], &'a [u8]>,
+    pub(super) search: &'a CandidateSearch<'a>,
+    pub(super) site: &'a DirectiveSite<'a>,
+    pub(super) checkpoint: &'a Checkpoint,
 }
 
 impl<'a> Rewriter<'a> {
-    pub(super) fn new(search: &'a CandidateSearch<'a>, site: &'a DirectiveSite<'a>) -> Self {
-        let mut variables = HashMap::new();
-        for found in search.trace.matches() {
-            if found.directive.kind == Kind::Label {
-                variables.clear();
-            }
-            for Capture { span, name, .. } in &found.captures {
-                variables.retain(|_, holder| holder != name);
-                if let value @ [first, _, ..] = search.text(span)
-                    && SIGILS.contains(first)
-                {
-                    variables.insert(value, *name);
-                }
-            }
-        }
-        if search.failure.directive.kind == Kind::Label {
-            variables.clear();
-        }
-        Self { search, site, variables }
-    }
-
     /// The pattern of a new `NEXT` directive.
-    pub(super) fn whole_line(&self, line: &[u8]) -> Result<Vec<u8>, RefusalReason> {
+    pub(super) fn whole_line(&self, line: &'a [u8]) -> Result<Vec<u8>, RefusalReason> {
         let keeps_blanks = self.search.trace.options.keeps_pattern_blanks();
-        match if keeps_blanks { line } else { &line[without_margins(line)] } {
-            [] if !line.is_empty() => Ok(bytes!("{{^ +$}}")),
-            text => self.write(&[Segment::New(text)], false),
+        let text = if keeps_blanks { 0..line.len() } else { without_margins(line) };
+        if text.is_empty() && !line.is_empty() {
+            return Ok(bytes!("{{^ +$}}"));
         }
+        self.write(&self.new_text(line, text, false), false)
     }
 
     /// The shortest pattern for the candidate that rejects what the old one expected. To drop text from an end
     /// of a pattern would only loosen it, so there it takes in what now stands beside it.
     pub(super) fn pattern(&self, candidate: &Candidate) -> Result<Vec<u8>, RefusalReason> {
-        let (line, span) = (self.search.text(&candidate.line), &candidate.alignment.span);
+        let line = self.search.text(&candidate.line);
+        let span = tokens::whole_span(self.search.pieces, &candidate.alignment, line);
         if self.loses_text_among_wildcards(candidate) {
             return Err(RefusalReason::Loosens);
         }
@@ -71,14 +56,15 @@ impl<'a> Rewriter<'a> {
         let is_literal = self.search.failure.directive.literal;
         // Without the mark that closed it, `size: 12>` would become `size: 12`, which matches 120.
         let last = self.search.pieces.last().zip(candidate.alignment.places.last());
-        let is_left_open =
-            matches!(last, Some((piece, None)) if CLOSERS.contains(&piece.written[0]));
+        let is_left_open = matches!(last, Some((piece, None)) if CLOSERS.contains(&piece.written[0]))
+            && line[..span.end].last().is_none_or(|end| !CLOSERS.contains(end));
         for (grows_left, grows_right) in
             [(false, false), (false, true), (true, false), (true, true)]
         {
             let grows_right = grows_right || is_left_open;
-            let start = if grows_left { word_before(line, span.start) } else { span.start };
-            let end = if grows_right { word_after(line, span.end) } else { span.end };
+            let start =
+                if grows_left { tokens::token_before(line, span.start) } else { span.start };
+            let end = if grows_right { tokens::token_after(line, span.end) } else { span.end };
             let mut segments = self.segments(candidate, start..end);
             if grows_left && span.start <= content.start && !is_literal {
                 segments.insert(0, Segment::Anchor(if content.start > 0 { "^ *" } else { "^" }));
@@ -113,7 +99,7 @@ impl<'a> Rewriter<'a> {
             let inner = without_margins(&line[span.clone()]);
             span = span.start + inner.start..span.start + inner.end;
         }
-        let mut segments = Vec::new();
+        let (mut segments, is_literal) = (Vec::new(), self.search.failure.directive.literal);
         let mut at = span.start;
         for (piece, place) in self.search.pieces.iter().zip(&candidate.alignment.places) {
             let Some(place) =
@@ -121,12 +107,48 @@ impl<'a> Rewriter<'a> {
             else {
                 continue;
             };
-            segments.extend((at < place.start).then(|| Segment::New(&line[at..place.start])));
+            segments.extend(self.new_text(line, at..place.start, is_literal));
             segments.push(Segment::Kept(piece));
             at = at.max(place.end);
         }
-        segments.extend((at < span.end).then(|| Segment::New(&line[at..span.end])));
+        segments.extend(self.new_text(line, at..span.end, is_literal));
         segments
+    }
+
+    /// A part of the line, with a variable in place of each whole name that one holds.
+    fn new_text(&self, line: &'a [u8], part: Range<usize>, is_literal: bool) -> Vec<Segment<'a>> {
+        let starts_name = |&at: &usize| {
+            let follows_word = at > 0 && ByteClass::of(line[at - 1]) == ByteClass::Word;
+            SIGILS.contains(&line[at]) && !follows_word && !is_literal
+        };
+        let (mut segments, mut copied) = (Vec::new(), part.start);
+        for start in part.clone().filter(starts_name) {
+            let end = tokens::end_of_name(line, start + 1);
+            let value = &line[start..end];
+            if start >= copied
+                && (start + 2..=part.end).contains(&end)
+                && let Some(name) = self.holder_of(value)
+            {
+                segments.extend((copied < start).then(|| Segment::New(&line[copied..start])));
+                segments.push(Segment::Variable { name, value });
+                copied = end;
+            }
+        }
+        segments.extend((copied < part.end).then(|| Segment::New(&line[copied..part.end])));
+        segments
+    }
+
+    /// The variable that has captured `value` since the last label. A label itself can use none.
+    fn holder_of(&self, value: &[u8]) -> Option<&'a [u8]> {
+        let mut holder = self.checkpoint.holder_of(value);
+        for capture in self.search.trace.matches().flat_map(|found| &found.captures) {
+            if self.search.text(&capture.span) == value {
+                holder = Some(capture.name);
+            } else if holder == Some(capture.name) {
+                holder = None;
+            }
+        }
+        holder.filter(|_| self.search.failure.directive.kind != Kind::Label)
     }
 
     fn accepts(&self, segments: &[Segment<'_>], text: &[u8]) -> bool {
@@ -135,7 +157,9 @@ impl<'a> Rewriter<'a> {
         for segment in segments {
             match segment {
                 Segment::Kept(piece) => piece.push_regex(&mut pattern),
-                Segment::New(text) => regex::escape_into(&mut pattern, text),
+                Segment::New(text) | Segment::Variable { value: text, .. } => {
+                    regex::escape_into(&mut pattern, text)
+                }
                 Segment::Anchor(anchor) => pattern.extend(anchor.bytes()),
             }
         }
@@ -157,8 +181,8 @@ impl<'a> Rewriter<'a> {
                 Segment::New(text) if !is_plain_text(text) => {
                     return Err(RefusalReason::Unwritable);
                 }
-                Segment::New(text) if is_literal => writer.text(text),
-                Segment::New(text) => self.write_with_variables(text, &mut writer),
+                Segment::New(text) => writer.text(text),
+                Segment::Variable { name, .. } => writer.block(&bytes!("[[", name, "]]")),
             }
         }
         // In C, a comment that ends in a backslash swallows the next line.
@@ -166,20 +190,6 @@ impl<'a> Rewriter<'a> {
             Err(RefusalReason::Unwritable)
         } else {
             Ok(writer.pattern)
-        }
-    }
-
-    fn write_with_variables(&self, mut text: &[u8], writer: &mut Writer) {
-        while let [_, rest @ ..] = text {
-            let name = 1 + rest
-                .iter()
-                .take_while(|&&byte| ByteClass::of(byte) == ByteClass::Word || byte == b'.')
-                .count();
-            match self.variables.get(&text[..name]) {
-                Some(variable) => writer.block(&bytes!("[[", variable, "]]")),
-                None => writer.text(&text[..name]),
-            }
-            text = &text[name..];
         }
     }
 }
@@ -223,17 +233,4 @@ impl Writer {
 
 fn is_plain_text(text: &[u8]) -> bool {
     str::from_utf8(text).is_ok_and(|text| !text.chars().any(|c| c.is_control() && c != '\t'))
-}
-
-/// The start of the last word before `offset`, or of the line.
-fn word_before(line: &[u8], offset: usize) -> usize {
-    let is_word = |byte: &u8| ByteClass::of(*byte) == ByteClass::Word;
-    let word_end = line[..offset].iter().rposition(is_word).unwrap_or(0);
-    line[..word_end].iter().rposition(|byte| !is_word(byte)).map_or(0, |before| before + 1)
-}
-
-/// The end of the first mark or word from `offset` on.
-fn word_after(line: &[u8], offset: usize) -> usize {
-    let start = (offset..line.len()).find(|&at| ByteClass::of(line[at]) != ByteClass::Blank);
-    start.map_or(offset, |start| pieces::token_end(line, start))
 }

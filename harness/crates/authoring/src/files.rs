@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use system::replace::replace_file;
+use system::replace::rewrite_file;
 use system::{paths, text};
 
 /// Why a file was not read, or was left as it is.
@@ -32,7 +32,7 @@ pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), FileErr
     if read(path)? != old {
         return Err(FileError::Changed(path.to_owned()));
     }
-    replace_file(path, new).map_err(|error| FileError::Write(path.to_owned(), error))
+    rewrite_file(path, new).map_err(|error| FileError::Write(path.to_owned(), error))
 }
 
 #[cfg(test)]

@@ -20,6 +20,6 @@ pub use check::{FailedCheck, InputLine, LineRole, Location};
 pub use code::{CustomCode, TestCode};
 pub use id::TestId;
 pub use output::{Output, ProgramRun};
-pub use repair::{FileEdit, Repair};
+pub use repair::{FileEdit, Repair, Update};
 pub use result::{CaseResult, GpuCheck, Metric, Note, Span, Starts, TestResult, Unmet};
 pub use steps::{CommandResult, Printed, Remark, Shell, Step, Stream, TimeLimit, Transcript};

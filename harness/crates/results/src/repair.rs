@@ -2,13 +2,24 @@
 
 use std::path::PathBuf;
 
-/// What came of updating a test's CHECK lines.
+/// What came of updating a test.
 #[derive(Debug, Clone)]
 pub enum Repair {
-    Made(Vec<FileEdit>),
-    Proposed(Vec<FileEdit>),
-    /// With the place and the reason.
-    Refused(String),
+    Made(Update),
+    Proposed(Update),
+    Refused {
+        /// With the place.
+        reason: String,
+        remarks: Vec<String>,
+    },
+}
+
+/// The edits with which a test passes.
+#[derive(Debug, Clone)]
+pub struct Update {
+    pub edits: Vec<FileEdit>,
+    /// Which script or updater has made them, and what it said.
+    pub remarks: Vec<String>,
 }
 
 /// A file's whole contents before and after an update.

@@ -32,7 +32,7 @@ pub struct TestResult {
     pub cases: Option<Vec<CaseResult>>,
     /// What the config's test updaters said, by attempt.
     pub updater_messages: Vec<Option<String>>,
-    /// What rlit's own updater did.
+    /// What `--update-tests` or `--propose-updates` did.
     #[serde(skip)]
     pub repair: Option<Box<Repair>>,
     /// None unless the test ran under `--gpu-check`.

@@ -34,10 +34,10 @@ pub struct ExecutionFlags {
     /// Run up to N passing tests again with cold starts, and fail those that then fail [default: 100]
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
     pub verify_warm: Option<usize>,
-    /// Repair failing tests: with the config's updaters, else by editing CHECK lines
+    /// Repair failing tests: with the config's updaters or the test's own script, else by editing CHECK lines and expected diagnostics
     #[arg(long)]
     pub update_tests: bool,
-    /// Show the edits to CHECK lines that --update-tests would make, and change no file
+    /// Show the edits that --update-tests would make, and change no file
     #[arg(long, conflicts_with = "update_tests")]
     pub propose_updates: bool,
     /// Give each RUN line an LLVM_PROFILE_FILE of its own

@@ -1,8 +1,10 @@
-//! Drives what helps with a failing test: the view at a glance, and the updater of CHECK lines.
+//! Drives what helps with a failing test: the view at a glance, and the updater.
 
 mod glance;
 mod update;
+mod update_expectations;
 mod update_files;
+mod update_scripts;
 
 use crate::support::Project;
 

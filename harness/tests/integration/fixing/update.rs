@@ -92,7 +92,7 @@ fn text_that_goes_from_an_end_leaves_an_anchor() {
     updates(
         "<Field offset:12 size:1\nx\n",
         "CHECK: <Field offset:16>",
-        "CHECK: <Field offset:12 size",
+        "CHECK: <Field offset:12 size:1",
     );
 }
 

@@ -145,12 +145,40 @@ fn a_python_suite_needs_the_lit_package_only_for_its_own_updaters() {
 }
 
 #[test]
+fn a_file_that_another_test_reads_is_left_alone() {
+    let test = "RUN: echo size 2 | FileCheck %s\nCHECK: size 1\n";
+    let project = Project::native("")
+        .test("checked", test)
+        .test("sub/x", "RUN: echo size 1 | FileCheck %S/../checked.test")
+        .test("included", test)
+        .test("y", "RUN: true\n#include \"included.test\"")
+        .test("mentioned", test)
+        .test(
+            "sub/mentioned",
+            "See ../mentioned.test\nRUN: echo %S/mentioned.test %t/mentioned.test",
+        )
+        .test("stem", "RUN: echo size 2 | FileCheck %S/stem.txt")
+        .test(
+            "stem.2",
+            "RUN: echo size 1 | FileCheck %S/%{s:stem}.txt || echo size 1 | FileCheck %S/stem.txt",
+        )
+        .file("s/stem.txt", "CHECK: size 1");
+    project
+        .run("--update-tests s/checked.test s/included.test s/mentioned.test s/stem.test")
+        .has_verdicts("checked=FAIL included=FAIL mentioned=FIXED stem=FAIL")
+        .says("checked.test is read by s :: sub/x.test too");
+    assert_eq!(project.read("s/checked.test"), test);
+}
+
+#[test]
 #[cfg(unix)]
-#[ignore = "needs the lit package"]
-fn the_configs_updaters_come_first() {
-    let config = "lit_config.test_updaters.append(lambda _, test, *rest: 'mine' * ('b.test' in test.getFullName()))";
-    let test = "RUN: echo size 2 | FileCheck %s\nCHECK: size 1";
-    let project = Project::python(config).test("a", test).test("b", test);
-    project.run("s --update-tests").has_verdicts("a=FIXED b=FAIL").says("\nmine\n");
-    assert_eq!(project.read("s/b.test"), test);
+fn a_file_keeps_its_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let project = checking("size 2\n", "", "CHECK: size 1");
+    // Only root can do it. For anyone else, the file is their own before and after.
+    _ = chown(project.path("s/a.test"), Some(1234), Some(1235));
+    let owner = || project.path("s/a.test").metadata().map(|it| (it.uid(), it.gid())).unwrap();
+    let before = owner();
+    project.run("--update-tests s").has_verdicts("a=FIXED");
+    assert_eq!(owner(), before);
 }

@@ -111,6 +111,6 @@ fn update_tests_runs_the_configs_updaters() {
     let project = Project::python("")
         .test("a", "RUN: echo new > %t\nRUN: diff %S/a.expected %t")
         .file("s/a.expected", "old\n");
-    project.run("s --update-tests").has_verdicts("a=FAIL");
+    project.run("s --update-tests").has_verdicts("a=FIXED");
     assert_eq!(project.read("s/a.expected"), "new\n");
 }

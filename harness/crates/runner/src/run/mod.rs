@@ -24,4 +24,4 @@ pub use options::RunOptions;
 pub use readiness::{MissingFeature, Readiness};
 pub(crate) use selected::record_times;
 pub use selected::{Run, RunError, RunOutcome};
-pub use updater::{Attempt, FailedTest, Updater};
+pub use updater::{Attempt, FailedTest, Trial, Updater};

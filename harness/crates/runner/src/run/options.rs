@@ -1,5 +1,6 @@
 //! How the caller wants tests to be run.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::updater::Updater;
@@ -24,6 +25,6 @@ pub struct RunOptions {
     pub keeps_all_output: bool,
     /// Whether each failure comes with its `Cause`.
     pub finds_causes: bool,
-    pub updater: Option<Updater>,
+    pub updater: Option<Arc<dyn Updater>>,
     pub gpus: GpuOptions,
 }

@@ -1,5 +1,8 @@
 //! Formats written in Python, under rlit's scheduler.
 
+use std::io;
+use std::path::Path;
+
 use results::{TestCode, TestResult, Unmet};
 use suite::config::{Marks, PythonTest, find_python_tests};
 use suite::discovery::Test;
@@ -40,30 +43,30 @@ pub fn run(
     }
 }
 
-/// The config's updaters take lit's own objects, so a failed shell test runs again under lit's runner. None if
-/// no updater had anything to say.
+/// The config's updaters take lit's own objects, so a failed shell test runs again under lit's runner, from the
+/// copy of its suite at `source_root`.
 pub fn run_updaters(
     executor: &Executor,
     test: &Test,
     plan: &TestPlan<'_>,
+    source_root: &Path,
     worker: &Worker,
-) -> Option<TestResult> {
-    // lit's runner would leave the triple out.
-    let config = test
-        .config
-        .python
-        .as_ref()
-        .filter(|_| executor.settings.has_updaters && test.triple.is_none())?;
-    let marks = test.marks(&executor.settings.command_line.overrides);
-    let result = match find_python_tests(config, &test.path, &test.source_path()) {
-        Ok(found) => {
+) -> TestResult {
+    let relocated = || {
+        let config = test.config.python.as_ref().ok_or(io::ErrorKind::Unsupported)?;
+        let found = find_python_tests(config, &test.path, &test.source_path());
+        let found = found.map_err(io::Error::other)?.pop().ok_or(io::ErrorKind::NotFound)?;
+        let writable = [executor.scratch.path(), test.paths().output_folder()].map(Path::to_owned);
+        found.test.relocate(source_root, &writable).map(|()| found.test)
+    };
+    match relocated() {
+        Ok(python) => {
+            let marks = test.marks(&executor.settings.command_line.overrides);
             let devices = cuda::device_variables(&plan.environment);
-            run(executor, test, plan, &found.first()?.test, marks, devices, worker)
+            run(executor, test, plan, &python, marks, devices, worker)
         }
         Err(error) => TestResult::new(TestCode::Unresolved, error.to_string()),
-    };
-    let has_spoken = result.updater_messages.iter().any(Option::is_some);
-    (has_spoken || result.code == TestCode::Unresolved).then_some(result)
+    }
 }
 
 /// Python does not keep the lines of a test's conditions.

@@ -59,6 +59,7 @@ impl Run<'_> {
             return Err(RunError::TooManyRuns);
         }
         report(&Event::Planned { selected, no_execute: settings.no_execute.is_some() })?;
+        options.updater.iter().for_each(|updater| updater.prepare(&selected.tests));
 
         let executor = &|options| {
             Executor::new(options, settings.clone(), Arc::clone(scratch), Arc::clone(diagnostics))

@@ -1,5 +1,7 @@
 //! The ShTest format: runs a test's commands, again where that is called for, and gives the verdict.
 
+use std::path::Path;
+
 use results::{TestCode, TestResult};
 use suite::discovery::Test;
 use suite::plan::{Additions, Commands, ShellPlan, TestPlan};
@@ -7,7 +9,7 @@ use suite::script::{Script, TestPaths, located};
 use suite::shell::Dialect;
 use system::text;
 
-use super::updater::{Attempt, FailedTest};
+use super::updater::{Attempt, FailedTest, TRIAL_OUTPUT_LIMIT, Trial, Updater};
 use super::{Executor, cause, python_format, warm_policy};
 use crate::gpu::TestGpus;
 use crate::shell::{self, Drafts, FailedLine, Fault};
@@ -24,8 +26,8 @@ pub fn run(
     shell: &ShellPlan,
     worker: &Worker,
 ) -> TestResult {
-    let paths = &shell.script.paths;
-    ShellTest { executor, test, additions, gpus, worker, paths }.execute(plan, shell)
+    let (paths, output_limit) = (&shell.script.paths, executor.settings.output_limit);
+    ShellTest { executor, test, additions, gpus, worker, paths, output_limit }.execute(plan, shell)
 }
 
 /// A test's result, and the evidence if it failed.
@@ -38,6 +40,7 @@ struct ShellTest<'a> {
     gpus: Option<&'a TestGpus<'a>>,
     worker: &'a Worker,
     paths: &'a TestPaths,
+    output_limit: usize,
 }
 
 impl ShellTest<'_> {
@@ -73,28 +76,54 @@ impl ShellTest<'_> {
         if is_xfail || result.code != TestCode::Fail {
             return result;
         }
-        let Some(update) = executor.options.updater else { return result };
-        if executor.settings.command_line.update_tests
-            && let Some(updated) =
-                python_format::run_updaters(executor, self.test, plan, self.worker)
-        {
-            return updated;
+        match &executor.options.updater {
+            Some(updater) => self.update(&**updater, plan, shell, Attempt::new(result, evidence)),
+            None => result,
         }
-        let rerun = |drafts: &Drafts| {
-            let pool = executor.warm_pool.as_ref().filter(|_| !drafts.0.is_empty());
+    }
+
+    fn update(
+        &self,
+        updater: &dyn Updater,
+        plan: &TestPlan<'_>,
+        shell: &ShellPlan,
+        failure: Attempt,
+    ) -> TestResult {
+        let Self { executor, test, worker, .. } = *self;
+        let rerun = |trial: Option<&Trial>| {
             warm_policy::remove_temporary_files(self.paths);
-            let (result, failed) = self.run_again(&Starter::new(pool, &self.test.config), drafts);
+            let pool = trial.and(executor.warm_pool.as_ref());
+            let moved = trial.and_then(|trial| Some(test.relocated(trial.source_root.clone()?)));
+            let output_limit = trial.map_or(self.output_limit, |_| TRIAL_OUTPUT_LIMIT);
+            let (result, failed) =
+                ShellTest { test: moved.as_ref().unwrap_or(test), output_limit, ..*self }
+                    .run_again(
+                        &Starter::new(pool, &test.config),
+                        trial.map_or(&Drafts::default(), |trial| &trial.drafts),
+                    );
             Attempt::new(result, failed)
         };
+        let run_updaters = |source_root: &Path| {
+            warm_policy::remove_temporary_files(self.paths);
+            python_format::run_updaters(executor, test, plan, source_root, worker)
+        };
+        // lit calls updaters only in its internal shell, and its runner would leave the triple out.
+        let has_updaters = executor.settings.has_updaters
+            && test.config.python.is_some()
+            && test.triple.is_none()
+            && shell.dialect == Dialect::Internal;
         let failed = FailedTest {
-            test: self.test,
+            test,
             plan: shell,
+            environment: &executor.environment(plan),
             settings: &executor.settings,
             scratch: &executor.scratch,
-            cancel: self.worker.tree.cancel_flag(),
+            tree: &worker.tree,
+            restart_clock: &|| worker.set_time_limit(plan.timeout),
             rerun: &rerun,
+            run_updaters: has_updaters.then_some(&run_updaters),
         };
-        update(&failed, Attempt::new(result, evidence))
+        updater.update(&failed, failure)
     }
 
     /// Plans the test from its file as it is now, and runs it once.
@@ -162,7 +191,7 @@ impl ShellTest<'_> {
             environment: &environment,
             pipefail: shell.pipefail,
             stands_in: shell.stands_in,
-            output_limit: executor.settings.output_limit,
+            output_limit: self.output_limit,
             has_timeout: timeout > 0,
             keeps_evidence: executor.options.finds_causes || executor.options.updater.is_some(),
             drafts,

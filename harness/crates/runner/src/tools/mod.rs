@@ -19,6 +19,7 @@ mod testing;
 mod tool;
 
 pub use call::{Call, ToolStatus, Trouble, up_to_present_end};
+pub use checkers::annotation;
 pub use echo::{EscapeError, echo_alone};
 pub use files::{FileCommand, UsageError};
 pub use program::{BUILTIN_FLAG, run_as_program};

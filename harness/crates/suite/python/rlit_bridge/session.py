@@ -8,7 +8,7 @@ import signal
 import sys
 from typing import Any
 
-from rlit_bridge import describe, lit_package, target
+from rlit_bridge import describe, lit_package, target, updaters
 from rlit_bridge.wire import Channel
 
 
@@ -28,6 +28,7 @@ class Session:
         self._counted = (0, 0)
         self._triple: str | None = None
         self._files_read: set[str] = set()
+        self._proposes_updates = False
 
     def answer(self, method: str, arguments: dict[str, Any]) -> dict[str, Any]:
         reply: dict[str, Any]
@@ -59,6 +60,7 @@ class Session:
         self._lit_config = lit_package.make_lit_config(self._lit, settings, level, debug, params)
         self._stock_code = lit_package.runner_code(self._lit)
         self._triple = triple
+        self._proposes_updates = settings["propose_updates"]
         self._note_configs()
         if triple:
             target.pin(self._lit, triple)
@@ -93,7 +95,10 @@ class Session:
         # From here on, rlit handles Ctrl-C, and then ends this process itself.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         groups = self._lit_config.parallelism_groups
-        has_updaters = bool(self._lit_config.update_tests and getattr(self._lit_config, "test_updaters", []))
+        named = getattr(self._lit_config, "test_updaters", []) if self._lit_config.update_tests else []
+        has_updaters, has_own_updaters = bool(named), not all(map(updaters.is_lits_own, named))
+        if self._proposes_updates:
+            self._lit_config.test_updaters = [updaters.Proposing(updater) for updater in named]
         if has_updaters and self._lit.__file__.startswith(self._home):
             sys.exit(
                 "rlit: error: the config's test updaters need the lit package; "
@@ -110,6 +115,7 @@ class Session:
             },
             "per_test_coverage": self._lit_config.per_test_coverage,
             "has_updaters": has_updaters,
+            "has_own_updaters": has_own_updaters,
             "bash": self._lit_config.bashPath or None,
         }
 
@@ -140,6 +146,10 @@ class Session:
             )
             self._tests.append(test)
         return listed
+
+    def relocate(self, test: int, source_root: str, writable: list[str]) -> bool:
+        updaters.relocate(self._tests[test], source_root, writable)
+        return True
 
     def fork_worker(self, job: dict[str, Any], group: int) -> int:
         from rlit_bridge import worker

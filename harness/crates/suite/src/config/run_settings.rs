@@ -39,6 +39,8 @@ pub struct RunSettings {
     pub output_limit: usize,
     /// Whether `--update-tests` has any updater in Python to call.
     pub has_updaters: bool,
+    /// Whether it has any besides lit's own for `diff`.
+    pub has_own_updaters: bool,
     /// The external shell, if there is a bash.
     pub bash: Option<PathBuf>,
 }
@@ -53,6 +55,7 @@ pub(super) struct LitConfig {
     /// Those that rlit itself reads.
     params: BTreeMap<String, String>,
     has_updaters: bool,
+    has_own_updaters: bool,
     bash: Option<String>,
 }
 
@@ -88,6 +91,7 @@ impl RunSettings {
             forward_slashes: param("use_normalized_slashes").is_some_and(|on| !on.is_empty()),
             output_limit,
             has_updaters: first.has_updaters,
+            has_own_updaters: first.has_own_updaters,
             bash,
         })
     }

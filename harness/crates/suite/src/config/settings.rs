@@ -26,7 +26,9 @@ pub struct Settings {
     pub order: &'static str,
     pub per_test_coverage: bool,
     pub gtest_sharding: bool,
+    /// For a proposal too, so that configs name their updaters.
     pub update_tests: bool,
+    pub propose_updates: bool,
     #[serde(skip)]
     pub python: Option<PathBuf>,
     /// The folder that holds the `lit` package.

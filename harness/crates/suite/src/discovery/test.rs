@@ -137,6 +137,21 @@ impl Test {
         }
     }
 
+    /// The same test in a copy of its suite's sources. Its temporary files stay where they are.
+    pub fn relocated(&self, source_root: PathBuf) -> Self {
+        let Suite { id, name, exec_root, config, config_file, .. } = &*self.suite;
+        let suite = Suite {
+            id: *id,
+            name: name.clone(),
+            source_root,
+            exec_root: exec_root.clone(),
+            config: Arc::clone(config),
+            config_file: config_file.clone(),
+            times: Times::default(),
+        };
+        Self { suite: Arc::new(suite), ..self.clone() }
+    }
+
     /// How the test fared when it last ran.
     pub fn previous(&self) -> Option<Timing> {
         self.suite.times.get(&self.label()).copied()

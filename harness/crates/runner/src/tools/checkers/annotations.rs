@@ -14,14 +14,18 @@ pub struct Expected<'a> {
     pub text: &'a str,
 }
 
+/// The level and the message of a line such as `!ERROR: text`.
+pub fn annotation(line: &str) -> Option<(&str, &str)> {
+    let comment = COMMENT_STARTS.iter().find_map(|start| line.trim_start().strip_prefix(start))?;
+    let (label, text) = comment.trim_start().split_once(':')?;
+    Level::named(label).map(|_| (label, text.trim()))
+}
+
 /// Each `ERROR:` and its like belongs to the first line below it that is not another of them.
 pub fn diagnostics(source: &Source) -> Result<Vec<Expected<'_>>, ToolError> {
     let (mut placed, mut waiting) = (Vec::new(), Vec::new());
     for (line, content) in (1..).zip(source.text.lines()) {
-        let comment =
-            COMMENT_STARTS.iter().find_map(|start| content.trim_start().strip_prefix(start));
-        let labelled = comment.and_then(|comment| comment.trim_start().split_once(':'));
-        match labelled.and_then(|(label, text)| Some((Level::named(label)?, text.trim()))) {
+        match annotation(content).and_then(|(label, text)| Some((Level::named(label)?, text))) {
             Some((level, "")) => {
                 return Err(source.fault(line, &format!("{level}: has no message")));
             }

@@ -8,3 +8,5 @@ pub mod errors;
 mod messages;
 pub mod modfile;
 mod source;
+
+pub use annotations::annotation;

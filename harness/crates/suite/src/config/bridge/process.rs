@@ -32,6 +32,7 @@ const FILES: &[(&str, &[u8])] = &embedded![
     "rlit_bridge/lit_package.py",
     "rlit_bridge/session.py",
     "rlit_bridge/target.py",
+    "rlit_bridge/updaters.py",
     "rlit_bridge/wire.py",
     "rlit_bridge/worker.py",
     "stand_in/lit/__init__.py",

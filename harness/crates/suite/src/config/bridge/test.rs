@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -65,6 +65,16 @@ impl From<DescribedResult> for TestResult {
 }
 
 impl PythonTest {
+    /// Moves the test to a copy of its suite. In a proposal, updaters may write only in `writable`.
+    pub fn relocate(&self, source_root: &Path, writable: &[PathBuf]) -> io::Result<()> {
+        let writable: Vec<_> = writable.iter().map(text::from_os).collect();
+        let arguments = json!({ "test": self.id, "source_root": text::from_os(source_root), "writable": writable });
+        self.bridge
+            .ask::<bool>("relocate", &self.file, arguments)
+            .map(drop)
+            .map_err(io::Error::other)
+    }
+
     /// Runs the test in a process of `tree`, with `variables` added to its environment.
     pub fn run(
         &self,

@@ -109,6 +109,33 @@ pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(program, link)
 }
 
+/// Makes a symbolic link to a file or a folder.
+pub fn make_link(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
+}
+
+/// Removes `path` if it is a symbolic link.
+pub fn remove_link(path: &Path) {
+    if path.is_symlink() {
+        _ = fs::remove_file(path);
+    }
+}
+
+/// Whether every user may add files to the folder, as to `/tmp`.
+pub fn is_shared_folder(folder: &Path) -> bool {
+    const STICKY_AND_OPEN: u32 = 0o1002;
+    folder.metadata().is_ok_and(|found| found.mode() & STICKY_AND_OPEN == STICKY_AND_OPEN)
+}
+
+/// Gives `file` the owner and the group of `model`.
+pub fn copy_owner(model: &fs::Metadata, file: &File) -> io::Result<()> {
+    let own = file.metadata()?;
+    if (own.uid(), own.gid()) == (model.uid(), model.gid()) {
+        return Ok(());
+    }
+    std::os::unix::fs::fchown(file, Some(model.uid()), Some(model.gid()))
+}
+
 /// The reading end, then the writing end.
 pub fn pipe() -> io::Result<(File, File)> {
     let (reader, writer) = io::pipe()?;

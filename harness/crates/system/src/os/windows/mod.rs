@@ -91,6 +91,32 @@ pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     fs::hard_link(program, link).or_else(|_| fs::copy(program, link).map(drop))
 }
 
+/// Makes a symbolic link to a file or a folder. It takes Developer Mode or a privilege.
+pub fn make_link(original: &Path, link: &Path) -> io::Result<()> {
+    if original.is_dir() {
+        std::os::windows::fs::symlink_dir(original, link)
+    } else {
+        std::os::windows::fs::symlink_file(original, link)
+    }
+}
+
+/// Removes `path` if it is a symbolic link.
+pub fn remove_link(path: &Path) {
+    if path.is_symlink() {
+        _ = fs::remove_dir(path).or_else(|_| fs::remove_file(path));
+    }
+}
+
+/// Each user has a temporary folder of their own.
+pub fn is_shared_folder(_: &Path) -> bool {
+    false
+}
+
+/// A new file gets its access rights from its folder.
+pub fn copy_owner(_model: &fs::Metadata, _file: &File) -> io::Result<()> {
+    Ok(())
+}
+
 /// The reading end, then the writing end.
 pub fn pipe() -> io::Result<(File, File)> {
     let (reader, writer) = io::pipe()?;
