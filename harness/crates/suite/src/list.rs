@@ -7,7 +7,7 @@ use system::scratch::Scratch;
 
 use crate::config::{ConfigError, ConfigSources, Loader, NoExecute, RunSettings, Settings};
 use crate::diagnostics::Diagnostics;
-use crate::discovery::{self, Test};
+use crate::discovery::{self, Test, UnlistedFile};
 use crate::variants;
 
 /// Which of a test's triples get an entry in the list.
@@ -24,10 +24,11 @@ pub enum Variants {
 pub struct TestList {
     /// In the order of discovery. There may be none.
     pub tests: Vec<Test>,
+    pub unlisted: Vec<UnlistedFile>,
     pub settings: RunSettings,
     /// Whether any test has triples, so that an edit to its text can change the list.
     pub has_variants: bool,
-    _loader: Loader,
+    loader: Loader,
 }
 
 /// Why there is no list, or no test in it.
@@ -51,10 +52,26 @@ impl TestList {
         diagnostics: &Arc<Diagnostics>,
         scratch: &Arc<Scratch>,
     ) -> Result<Self, ListError> {
+        let list = Self::load_even_if_empty(paths, settings, variants, diagnostics, scratch)?;
+        if list.tests.is_empty() { Err(ListError::NoTests) } else { Ok(list) }
+    }
+
+    /// As `load`, for a caller that has a use for `unlisted` alone.
+    pub fn load_even_if_empty(
+        paths: &[PathBuf],
+        settings: &Settings,
+        variants: Variants,
+        diagnostics: &Arc<Diagnostics>,
+        scratch: &Arc<Scratch>,
+    ) -> Result<Self, ListError> {
         let mut loader = Loader::new(settings, diagnostics, scratch);
         let found = discovery::find_tests(&mut loader, paths);
-        let list = Self::of(found, variants, loader)?;
-        if list.tests.is_empty() { Err(ListError::NoTests) } else { Ok(list) }
+        Self::of(found, variants, loader)
+    }
+
+    /// The files that the configs were read from.
+    pub fn sources(&self) -> ConfigSources {
+        self.loader.sources()
     }
 
     /// Loads a list that may be empty, and tells what it was read from even if that fails.
@@ -71,11 +88,11 @@ impl TestList {
     }
 
     fn of(
-        found: Result<Vec<discovery::FoundTest>, ConfigError>,
+        found: Result<discovery::Found, ConfigError>,
         variants: Variants,
         loader: Loader,
     ) -> Result<Self, ListError> {
-        let found = found?;
+        let discovery::Found { tests: found, unlisted } = found?;
         if let errors @ 1.. = loader.diagnostics.errors() {
             return Err(ListError::Reported(errors));
         }
@@ -91,6 +108,6 @@ impl TestList {
         if settings.no_execute == Some(NoExecute::Config) {
             loader.diagnostics.warning("a config sets lit_config.noExecute, so no test is run");
         }
-        Ok(Self { tests, settings, has_variants, _loader: loader })
+        Ok(Self { tests, unlisted, settings, has_variants, loader })
     }
 }

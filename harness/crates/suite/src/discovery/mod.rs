@@ -12,6 +12,6 @@ mod walk;
 pub use googletest::GoogleTestProgram;
 pub use selection::{Order, Selected, Selection};
 pub use shard::Shard;
-pub use test::{Kind, Suite, Test};
+pub use test::{Kind, Suite, Test, UnlistedFile};
 pub use times::Timing;
-pub(crate) use walk::{FoundTest, find_tests};
+pub(crate) use walk::{Found, FoundTest, find_tests};

@@ -81,6 +81,14 @@ pub struct Test {
     pub copy: Option<usize>,
 }
 
+/// A file among ShTests that is no test only because its config does not list its suffix.
+#[derive(Debug)]
+pub struct UnlistedFile {
+    pub path: PathBuf,
+    pub suite: Arc<Suite>,
+    pub config: Arc<Config>,
+}
+
 /// What holds a test.
 #[derive(Debug, Clone)]
 pub enum Kind {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use system::{paths, text};
 
 use super::place::Place;
-use super::{Kind, Suite, Test, googletest, times};
+use super::{Kind, Suite, Test, UnlistedFile, googletest, times};
 use crate::config::{
     Config, ConfigError, FolderConfig, Format, Loader, SuiteRoots, find_python_tests,
 };
@@ -22,7 +22,13 @@ pub struct FoundTest {
     pub variants: Vec<Test>,
 }
 
-pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<FoundTest>> {
+/// What is at and below some paths.
+pub struct Found {
+    pub tests: Vec<FoundTest>,
+    pub unlisted: Vec<UnlistedFile>,
+}
+
+pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Found> {
     let mut walker = Walker {
         loader,
         places: HashMap::new(),
@@ -33,6 +39,7 @@ pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<FoundTe
         programs: HashSet::new(),
         suite_configs: Vec::new(),
         tests: Vec::new(),
+        unlisted: Vec::new(),
     };
     for input in inputs {
         let shown = text::quoted(&text::from_os(input));
@@ -49,7 +56,7 @@ pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Vec<FoundTe
         }
     }
     walker.revise_configs()?;
-    Ok(walker.tests)
+    Ok(Found { tests: walker.tests, unlisted: walker.unlisted })
 }
 
 struct Walker<'a> {
@@ -65,6 +72,7 @@ struct Walker<'a> {
     /// By the suite's id.
     suite_configs: Vec<FolderConfig>,
     tests: Vec<FoundTest>,
+    unlisted: Vec<UnlistedFile>,
 }
 
 impl Walker<'_> {
@@ -166,11 +174,12 @@ impl Walker<'_> {
     }
 
     fn collect_named_file(&mut self, file: &Place, config: &Arc<Config>) -> Result<()> {
-        let name = file.name();
         match &config.format {
             Format::Python => self.collect_python(file, config),
             Format::GoogleTest(_) => self.add_googletest(file, config),
-            Format::Shell(_) if !config.standalone_tests && !is_test_file(name, config) => Ok(()),
+            Format::Shell(_) if !config.standalone_tests => {
+                self.add_if_listed(file.clone(), config)
+            }
             Format::Shell(_) | Format::None => self.add(file.clone(), config, Kind::File),
         }
     }
@@ -200,11 +209,8 @@ impl Walker<'_> {
             Format::None => {}
             Format::Python => self.collect_python(folder, &config)?,
             Format::Shell(_) => {
-                for file in entries
-                    .iter()
-                    .filter(|entry| !entry.is_folder && is_test_file(&entry.name, &config))
-                {
-                    self.add(folder.child(&file.name), &config, Kind::File)?;
+                for file in entries.iter().filter(|entry| !entry.is_folder) {
+                    self.add_if_listed(folder.child(&file.name), &config)?;
                 }
             }
             Format::GoogleTest(format) => {
@@ -293,6 +299,17 @@ impl Walker<'_> {
         Ok(())
     }
 
+    fn add_if_listed(&mut self, file: Place, config: &Arc<Config>) -> Result<()> {
+        if is_test_file(file.name(), config) {
+            return self.add(file, config, Kind::File);
+        }
+        if !is_excluded(file.name(), config) {
+            let (path, config) = (file.source(), Arc::clone(config));
+            self.unlisted.push(UnlistedFile { path, suite: file.suite, config });
+        }
+        Ok(())
+    }
+
     fn add(&mut self, place: Place, config: &Arc<Config>, kind: Kind) -> Result<()> {
         let can_vary = matches!((&kind, &config.format), (Kind::File, Format::Shell(_)));
         let variants = if can_vary { self.variants(&place, config)? } else { Vec::new() };
@@ -322,9 +339,11 @@ impl Walker<'_> {
 }
 
 fn is_test_file(name: &str, config: &Config) -> bool {
-    !name.starts_with('.')
-        && !config.excludes.contains(name)
-        && config.suffixes.iter().any(|end| name.ends_with(end))
+    !is_excluded(name, config) && config.suffixes.iter().any(|end| name.ends_with(end))
+}
+
+fn is_excluded(name: &str, config: &Config) -> bool {
+    name.starts_with('.') || config.excludes.contains(name)
 }
 
 struct FolderEntry {
