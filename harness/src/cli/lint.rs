@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use authoring::lint::{self, LintReport, Rule};
+use anyhow::{Result, bail};
+use authoring::lint::{self, LintInput, LintReport, Rule};
 use clap::{CommandFactory, Parser, ValueEnum};
 use suite::config::Settings;
 use suite::diagnostics::{Diagnostics, Level, say};
 use suite::discovery::{Order, Test};
-use suite::list::{TestList, Variants};
+use suite::list::{ListError, TestList, Variants};
 use system::scratch::Scratch;
 use system::{paths, text};
 
@@ -38,6 +38,9 @@ struct Flags {
     /// Turn these rules off
     #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
     disable: Vec<Rule>,
+    /// Turn on rules that are off by default: undefined-feature
+    #[arg(long, value_name = "RULE,...", value_delimiter = ',', hide_possible_values = true)]
+    enable: Vec<Rule>,
     #[command(flatten)]
     config: ConfigFlags,
 }
@@ -54,31 +57,38 @@ pub fn command() -> clap::Command {
 }
 
 pub fn run(args: Vec<String>) -> Result<u8> {
-    let Flags { paths, fix, format, disable, config } =
+    let Flags { paths, fix, format, disable, enable, config } =
         Flags::try_parse_from(raw_arguments::expand_files(args)?)?;
     let diagnostics = Arc::new(Diagnostics::new(Level::Note, config.debug));
     let scratch = Arc::new(Scratch::new()?);
     let paths: Vec<PathBuf> = paths.iter().map(|path| text::to_path(path)).collect();
     // A triple's config may have substitutions and features of its own.
-    let mut list =
-        TestList::load(&paths, &settings(config)?, Variants::All, &diagnostics, &scratch)?;
+    let mut list = TestList::load_even_if_empty(
+        &paths,
+        &settings(config)?,
+        Variants::All,
+        &diagnostics,
+        &scratch,
+    )?;
     let found = std::mem::take(&mut list.tests);
     let (mut tests, others): (Vec<Test>, Vec<Test>) =
         found.into_iter().partition(Test::is_shell_test);
-    ensure!(
-        !tests.is_empty(),
-        "none of these tests is a plain ShTest, so there is nothing to lint"
-    );
-    if !others.is_empty() {
+    cuda::equip(&mut tests, &scratch);
+
+    let (helpers, rules) = (list.sources().helpers, Rule::chosen(&enable, &disable));
+    let input = LintInput { tests: &tests, unlisted: &list.unlisted, config_helpers: &helpers };
+    let linted = if fix { lint::lint_and_fix(input, &rules) } else { lint::lint(input, &rules) };
+    if tests.is_empty() && linted.findings.is_empty() {
+        if others.is_empty() {
+            bail!(ListError::NoTests);
+        }
+        bail!("none of these tests is a plain ShTest, so there is nothing to lint");
+    } else if !others.is_empty() {
         diagnostics.note(format_args!(
             "{} tests are in formats other than ShTest, and are not linted",
             others.len()
         ));
     }
-    cuda::equip(&mut tests, &scratch);
-
-    let linted =
-        if fix { lint::lint_and_fix(&tests, &disable) } else { lint::lint(&tests, &disable) };
     for (file, error) in &linted.unexpanded {
         let (file, line) = (file.display(), error.line.unwrap_or(1));
         let warning = format!("{file}:{line}: the RUN lines are not linted: {}", error.cause);

@@ -8,11 +8,11 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::support::Project;
 
 const LEADERS: &str = "(; |// |#|\t|x // |\u{feff}|é |)";
-const WORDS: &str = "(CHECK|CHECk|CHEKC|A|A-B|COM|RUN|RNU|REQUIRES?|XFAIL|DEFINE|END.|#--- a)";
+const WORDS: &str = "(CHECK|CHECk|CHEKC|A|A-B|COM|RUN|xRUN|RNU|REQUIRES?|XFAIL|DEFINE|END.|#--- a)";
 const SUFFIXES: &str =
-    r"([-_ ]?(NEXT|NXET|not|DAG|LABLE|EMPTY|COUNT-?[02]?|B|\{LITERAL\}|\{é\}|)){0,2}";
-const PIECES: &str = r#"(:|:| :|;|)( |a|é|\\d|\\|\{\{|\}\}|\[\[X:|\]\]|\[|%s|%if a %\{|%\}|\||FileCheck|'|\r|\*){0,7}"#;
-const COMMANDS: &str = r"(; RUN: (split-file %s %t && )?echo \| FileCheck (%s|%s|%t/a) (--check-prefixes=A,CHECK,A-B|--implicit-check-not=' ?\{\{\\d\}\}'|)\n)";
+    r"([-_ =:–]?(NEXT|NXET|not|DAG|LABLE|EMPTY|COUNT-?[02]?|B|\{LITERAL\}|\{é\}|)){0,2}";
+const PIECES: &str = r#"(:|:| :|;|：|}|)( |a|é|\\d|\\|\{\{|\}\}|\[\[X:|\]\]|\[|%s|%if a %\{|%\}|\||FileCheck|'|'''|R"\(|<<EOF|\r|\*){0,7}"#;
+const COMMANDS: &str = r"(; RUN: (split-file %s %t && )?echo \| FileCheck (%s|%s|%t/a) (--check-prefixes=A,CHECK,A-B,A-N|--implicit-check-not=' ?\{\{\\d\}\}'|)\n)";
 
 fn file() -> impl Strategy<Value = Vec<u8>> {
     let line = prop_oneof![

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use filecheck::internals::outline::{Call, Directive};
+use memchr::memmem::Finder;
 use suite::script;
 use system::text;
 
-use super::check_uses::CheckFileUses;
+use super::check_uses::{CheckFileUses, FileCheckUse};
+use super::checker::Checker;
 use super::first_words::{FirstWord, first_words, marker_before};
 use super::spelling::words;
 use super::test_script::keyword_span;
@@ -33,20 +35,25 @@ impl<'a> CheckFile<'a> {
     pub fn new(contents: &'a [u8], uses: &'a CheckFileUses) -> Self {
         let (mut directives, mut enabled) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
         let (mut scanned, mut comment_prefixes) = (HashSet::new(), BTreeSet::new());
-        for (call, part) in &uses.calls {
+        for FileCheckUse { call, checker, part } in &uses.calls {
             let part = part.start.min(contents.len())..part.end.min(contents.len());
-            if !scanned.insert((call.check_prefixes(), call.comment_prefixes(), part.clone())) {
+            let key = (call.check_prefixes(), call.comment_prefixes(), checker, part.clone());
+            if !scanned.insert(key) {
                 continue;
             }
             comment_prefixes.extend(call.comment_prefixes());
             for prefix in call.check_prefixes() {
                 enabled.entry(text::decode(prefix)).or_default().push(part.clone());
             }
-            directives.extend(
-                call.directives(contents, part)
-                    .into_iter()
-                    .map(|found| (found.prefix.start, found)),
-            );
+            for mut found in call.directives(contents, part) {
+                if *checker == Checker::Llvm {
+                    directives.insert(found.prefix.start, found);
+                } else {
+                    // Python gives these their meaning, unless LLVM's FileCheck reads the line too.
+                    found.escapes.clear();
+                    directives.entry(found.prefix.start).or_insert(found);
+                }
+            }
         }
         let for_lit: Vec<_> = script::occurrences(contents).collect();
         let lit_lines = for_lit.iter().map(|found| found.line - 1).collect();
@@ -129,14 +136,16 @@ impl<'a> CheckFile<'a> {
 /// Whoever leaves `FIXME: tool | FileCheck --check-prefix=NEW` in a test knows that `NEW` does not run.
 fn prefixes_of_disabled_calls(contents: &[u8], lit_lines: &HashSet<usize>) -> HashSet<String> {
     let mut prefixes = HashSet::new();
-    let (flag, program) =
-        (memchr::memmem::Finder::new("check-prefix"), memchr::memmem::Finder::new("FileCheck "));
+    let flag = Finder::new("check-prefix");
+    let programs = [Finder::new("FileCheck "), Finder::new("| filecheck ")];
     for (index, line) in contents.split(|&byte| byte == b'\n').enumerate() {
         if lit_lines.contains(&index) {
             continue;
         } else if let Some(start) = flag.find(line) {
             prefixes.extend(words(&text::decode(&line[start..])).map(str::to_owned));
-        } else if program.find(line).is_some_and(|start| line[start..].contains(&b'%')) {
+        } else if let Some(start) = programs.iter().find_map(|program| program.find(line))
+            && line[start..].contains(&b'%')
+        {
             prefixes.insert("CHECK".to_owned());
         }
     }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,6 +12,7 @@ use suite::script::RunLine;
 use suite::shell::{ProgramCall, Word};
 use system::{paths, text};
 
+use super::checker::{Checker, is_filecheck, is_other_checker, start_of_script};
 use super::spelling::words;
 use super::test_script::TestScript;
 
@@ -20,11 +20,18 @@ const WHOLE_FILE: Range<usize> = 0..usize::MAX;
 const INTERPRETERS: &str =
     "python pypy py sh bash dash zsh cmd powershell pwsh perl ruby node make cmake";
 
+/// One call that reads check lines from a file.
+pub struct FileCheckUse {
+    pub call: Arc<Call>,
+    pub checker: Checker,
+    /// The bytes that it reads, which are a part where `split-file` has cut one.
+    pub part: Range<usize>,
+}
+
 /// All that may read check lines from one file.
 #[derive(Default)]
 pub struct CheckFileUses {
-    /// Each with the bytes that it reads, which are a part where `split-file` has cut one.
-    pub calls: Vec<(Arc<Call>, Range<usize>)>,
+    pub calls: Vec<FileCheckUse>,
     /// Prefixes of calls whose check file is made as the test runs, perhaps from this file.
     pub possible_prefixes: BTreeSet<String>,
     /// Any other prefix may be enabled too.
@@ -47,6 +54,7 @@ pub struct FileCheckCommand<'a> {
     pub line: &'a RunLine,
     pub command: ProgramCall<'a>,
     pub call: Arc<Call>,
+    pub checker: Checker,
     /// The bytes of the test's own file that it takes its checks from.
     pub own_part: Option<Range<usize>>,
 }
@@ -56,11 +64,8 @@ pub struct TestUses<'a> {
     pub commands: Vec<FileCheckCommand<'a>>,
     /// By real path; the test's own file is always among them.
     pub files: BTreeMap<PathBuf, CheckFileUses>,
-}
-
-/// `FileCheck`, `FileCheck-22`, and ports such as PyPI's `filecheck`.
-pub fn is_filecheck(word: &Word) -> bool {
-    word.program().eq_ignore_ascii_case("FileCheck")
+    /// The parts that `split-file` cuts from the test, in order.
+    pub parts: Vec<Range<usize>>,
 }
 
 /// None for a command line that FileCheck would refuse.
@@ -80,7 +85,7 @@ impl<'a> TestUses<'a> {
             parts: HashMap::new(),
             written: HashSet::new(),
             may_have_other_prefixes: !script.is_complete,
-            found: Self { commands: Vec::new(), files: BTreeMap::new() },
+            found: Self { commands: Vec::new(), files: BTreeMap::new(), parts: Vec::new() },
         };
         for line in &script.lines {
             finder.may_have_other_prefixes |=
@@ -136,13 +141,16 @@ impl<'a> UseFinder<'a, '_> {
         let folder = self.resolve(output);
         let mut end = self.script.contents.len();
         let mut at = end;
+        self.found.parts.clear();
         for line in self.script.contents.split_inclusive(|&byte| byte == b'\n').rev() {
             if let Some(name) = split_file::part_name(line) {
                 self.parts.insert(paths::normalize(&text::join(&folder, &name)), at..end);
+                self.found.parts.push(at..end);
                 end = at - line.len();
             }
             at -= line.len();
         }
+        self.found.parts.reverse();
     }
 
     fn filecheck(&mut self, line: &'a RunLine, command: ProgramCall<'a>) {
@@ -156,7 +164,7 @@ impl<'a> UseFinder<'a, '_> {
             Some(part) => Some((self.source.clone(), part.clone())),
             None if path == self.script.paths.source => Some((self.source.clone(), WHOLE_FILE)),
             None if path.starts_with(output_folder) || self.written.contains(&path) => None,
-            // `/dev/stdin` first_words to a file of rlit's own.
+            // `/dev/stdin` leads to a file of rlit's own.
             None if path.starts_with("/dev") || path.starts_with("/proc") || !path.is_file() => {
                 None
             }
@@ -169,16 +177,18 @@ impl<'a> UseFinder<'a, '_> {
         }
         let own_part =
             read.as_ref().filter(|(file, _)| *file == self.source).map(|(_, part)| part.clone());
+        let checker = Checker::started_by(&command.words[0], &self.script.config.environment);
         match read {
             Some((file, part)) => {
-                self.found.files.entry(file).or_default().calls.push((Arc::clone(&call), part))
+                let used = FileCheckUse { call: Arc::clone(&call), checker, part };
+                self.found.files.entry(file).or_default().calls.push(used);
             }
             None => {
                 let own = self.found.files.entry(self.source.clone()).or_default();
                 own.possible_prefixes.extend(call.check_prefixes().into_iter().map(text::decode));
             }
         }
-        self.found.commands.push(FileCheckCommand { line, command, call, own_part });
+        self.found.commands.push(FileCheckCommand { line, command, call, checker, own_part });
     }
 
     /// Whether the command could be a FileCheck in disguise, or a checker with prefixes of its own.
@@ -202,7 +212,7 @@ impl<'a> UseFinder<'a, '_> {
             || command.outputs().any(is_filecheck)
             || (names
                 .any(|name| name.contains(&source) || self.parts.contains_key(&self.resolve(name)))
-                && is_script(self.script, command))
+                && (is_script(self.script, command) || is_other_checker(command)))
     }
 }
 
@@ -210,12 +220,7 @@ impl<'a> UseFinder<'a, '_> {
 pub fn is_script(script: &TestScript<'_>, command: ProgramCall<'_>) -> bool {
     let name = &command.words[0].text;
     let program = command.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let starts_with_shebang = |path: PathBuf| {
-        let mut start = [0; 2];
-        path.is_file()
-            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == *b"#!"
-    };
+    let starts_with_shebang = |path: PathBuf| start_of_script(&path).is_some();
     name.starts_with(['%', '$'])
         || INTERPRETERS.split(' ').any(|interpreter| interpreter == program)
         || [".py", ".sh", ".pl", ".bat", ".cmd"].iter().any(|extension| name.ends_with(extension))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
-use suite::discovery::Test;
+use suite::discovery::{Suite, Test};
 use system::{paths, text};
 use walkdir::{DirEntry, WalkDir};
 
@@ -35,14 +35,7 @@ fn tests_naming(files: &BTreeSet<PathBuf>, linted: &[Test]) -> Vec<Test> {
         linted.iter().map(|test| (test.suite.source_root.as_path(), test)).collect();
     let mut found = Vec::new();
     for (root, model) in by_root {
-        let is_searched = |entry: &DirEntry| {
-            let name = text::from_os(entry.file_name());
-            !name.starts_with('.')
-                && name != "Output"
-                && !model.suite.config.excludes.contains(&name)
-        };
-        let entries = WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_searched);
-        for entry in entries.flatten() {
+        for entry in entries_of(&model.suite) {
             let (path, name) = (entry.path(), text::from_os(entry.file_name()));
             let mut suffixes = model.config.suffixes.iter().chain(&model.suite.config.suffixes);
             if suffixes.any(|suffix| name.ends_with(suffix))
@@ -55,4 +48,13 @@ fn tests_naming(files: &BTreeSet<PathBuf>, linted: &[Test]) -> Vec<Test> {
         }
     }
     found
+}
+
+/// The files and folders of a suite that could be or hold tests, found without loading a config.
+pub fn entries_of(suite: &Suite) -> impl Iterator<Item = DirEntry> {
+    let is_searched = |entry: &DirEntry| {
+        let name = text::from_os(entry.file_name());
+        !name.starts_with('.') && name != "Output" && !suite.config.excludes.contains(&name)
+    };
+    WalkDir::new(&suite.source_root).min_depth(1).into_iter().filter_entry(is_searched).flatten()
 }

@@ -22,6 +22,11 @@ pub enum Rule {
     MalformedTest,
     MissingPipe,
     MissingTriple,
+    SwallowedSuffix,
+    StillEnabled,
+    DirectiveInData,
+    UnlistedTest,
+    UndefinedFeature,
 }
 
 impl fmt::Display for Rule {
@@ -31,6 +36,14 @@ impl fmt::Display for Rule {
 }
 
 impl Rule {
+    /// The rules that apply when these are turned on and off. Off wins.
+    pub fn chosen(enabled: &[Self], disabled: &[Self]) -> Vec<Self> {
+        // A config can compute a feature's name in ways that its text does not show.
+        let is_on = |rule: &Self| *rule != Self::UndefinedFeature || enabled.contains(rule);
+        let all = Self::value_variants().iter().copied();
+        all.filter(|rule| is_on(rule) && !disabled.contains(rule)).collect()
+    }
+
     /// Whether another test, which enables more prefixes in the file, can show a finding to be wrong.
     pub(super) fn depends_on_other_tests(self) -> bool {
         matches!(

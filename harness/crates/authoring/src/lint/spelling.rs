@@ -10,6 +10,21 @@ const PROSE: &str = "a all also an and are as at be because but by can cannot do
 /// Of those, the ones that also start an instruction or a statement.
 const KEYWORDS: [&str; 8] = ["and", "or", "not", "test", "if", "for", "do", "case"];
 
+/// The colon's key without shift, and both in full width.
+pub const COLON_LOOKALIKES: [char; 3] = [';', '\u{ff1a}', '\u{ff1b}'];
+/// With one of these in its head, a line is a remark, or is switched off on purpose.
+const DISABLING_WORDS: [&str; 4] = ["FIXME", "TODO", "DISABLE", "BROKEN"];
+
+pub fn has_disabling_word(head: &str) -> bool {
+    let upper = head.to_ascii_uppercase();
+    DISABLING_WORDS.iter().any(|word| upper.contains(word))
+}
+
+/// A space or a tab, or what an editor shows as one or not at all.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace() || ['\u{200b}', '\u{feff}'].contains(&c)
+}
+
 /// The runs of characters that a prefix can have.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii() || !is_prefix_character(c as u8))

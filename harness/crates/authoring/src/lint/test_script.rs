@@ -147,6 +147,20 @@ impl<'a> TestScript<'a> {
     }
 }
 
+/// What stands before a directive's keyword on its line.
+pub fn before_keyword<'a>(contents: &'a [u8], found: &Occurrence) -> &'a [u8] {
+    let before = &contents[..keyword_span(found).start];
+    let line = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
+    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line)
+}
+
+/// Whether only a comment's marks stand before the keyword.
+pub fn opens_line(contents: &[u8], found: &Occurrence) -> bool {
+    !before_keyword(contents, found)
+        .iter()
+        .any(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
 /// The bytes of a directive's keyword, with its colon.
 pub fn keyword_span(found: &Occurrence) -> Range<usize> {
     found.rest.start - found.keyword.spelling().len()..found.rest.start

@@ -4,14 +4,16 @@ use system::text;
 
 use super::escapes;
 use crate::lint::check_uses::FileCheckCommand;
+use crate::lint::checker::Checker;
 use crate::lint::finding::Problem;
 use crate::lint::rule::Rule;
 use crate::lint::test_script::TestScript;
 
 pub fn check(script: &TestScript<'_>, calls: &[FileCheckCommand<'_>]) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for FileCheckCommand { line, call, .. } in calls.iter().filter(|call| !call.command.is_negated)
-    {
+    let is_judged =
+        |it: &&FileCheckCommand<'_>| it.checker == Checker::Llvm && !it.command.is_negated;
+    for FileCheckCommand { line, call, .. } in calls.iter().filter(is_judged) {
         for implicit in call.implicit_nots() {
             let span = script.locate(
                 line,

@@ -1,20 +1,22 @@
 //! `missing-pipe`: output that never reaches the FileCheck that was meant to read it.
 
-use suite::script::Keyword;
+use suite::script::{Keyword, RunLine};
 use suite::shell::{Dialect, ProgramCall, RedirectOperator, Word};
 use system::{paths, text};
 
-use crate::lint::check_uses::{FileCheckCommand, is_filecheck, is_script, parse_call};
+use crate::lint::check_uses::{FileCheckCommand, is_script, parse_call};
+use crate::lint::checker::is_filecheck;
 use crate::lint::finding::Problem;
 use crate::lint::rule::Rule;
 use crate::lint::test_script::TestScript;
 
 pub fn check(script: &TestScript<'_>, calls: &[FileCheckCommand<'_>]) -> Vec<Problem> {
-    let problem = |line, message: String, help| {
-        Problem::new(Rule::MissingPipe, script.locate(line, b"FileCheck"), message, help)
+    let problem = |line: &RunLine, message: String, help| {
+        let name = if line.command.contains("FileCheck") { b"FileCheck" } else { b"filecheck" };
+        Problem::new(Rule::MissingPipe, script.locate(line, name), message, help)
     };
     let mut problems = pipes_without_run(script);
-    for line in script.lines.iter().filter(|line| line.command.contains("FileCheck")) {
+    for line in &script.lines {
         let commands: Vec<_> = line.calls().collect();
         for pair in commands.windows(2).filter(|pair| redirects_before_pipe(&line.command, pair)) {
             let message = format!(
@@ -63,7 +65,8 @@ fn pipes_without_run(script: &TestScript<'_>) -> Vec<Problem> {
         let offset = next_line
             .iter()
             .position(|byte| byte.is_ascii_alphanumeric() || b"|\n".contains(byte))?;
-        next_line[offset..].starts_with(PIPE).then_some(found.rest.end + 1 + offset)
+        let start = next_line[offset..].get(..PIPE.len())?;
+        start.eq_ignore_ascii_case(PIPE).then_some(found.rest.end + 1 + offset)
     });
     let message = "this line has no `RUN:`, so the output of the command above is never checked";
     let help = "start it with `RUN:`, and end the line above with a backslash";

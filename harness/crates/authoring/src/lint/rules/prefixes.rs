@@ -12,12 +12,10 @@ use crate::lint::finding::Problem;
 use crate::lint::first_words::FirstWord;
 use crate::lint::rule::Rule;
 use crate::lint::spelling::{
-    distance, has_pattern_syntax, has_sigil, is_mostly_words, is_prose, is_respelling,
-    is_transposition,
+    distance, has_disabling_word, has_pattern_syntax, has_sigil, is_mostly_words, is_prose,
+    is_respelling, is_transposition,
 };
 
-/// With one of these in its prefix, a line is a remark, or a check that is switched off on purpose.
-const DISABLING_WORDS: [&str; 4] = ["FIXME", "TODO", "DISABLE", "BROKEN"];
 /// Among directives, one of these is a prefix. Any other bare word there needs a pattern that shows it.
 const TARGETS: &str =
     "X86 X64 X86_64 ARM ARM64 AARCH64 PPC RV32 RV64 LINUX WIN WINDOWS DARWIN MSVC HOST DEVICE";
@@ -90,8 +88,10 @@ pub fn check(
     let mut by_prefix = IndexMap::<&str, Vec<IgnoredDirective<'_>>>::new();
     for line in first_words.iter().filter_map(IgnoredDirective::of) {
         let is_enabled = file.enabled_at(line.first.start).any(|enabled| enabled == line.prefix);
-        if is_disabled_on_purpose(file, &line)
-            || is_enabled
+        if is_enabled {
+            problems.extend(joined_to_comment(file, &line));
+            continue;
+        } else if is_disabled_on_purpose(file, &line)
             || file.may_be_enabled(line.prefix)
             || !file.would_read(line.first, line.prefix, line.prefix)
         {
@@ -121,12 +121,34 @@ pub fn check(
     problems
 }
 
+/// `--CHECK:`, where FileCheck takes the comment's dashes for the start of the word.
+fn joined_to_comment(file: &CheckFile<'_>, line: &IgnoredDirective<'_>) -> Option<Problem> {
+    let FirstWord { start, word, .. } = *line.first;
+    let before = &file.contents[line.first.line.start..start];
+    before
+        .trim_ascii_start()
+        .strip_suffix(b"--")
+        .filter(|rest| [&b""[..], b"<!"].contains(rest))?;
+    let message = format!("FileCheck reads `--{word}` as one word, so this check never runs");
+    let problem =
+        Problem::new(Rule::MisspeltPrefix, line.first.span(0), message, "write a space before it");
+    Some(problem.fixed_by(Some(format!(" {word}"))))
+}
+
+/// `CHECK-NEXT` for `NEXT-CHECK`.
+fn in_usual_order(file: &CheckFile<'_>, line: &IgnoredDirective<'_>) -> Option<String> {
+    let (suffix, prefix) = line.prefix.split_once(['-', '_'])?;
+    let is_reversed = suffixes().any(|known| known == suffix)
+        && file.enabled_at(line.first.start).any(|enabled| enabled == prefix);
+    is_reversed.then(|| format!("{prefix}-{suffix}"))
+}
+
 fn is_disabled_on_purpose(file: &CheckFile<'_>, line: &IgnoredDirective<'_>) -> bool {
     let upper = line.prefix.to_ascii_uppercase();
     let is_marker = |part: &str| {
         ["NOTE", "COM"].contains(&part) || (!part.is_empty() && part.chars().all(is_letter_x))
     };
-    DISABLING_WORDS.iter().any(|word| upper.contains(word))
+    has_disabling_word(line.prefix)
         || upper.split(['-', '_']).any(is_marker)
         || file
             .enabled_at(line.first.start)
@@ -194,6 +216,7 @@ fn is_meant_as_prefix(file: &CheckFile<'_>, lines: &[IgnoredDirective<'_>]) -> b
             && (has_pattern_syntax(&line.pattern) || looks_like_neighbours(line))
     };
     prefix.contains("CHECK")
+        || in_usual_order(file, &lines[0]).is_some()
         || (is_upper_case(prefix) && is_near(prefix, "CHECK"))
         || (is_upper_case(prefix) && !resembles_keyword(prefix) && lines.iter().any(is_directive))
 }
@@ -241,7 +264,8 @@ fn unused(file: &CheckFile<'_>, lines: &[IgnoredDirective<'_>]) -> Problem {
         });
     let near_prefixes =
         enabled.iter().filter(|known| is_near(prefix, known)).map(|known| (*known).to_owned());
-    let near: Vec<String> = near_prefixes.chain(near_suffix).collect();
+    let near: Vec<String> =
+        near_prefixes.chain(near_suffix).chain(in_usual_order(file, &lines[0])).collect();
     let add = format!("add `{prefix}` to a FileCheck's `--check-prefixes`");
     let help = match (&near[..], enabled.len()) {
         ([only], _) => format!("did you mean `{only}`? If not, {add}"),

@@ -3,6 +3,7 @@
 use filecheck::internals::outline::suffixes;
 use system::text;
 
+use super::head::WrittenHead;
 use super::prefixes::SuffixedWords;
 use crate::lint::check_file::CheckFile;
 use crate::lint::finding::Problem;
@@ -22,23 +23,59 @@ pub fn check(
     first: &FirstWord<'_>,
     suffixed: &SuffixedWords<'_>,
 ) -> Option<Problem> {
+    // Most comments start like no prefix at all.
+    file.enabled_at(first.start).find(|prefix| prefix.starts_with(&first.word[..1]))?;
+    let with_colon = WrittenHead::before_colon(first);
+    with_colon.and_then(|head| judge(file, first, suffixed, &head)).or_else(|| {
+        let head = WrittenHead::before_pattern(first)?;
+        let problem = judge(file, first, suffixed, &head)?;
+        (problem.rule == Rule::MisspeltSuffix && file.is_among_directives(first)).then_some(problem)
+    })
+}
+
+fn judge(
+    file: &CheckFile<'_>,
+    first: &FirstWord<'_>,
+    suffixed: &SuffixedWords<'_>,
+    head: &WrittenHead,
+) -> Option<Problem> {
+    let WrittenHead { text: written, dashed, .. } = head;
+    // The word could be a prefix, but no word with marks in it could.
+    let is_word = written == first.word;
+    let may_be_prefix = suffixed.has(first.word) || file.may_be_enabled(first.word);
+    let is_enabled = file.enabled_at(first.start).any(|prefix| prefix == first.word);
     let mut prefixes: Vec<&str> =
-        file.enabled_at(first.start).filter(|prefix| first.word.starts_with(prefix)).collect();
+        file.enabled_at(first.start).filter(|prefix| dashed.starts_with(prefix)).collect();
     prefixes.sort_by_key(|prefix| std::cmp::Reverse(prefix.len()));
-    if prefixes.is_empty() || suffixed.has(first.word) || file.may_be_enabled(first.word) {
+    if (may_be_prefix && (is_word || !is_enabled))
+        || prefixes.iter().any(|prefix| file.would_read(first, prefix, written))
+    {
         return None;
     }
-    let extra = head_extension(first.after)?;
-    let written = format!("{}{extra}", first.word);
     let (prefix, meant) = prefixes.into_iter().find_map(|prefix| {
-        let tail = &written[prefix.len()..];
-        Some((prefix, meant(tail).or_else(|| misplaced(file, first, prefix, tail))?))
+        let tail = &dashed[prefix.len()..];
+        let meant = match tail {
+            "" if is_word => None,
+            "" => Some(Correction::Certain(String::new())),
+            _ => meant(tail, !is_word).or_else(|| misplaced(file, first, prefix, tail)),
+        };
+        Some((prefix, meant.or_else(|| unknown_modifier(file, first, prefix, written))?))
     })?;
-    if !file.would_read(first, prefix, prefix) || file.would_read(first, prefix, &written) {
+    if !file.would_read(first, prefix, prefix) {
         return None;
     }
-    let span = first.span(extra.len());
-    let message = format!("`{written}:` is not a directive, so it checks nothing");
+    let meant = match meant {
+        // It is spelt right, and a comment prefix has swallowed it.
+        Correction::Certain(tail) if written.strip_prefix(prefix) == Some(&tail) => return None,
+        Correction::Likely(_) if head.has_gap => return None,
+        // `CHECK 1:` may be a heading, even if `CHECK-1` is a prefix.
+        Correction::Certain(tail) if head.has_gap && tail.is_empty() => Correction::Likely(tail),
+        Correction::Certain(tail) if head.has_stray_mark => Correction::Likely(tail),
+        other => other,
+    };
+    let span = first.start..first.start + text::encode(written).len();
+    let colon = if file.contents.get(span.end) == Some(&b':') { ":" } else { "" };
+    let message = format!("`{written}{colon}` is not a directive, so it checks nothing");
     match meant {
         Correction::Certain(tail) => {
             let problem = Problem::new(
@@ -50,7 +87,7 @@ pub fn check(
             Some(problem.fixed_by(Some(format!("{prefix}{tail}"))))
         }
         // It may be a prefix of its own.
-        Correction::Likely(_) if file.uses.may_have_other_prefixes => None,
+        Correction::Likely(_) if is_word && file.uses.may_have_other_prefixes => None,
         Correction::Likely(tail) => Some(Problem::new(
             Rule::MisspeltSuffix,
             span,
@@ -66,27 +103,13 @@ pub fn check(
     }
 }
 
-/// What stands between the word and a colon, if it could be part of the directive: `{LITERAL}`, or ` NEXT`.
-fn head_extension(after: &[u8]) -> Option<String> {
-    let extra = text::decode(&after[..after.iter().take(20).position(|&byte| byte == b':')?]);
-    let is_modifier =
-        |inside: &str| inside.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b' ');
-    let is_part = extra.is_empty()
-        || extra.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).is_some_and(is_modifier)
-        || extra == "{{LITERAL}}"
-        || suffixes().any(|suffix| suffix == extra.trim_start_matches([' ', '-', '.']));
-    is_part.then_some(extra)
-}
-
-fn meant(tail: &str) -> Option<Correction> {
+/// `tail` follows the prefix, with dashes for its marks. Without marks, `-LITERAL-NEXT` is a prefix's end.
+fn meant(tail: &str, had_marks: bool) -> Option<Correction> {
     let upper = tail.to_ascii_uppercase();
-    let mut parts: Vec<&str> =
-        upper.split(['-', '_', ' ', '.', '{', '}']).filter(|part| !part.is_empty()).collect();
-    let modifier =
-        parts.pop_if(|last| distance(last, "LITERAL").is_some()).map_or("", |_| "{LITERAL}");
-    if tail.contains('{') && modifier.is_empty() {
-        return None;
-    }
+    let mut parts: Vec<&str> = upper.split(['-', '_']).filter(|part| !part.is_empty()).collect();
+    let literal = parts.iter().rposition(|part| distance(part, "LITERAL").is_some());
+    let literal = literal.filter(|&at| had_marks || at + 1 == parts.len());
+    let modifier = literal.map(|at| parts.remove(at)).map_or("", |_| "{LITERAL}");
     let is_exact = |part: &&str| suffixes().any(|suffix| suffix == *part);
     let is_number = |part: &&str| part.bytes().all(|byte| byte.is_ascii_digit());
     let named = parts.iter().filter(|part| is_exact(part) || **part == "COUNT").count();
@@ -96,13 +119,12 @@ fn meant(tail: &str) -> Option<Correction> {
     }
     let is_set_off = tail.starts_with(|c: char| !c.is_ascii_alphanumeric());
     match parts[..] {
-        [] if tail.is_empty() => None,
         [] if modifier.is_empty() => Some(Correction::Likely(String::new())),
         [] => Some(Correction::Certain(modifier.to_owned())),
         [part] if is_exact(&part) => Some(Correction::Certain(format!("-{part}{modifier}"))),
         _ if !is_set_off => None,
         ["COUNT"] => Some(Correction::Likely("-COUNT-n".to_owned())),
-        [word, count] if is_number(&count) => counted(word, count, modifier),
+        [word, count] | [count, word] if is_number(&count) => counted(word, count, modifier),
         [part] => match part.find(|c: char| c.is_ascii_digit()).map(|at| part.split_at(at)) {
             Some((word, count)) => counted(word, count, modifier).filter(|_| is_number(&count)),
             None => nearest(part, modifier),
@@ -132,6 +154,20 @@ fn nearest(part: &str, modifier: &str) -> Option<Correction> {
             part.len() == suffix.len() && (suffix.len() < 4 || part[..1] != suffix[..1]);
         (!is_other_word).then_some(Correction::Likely(tail))
     }
+}
+
+/// `CHECK-NEXT{REGEX}`, where all but the modifier is right.
+fn unknown_modifier(
+    file: &CheckFile<'_>,
+    first: &FirstWord<'_>,
+    prefix: &str,
+    written: &str,
+) -> Option<Correction> {
+    let modifier = written.strip_prefix(first.word)?.strip_prefix('{')?.strip_suffix('}')?;
+    let suffix = first.word.strip_prefix(prefix)?;
+    let is_name = modifier.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    (is_name && file.would_read(first, prefix, first.word))
+        .then(|| Correction::Likely(format!("{suffix}{{LITERAL}}")))
 }
 
 /// `CHECK-NEXT-ARM` for `CHECK-ARM-NEXT`.

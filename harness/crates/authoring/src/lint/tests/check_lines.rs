@@ -72,6 +72,70 @@ fn suffixes_and_prefixes() {
 }
 
 #[test]
+fn marks_and_order() {
+    let lines = [
+        "; CHECK=LABEL: two",
+        "; CHECK+NEXT: two",
+        "; CHECK.next: two",
+        "; CHECK/NOT: two",
+        "; CHECK\u{2013}NEXT: two",
+        "; CHECK - NEXT: two",
+        "; CHECK- NEXT: two",
+        "; CHECK(NEXT): two",
+        "; CHECK{NEXT}: two",
+        "; GNU=DAG: two",
+        "; CHECK=LABLE: two",
+        "; CHECK=ARM: two",
+        "; CHECK ARM: two",
+        "; CHECK.ARM-NEXT: two",
+        "; CHECK-ARM=SAME: two",
+        "; CHECK=COUNT=2: two",
+        "; CHECK-COUNT(2): two",
+        "; CHECK-COUNT 2: two",
+        "; CHECK-2-COUNT: two",
+        "; CHECK{LITERAL}-NEXT: two",
+        "; CHECK-{LITERAL}-COUNT-2: two",
+        "; CHECK-NEXT {LITERAL}: two",
+        "; CHECK[LITERAL]: two",
+        "; CHECK{LITERAL: two",
+        "; CHECK-NOT{REGEX}: two",
+        "; CHECK-NEXT;: two",
+        "; CHECK-NEXT}: two",
+        "; CHECK-NEXT=DAG: two",
+        "; CHECK-LABLE : two",
+        "; CHECK=LABEL @two",
+        "; CHECK_NEXT ret void",
+        "; CHECK-NEXT- two",
+        "; CHECK-NEXT\u{a0}: two",
+        "; CHECK-NEXT\u{ff1a} two",
+        "; CHECK-NEXT. two",
+        "; CHECK\" two",
+        "; CHECK-LABEL@two",
+        "; CHECK-NEXT}",
+        "; CHECK:NEXT: two",
+        "; CHECK:-NOT two",
+        "; CHECK-NOT:{LITERAL} [two]",
+        "; NEXT-GNU: two",
+        // Each of these is a pattern that lacks its colon.
+        "; CHECK %next: i32",
+        "; CHECK;next: i32",
+        "; CHECK-NEXT [[LABEL]]: two",
+        "; CHECK-NEXT {{.*}}: two",
+        "; CHECK-NEXT 2: two",
+    ];
+    insta::assert_snapshot!(table("", START, &lines));
+}
+
+#[test]
+fn a_comment_of_dashes_needs_a_space() {
+    let start = "-- RUN: echo | FileCheck %s\n-- CHECK: a\n";
+    assert_eq!(
+        table("", start, &["--CHECK-NOT: b"]).split_once('[').unwrap().1,
+        "misspelt-prefix] => -- CHECK-NOT: b\n"
+    );
+}
+
+#[test]
 fn escapes() {
     let lines = [
         r"; CHECK-NOT: r{{\d+}}",
@@ -114,6 +178,17 @@ fn prose_code_and_comments_are_left_alone() {
         "; COM: ; CHECK-LABLE: two",
         "; CHECK: CHECK-NEXT two",
         "CHECK(x == 1);",
+        "; CHECK(x == 1);",
+        "; CHECK(next ? a : b);",
+        "; CHECK_SAME(a, b);",
+        "; CHECK-NOT's range ends here",
+        "; CHECK-DAG/CHECK-NOT interplay",
+        "; CHECK-NEXT, as the others do, needs a line",
+        "; CHECK-NOT.",
+        "; CHECK-NEXT#: two",
+        "; CHECK:LABEL:",
+        "; CHECK: NEXT: two",
+        "; CHECK{ LITERAL }: two",
         "CHECK_FAILED: ret",
         "#endif // GNU",
         "; GNU::vector<int> v",

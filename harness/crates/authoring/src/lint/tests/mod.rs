@@ -1,20 +1,22 @@
 //! The rules, on small native suites.
 
+mod accidental;
 mod check_lines;
+mod checkers;
 mod prefixes;
 mod scripts;
+mod unlisted;
 
 use std::fs;
 use std::sync::Arc;
 
 use suite::config::Settings;
 use suite::diagnostics::{Diagnostics, Level};
-use suite::discovery::Test;
 use suite::list::{TestList, Variants};
 use system::paths;
 use system::scratch::Scratch;
 
-use super::{LintReport, Rule, lint, lint_and_fix};
+use super::{LintInput, LintReport, Rule, lint, lint_and_fix};
 
 const CHECKED: &str = "; RUN: echo one | FileCheck %s\n; CHECK: one\n";
 
@@ -34,12 +36,16 @@ impl TempSuite {
         self
     }
 
-    fn apply(&self, path: &str, linter: fn(&[Test], &[Rule]) -> LintReport) -> LintReport {
+    fn apply(&self, path: &str, linter: fn(LintInput<'_>, &[Rule]) -> LintReport) -> LintReport {
         let diagnostics = Arc::new(Diagnostics::new(Level::Warning, false));
         let (paths, scratch) = ([self.0.path().join(path)], Arc::new(Scratch::new().unwrap()));
         let list =
-            TestList::load(&paths, &Settings::default(), Variants::All, &diagnostics, &scratch);
-        let report = linter(&list.unwrap().tests, &[]);
+            TestList::load(&paths, &Settings::default(), Variants::All, &diagnostics, &scratch)
+                .unwrap();
+        let helpers = list.sources().helpers;
+        let input =
+            LintInput { tests: &list.tests, unlisted: &list.unlisted, config_helpers: &helpers };
+        let report = linter(input, &Rule::chosen(&[], &[]));
         assert!(report.errors.is_empty(), "{:?}", report.errors);
         report
     }

@@ -47,6 +47,25 @@ fn prefixes_that_cannot_be_known_are_not_guessed() {
 }
 
 #[test]
+fn a_longer_prefix_can_swallow_a_suffix() {
+    for (prefixes, line, expected) in [
+        ("A,A-NO", "A-NOT: b", "3 swallowed-suffix"),
+        ("A,A-C", "A-COUNT-2: b", "3 swallowed-suffix"),
+        ("A,A-NEXT", "A-NEXT: b\n; A-NEXT: c", "3 swallowed-suffix"),
+        ("A,A-NOT", "A-NOT{LITERAL}: b", "3 swallowed-suffix"),
+        ("A --comment-prefixes=RUN,A-S", "A-SAME: b", "3 swallowed-suffix"),
+        ("A,A-NO", "A-NEXT: b\n; A-NO: c\n; A-NO-NOT: d", ""),
+        ("A,A-NOTE", "A-NOT: b", ""),
+        ("A,A-EMPTY", "A-EMPTY: b", ""),
+        ("A\n; RUN: echo | FileCheck %s --check-prefix=A-NO", "A-NOT: b", ""),
+    ] {
+        let test =
+            format!("; RUN: echo | FileCheck %s --check-prefixes={prefixes}\n; A: a\n; {line}\n");
+        assert_eq!(findings_in("", &test), expected, "{prefixes} {line}");
+    }
+}
+
+#[test]
 fn a_test_that_never_runs_filecheck_has_one_finding() {
     assert_eq!(with_checks("", "; RUN: cat %s"), "2 no-filecheck");
 }

@@ -31,6 +31,31 @@ fn keywords_and_features() {
 }
 
 #[test]
+fn a_run_with_no_colon_beside_one_that_works() {
+    let lines = [
+        "; RUN false",
+        "; RUN mkdir out",
+        "; RUN not mytool --bad",
+        "; RUN echo this is the end",
+        "; RUN mytool",
+        "; RUN ./a.out 1 2",
+        "; RUN LC_ALL=C sort a",
+        "; RUN   --verbose",
+        "; RUN%tool",
+        "; RUN\u{ff1a} mytool",
+    ];
+    insta::assert_snapshot!(table("", CHECKED, &lines));
+    let remarks =
+        ["; RUN 2", "; RUN TESTS", "; RUN - slow", "; RUN twice to be sure", "RUN make all"];
+    assert_all_clean("", CHECKED, &remarks);
+    assert_eq!(
+        findings_in("", "; xRUN: a\n; RUN: b\n; RUN c\n"),
+        "1 still-enabled, 3 misspelt-keyword"
+    );
+    assert_eq!(findings_in("", "RUN: true\nRUN make\n\nFROM a\nRUN make\n"), "2 misspelt-keyword");
+}
+
+#[test]
 fn remarks_disabled_lines_and_other_machines_features_are_left_alone() {
     let lines = [
         "; RUN lines use %s as the input.",
