@@ -27,6 +27,8 @@ pub(crate) struct Overrides<'a> {
     pub(crate) checks: Option<&'a [u8]>,
     pub(crate) observer: Option<Observer<'a>>,
     pub(crate) resume: Option<Resume<'a>>,
+    /// The observer also receives the blocks after the first that fails.
+    pub(crate) observes_every_block: bool,
 }
 
 /// Does what the `FileCheck` program does. Every other way to run FileCheck calls this.
@@ -36,6 +38,7 @@ pub(crate) fn execute(invocation: Invocation<'_>, overrides: Overrides<'_>) -> S
     let mut command_line = options::parse(args, env_options, cwd);
     if overrides.observer.is_some() {
         command_line.options.observe();
+        command_line.options.observes_every_block = overrides.observes_every_block;
     }
     if invocation.decline_unfamiliar && command_line.is_unfamiliar() {
         return Status::Unfamiliar;

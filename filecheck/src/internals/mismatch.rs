@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use super::candidates::{Candidate, CandidateSearch, MAX_NEW_LINES};
-use super::pieces::{self, Piece};
+use super::align::Alignment;
+use super::candidates::{Candidate, CandidateSearch, MAX_NEW_LINES, without_margins};
+use super::pieces::{self, Piece, splits_a_word};
 use super::trace::{Case, Trace};
 use crate::matching::Verdict;
 use crate::printer::bytes;
+use crate::source::is_blank;
 use crate::syntax::{Kind, Origin};
 
 const LINES_AROUND: usize = 2;
@@ -24,6 +26,8 @@ pub struct Mismatch {
     /// Each variable or expression that the pattern uses, and its value.
     pub values: Vec<(Vec<u8>, Vec<u8>)>,
     pub lines: Vec<InputLine>,
+    /// The line of the first directive that fails in each later `LABEL` block.
+    pub later_failures: Vec<usize>,
 }
 
 /// One line of the excerpt of a [`Mismatch`].
@@ -33,13 +37,15 @@ pub struct InputLine {
     pub number: Option<usize>,
     pub text: Vec<u8>,
     pub role: Role,
+    /// Of an `Actual` line, the part that stands where the expected text should.
+    pub compared: Option<Range<usize>>,
 }
 
 /// Why an [`InputLine`] is shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
     Context,
-    /// The pattern, filled in. The line that it differs from follows, if any is like it.
+    /// The pattern, filled in, and nothing of the line around it. The line that it differs from follows, if any is like it.
     Expected,
     /// The line that was probably meant.
     Actual,
@@ -49,7 +55,7 @@ pub enum Role {
 
 /// `None` if the call passes, or fails for a fault in the checks rather than in the input.
 pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
-    case.trace(checks, |trace| {
+    case.trace_every_block(checks, |trace| {
         let failure = trace.failure().filter(|failure| failure.verdict != Verdict::Unusable)?;
         let directive = failure.directive;
         let pieces = pieces::of(failure.directive, &failure.values, trace.options.ignore_case);
@@ -65,8 +71,26 @@ pub fn explain(case: &Case<'_>, checks: &[u8]) -> Option<Mismatch> {
             Origin::Line(line) => (Some(line), bytes!(directive.name(), ": ", directive.text())),
             Origin::Implicit(_) => (None, bytes!("--implicit-check-not=", directive.text())),
         };
-        Some(Mismatch { line, directive, problem, values, lines })
+        Some(Mismatch {
+            line,
+            directive,
+            problem,
+            values,
+            lines,
+            later_failures: later_failures(trace),
+        })
     })?
+}
+
+fn later_failures(trace: &Trace<'_>) -> Vec<usize> {
+    let mut failures: Vec<_> = trace.failures().collect();
+    // The `NOT`s that search one range are of one block, and are all reported.
+    failures.dedup_by_key(|failure| failure.searched.clone());
+    let lines = failures.iter().skip(1).filter_map(|failure| match failure.directive.origin {
+        Origin::Line(line) => Some(line),
+        Origin::Implicit(_) => None,
+    });
+    lines.collect()
 }
 
 fn diagnose(search: &CandidateSearch<'_>) -> (String, Vec<InputLine>) {
@@ -139,6 +163,58 @@ fn filled(pieces: &[Piece<'_>]) -> Vec<u8> {
     pieces.iter().flat_map(|piece| piece.fixed_text().unwrap_or(piece.written)).copied().collect()
 }
 
+fn expected(text: Vec<u8>) -> InputLine {
+    InputLine { number: None, text, role: Role::Expected, compared: None }
+}
+
+/// The part of `line` that stands for the pattern. Where the pattern has lost its first or last
+/// pieces, that takes in as many words of the line as were lost.
+fn compared_part(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8]) -> Range<usize> {
+    let is_kept = |index: &usize| {
+        alignment.places[*index].is_some()
+            && (pieces[*index].is_block() || pieces[*index].weight() > 0)
+    };
+    let (Some(first), Some(last)) =
+        ((0..pieces.len()).find(is_kept), (0..pieces.len()).rfind(is_kept))
+    else {
+        return without_margins(line);
+    };
+    let count_words = |lost: &[Piece<'_>]| {
+        filled(lost).split(|&byte| is_blank(byte)).filter(|word| !word.is_empty()).count()
+    };
+    let place = |index: usize| alignment.places[index].clone().unwrap_or_default();
+    let (mut start, mut end) = (place(first).start, place(last).end);
+    for _ in 0..count_words(&pieces[..first]) {
+        start = without_margins(&line[..start]).end;
+        start -= line[..start].iter().rev().take_while(|&&byte| !is_blank(byte)).count();
+    }
+    let word_end = |mut end: usize| {
+        end += line[end..].iter().take_while(|&&byte| is_blank(byte)).count();
+        end + line[end..].iter().take_while(|&&byte| !is_blank(byte)).count()
+    };
+    let kept_end = end;
+    for _ in 0..count_words(&pieces[last + 1..]) {
+        end = word_end(end);
+    }
+    // Operands that have changed places lie beyond the last one that matches.
+    for moved in
+        alignment.lost(pieces).filter(|piece| piece.is_word()).filter_map(Piece::fixed_text)
+    {
+        let next = word_end(word_end(end));
+        if let Some(at) = memchr::memmem::find(&line[end..next], moved)
+            && !splits_a_word(line, end + at)
+            && !splits_a_word(line, end + at + moved.len())
+            && memchr::memmem::find(&line[start..end], moved).is_none()
+        {
+            end += at + moved.len();
+        }
+    }
+    // The comma after the last operand leads on to what the pattern never spoke of.
+    let has_comma = pieces.last().is_some_and(|piece| piece.written == b",");
+    end -= usize::from(end > kept_end && line[end - 1] == b',' && !has_comma);
+    start.min(alignment.span.start)..end.max(alignment.span.end)
+}
+
 /// Picks lines of the input to show.
 struct Excerpt<'a>(&'a Trace<'a>);
 
@@ -155,7 +231,7 @@ impl Excerpt<'_> {
 
     fn row(&self, line: &Range<usize>, role: Role) -> InputLine {
         let number = Some(self.0.input.line_number(line.start));
-        InputLine { number, text: self.0.input.text[line.clone()].to_vec(), role }
+        InputLine { number, text: self.0.input.text[line.clone()].to_vec(), role, compared: None }
     }
 
     fn unwanted(&self, line: &Range<usize>) -> InputLine {
@@ -175,27 +251,23 @@ impl Excerpt<'_> {
 
     fn difference(&self, search: &CandidateSearch<'_>, candidate: &Candidate) -> Vec<InputLine> {
         let Candidate { line: part, passed, alignment, .. } = candidate;
-        let (line, input) = (self.line_at(part.start), &self.0.input.text);
-        let expected = alignment.expected_text(search.pieces, search.text(part), 0..part.len());
+        let (line, text) = (self.line_at(part.start), search.text(part));
+        let compared = compared_part(search.pieces, alignment, text);
+        let mut wanted = alignment.expected_text(search.pieces, text, alignment.span.clone());
         // Each piece matches, but not all together, as when a line uses a variable that it defines.
-        let text = if expected == search.text(part) {
-            filled(search.pieces)
-        } else {
-            bytes!(input[line.start..part.start], expected, input[part.end..line.end])
-        };
+        if wanted == text[compared.clone()] {
+            wanted = filled(search.pieces);
+        }
+        let offset = part.start - line.start;
+        let compared = Some(offset + compared.start..offset + compared.end);
         let mut rows: Vec<_> = passed.iter().map(|line| self.unwanted(line)).collect();
-        rows.extend([
-            InputLine { number: None, text, role: Role::Expected },
-            self.row(&line, Role::Actual),
-        ]);
+        rows.extend([expected(wanted), InputLine { compared, ..self.row(&line, Role::Actual) }]);
         self.around(&(passed.first().unwrap_or(&line).start..line.end), rows)
     }
 
     /// No line is like the pattern, so it is shown where the search began.
     fn absence(&self, search: &CandidateSearch<'_>, previous: &Range<usize>) -> Vec<InputLine> {
-        let expected =
-            InputLine { number: None, text: filled(search.pieces), role: Role::Expected };
-        let mut rows = vec![self.row(previous, Role::Context), expected];
+        let mut rows = vec![self.row(previous, Role::Context), expected(filled(search.pieces))];
         if search.failure.searched.start == 0 {
             rows.reverse();
         }

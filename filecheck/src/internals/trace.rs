@@ -49,6 +49,20 @@ impl Case<'_> {
         resume: Option<Resume<'_>>,
         look: impl FnOnce(&Trace<'_>) -> T,
     ) -> Option<T> {
+        self.observe(Overrides { checks: Some(checks), resume, ..Overrides::default() }, look)
+    }
+
+    /// Like `trace`, but goes on after the first `LABEL` block that fails.
+    pub(super) fn trace_every_block<T>(&self, checks: &[u8], look: impl FnOnce(&Trace<'_>) -> T) -> Option<T> {
+        let checks = Some(checks);
+        self.observe(Overrides { checks, observes_every_block: true, ..Overrides::default() }, look)
+    }
+
+    fn observe<T>(
+        &self,
+        overrides: Overrides<'_>,
+        look: impl FnOnce(&Trace<'_>) -> T,
+    ) -> Option<T> {
         let invocation = Invocation {
             args: self.args,
             cwd: self.cwd,
@@ -69,8 +83,9 @@ impl Case<'_> {
                 look(&Trace { program, options, input, findings, cancel: Cancel(self.cancel) })
             });
         };
-        let overrides = Overrides { checks: Some(checks), observer: Some(&mut observe), resume };
-        execute(invocation, overrides);
+        let Overrides { checks, resume, observes_every_block, .. } = overrides;
+        let observer = Some(&mut observe as _);
+        execute(invocation, Overrides { checks, observer, resume, observes_every_block });
         seen
     }
 }
@@ -90,6 +105,11 @@ impl<'a> Trace<'a> {
 
     pub(super) fn failure(&self) -> Option<&'a Finding<'a>> {
         self.findings.iter().find(|finding| finding.is_error())
+    }
+
+    /// Every failure, in the order in which they were found.
+    pub(super) fn failures(&self) -> impl Iterator<Item = &'a Finding<'a>> {
+        self.findings.iter().filter(|finding| finding.is_error())
     }
 
     /// The matches before the first failure, in the order in which they were made.

@@ -92,7 +92,7 @@ impl<'a> Verifier<'a, '_, '_> {
             } else if self.options.scope_variables {
                 self.searcher.variables.forget_locals(self.program.symbols);
             }
-            if matched || !self.options.is_observed {
+            if matched || !self.options.is_observed || self.options.observes_every_block {
                 matched &= self.block(block, start..end)?.is_some();
             }
             start = end;

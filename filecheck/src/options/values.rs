@@ -45,6 +45,8 @@ pub(crate) struct Options {
     pub(crate) dump_label_width: usize,
     /// No flag sets it: nobody reads the diagnostics, and only the first failure matters.
     pub(crate) is_observed: bool,
+    /// Nor this: the observer wants the first failure of each `LABEL` block after all.
+    pub(crate) observes_every_block: bool,
 }
 
 impl Options {

@@ -4,19 +4,20 @@ use std::fmt::Write;
 use std::path::Path;
 
 use authoring::expectations::Report;
-use authoring::explain::{self, Culprit, Ending, Explanation};
-use results::{FailedCheck, LineRole, TestCode};
+use authoring::explain::{self, Ending, Explanation, OutputLine};
+use results::cause::Cause;
+use results::crash::signal_name;
+use results::{CommandResult, FailedCheck, LineRole, RerunLine, TestCode};
 use runner::events::Record;
 use suite::discovery::{Kind, Test};
 use suite::triple::Triple;
-use system::{paths, text};
+use system::{os, paths, text};
 
 use super::expectations;
 use super::screen::{Screen, harmless, style};
 
-/// How many lines of a failed command's output are shown, from each end.
-const HEAD: usize = 12;
-const TAIL: usize = 4;
+/// How many of a test's other failing checks are named.
+const MAX_LATER: usize = 6;
 
 /// How the run was started, as far as that can change what a test does.
 #[derive(Debug, Clone)]
@@ -62,9 +63,7 @@ pub fn render(
     } else {
         page.text.extend([text::printable(result.output.to_string()).trim_end(), "\n"]);
     }
-    for note in &result.notes {
-        note.to_string().lines().for_each(|line| page.line(&harmless(line)));
-    }
+    page.notes(record);
     page.text += additions;
     page.line(&format!(
         "{} {}\n",
@@ -72,6 +71,53 @@ pub fn render(
         harmless(&rerun.command(test))
     ));
     page.text
+}
+
+/// A failure in two lines, since an earlier one with its cause has been shown in full.
+pub fn render_repeat(
+    heading: &str,
+    record: &Record,
+    additions: &str,
+    (cause, example): (&Cause, &str),
+    screen: Screen,
+) -> String {
+    let mut page = Page { text: screen.paint(style::ERROR, heading.trim_end()) + "\n", screen };
+    let explanation = explain::explain(&record.result);
+    let check = explanation.as_ref().and_then(|it| it.culprit?.failed_check.as_deref());
+    let place = match check {
+        Some(check) => page.place(&text::to_path(&check.file), check.line),
+        None => page.place(&record.test.file(), explanation.and_then(|it| it.step.line)),
+    };
+    let like = screen.paint(style::DIM, &format!("(like {})", harmless(example)));
+    page.line(&format!("{place} {} {like}", harmless(&cause.title)));
+    check.into_iter().for_each(|check| page.later_failures(check));
+    page.notes(record);
+    page.text + additions
+}
+
+/// How a command failed, to follow its name.
+pub fn ending(failed: &CommandResult) -> String {
+    match Ending::of(failed) {
+        Ending::Negated => "did not end as 'not' requires".to_owned(),
+        Ending::Crashed(status) if failed.is_exception => {
+            format!("was ended by {}", signal_name(status))
+        }
+        Ending::Crashed(status) => {
+            format!("was ended by {} ({})", signal_name(status), os::describe_crash(status))
+        }
+        Ending::Status(status) => format!("exited with status {status}"),
+    }
+}
+
+/// The parentheses keep the shell that it is pasted into where it is.
+fn pasteable(RerunLine { folder, command }: &RerunLine) -> String {
+    let folder = text::to_path(folder);
+    if std::env::current_dir().is_ok_and(|here| paths::identity(&here) == folder) {
+        return command.clone();
+    }
+    let folder = paths::shown(&folder);
+    let start = if folder.starts_with('-') { "./" } else { "" };
+    format!("(cd {start}{} && {command})", text::shell_word(&folder))
 }
 
 struct Page {
@@ -82,6 +128,12 @@ struct Page {
 impl Page {
     fn line(&mut self, line: &str) {
         _ = writeln!(self.text, "  {line}");
+    }
+
+    fn notes(&mut self, record: &Record) {
+        for note in &record.result.notes {
+            note.to_string().lines().for_each(|line| self.line(&harmless(line)));
+        }
     }
 
     fn place(&self, file: &Path, line: Option<usize>) -> String {
@@ -99,42 +151,54 @@ impl Page {
                 .iter()
                 .for_each(|line| self.line(line));
         }
-        match culprit {
-            Some(Culprit::Command { command, ending, output }) => {
-                self.command(command, ending, output)
+        let Some(culprit) = culprit else { return self.line("The test was ended.") };
+        match &culprit.failed_check {
+            Some(check) => {
+                self.failed_check(check);
+                self.later_failures(check);
             }
-            Some(Culprit::Check(check)) => self.failed_check(check),
-            None => self.line("The test was ended."),
+            None => self.command(culprit),
         }
     }
 
-    fn command(&mut self, words: &str, ending: &Ending, output: &str) {
-        let ending = match ending {
-            Ending::Negated => "did not end as 'not' requires".to_owned(),
-            Ending::Signal(signal) => format!("was ended by signal {signal}"),
-            Ending::Status(status) => format!("exited with status {status}"),
-        };
-        self.line(&format!("$ {}", harmless(words)));
-        let lines: Vec<&str> = output.trim_end().lines().collect();
-        let left_out = lines.len().saturating_sub(HEAD + TAIL);
+    fn command(&mut self, failed: &CommandResult) {
+        let words = failed.rerun.as_deref().map_or_else(|| failed.command.clone(), pasteable);
+        self.line(&format!("$ {}", harmless(&words)));
         let bar = self.screen.paint(style::DIM, "|");
-        for (index, line) in lines.iter().enumerate() {
-            if left_out <= 1 || !(HEAD..HEAD + left_out).contains(&index) {
-                self.line(
-                    format!("{bar} {}", harmless(&console::strip_ansi_codes(line))).trim_end(),
-                );
-            } else if index == HEAD {
-                self.line(&self.screen.paint(
-                    style::DIM,
-                    &format!("| ({left_out} more lines; --transcript shows them)"),
-                ));
-            }
+        for line in explain::telling_lines(&console::strip_ansi_codes(&failed.messages())) {
+            let line = match line {
+                OutputLine::Text(text) => harmless(text),
+                OutputLine::Frame { number, function, place } => {
+                    let place = self.screen.paint(style::DIM, &harmless(place));
+                    format!("#{number} {}", format!("{} {place}", harmless(&function)).trim_start())
+                }
+                OutputLine::Gap(count) => {
+                    let gap = format!("({count} more lines; --transcript shows them)");
+                    self.screen.paint(style::DIM, &gap)
+                }
+            };
+            self.line(format!("{bar} {line}").trim_end());
         }
-        self.line(&self.screen.paint(style::BOLD, &format!("The command {ending}.")));
+        self.line(&self.screen.paint(style::BOLD, &format!("The command {}.", ending(failed))));
+    }
+
+    fn later_failures(&mut self, FailedCheck { file, later_failures: all, .. }: &FailedCheck) {
+        if all.is_empty() {
+            return;
+        }
+        let mut lines: Vec<_> = all.iter().take(MAX_LATER).map(usize::to_string).collect();
+        lines.extend((all.len() > MAX_LATER).then(|| "…".to_owned()));
+        let blocks = text::counted(all.len(), "more CHECK-LABEL block");
+        let (verb, file) = (if all.len() == 1 { "fails" } else { "fail" }, text::to_path(file));
+        let places = format!("{}:{}", harmless(&paths::shown(&file)), lines.join(", "));
+        self.line(&format!(
+            "{}, at {places}",
+            self.screen.paint(style::BOLD, &format!("{blocks} {verb}"))
+        ));
     }
 
     fn failed_check(&mut self, check: &FailedCheck) {
-        let FailedCheck { file, line, directive, problem, values, lines } = check;
+        let FailedCheck { file, line, directive, problem, values, lines, .. } = check;
         self.line(&format!("{} {}", self.place(&text::to_path(file), *line), harmless(directive)));
         let values: Vec<_> = values
             .iter()

@@ -15,6 +15,8 @@ pub struct SummaryOptions<'a> {
     pub terse: bool,
     pub relative_paths: bool,
     pub shown_codes: &'a [TestCode],
+    /// The failures by cause, if they are wanted.
+    pub causes: &'a str,
 }
 
 pub fn render(records: &[Record], seconds: f64, options: &SummaryOptions<'_>) -> String {
@@ -40,6 +42,7 @@ pub fn render(records: &[Record], seconds: f64, options: &SummaryOptions<'_>) ->
         }
         summary.push('\n');
     }
+    summary += options.causes;
     summary += &triple_table::render(records, options.terse);
     if !options.terse {
         summary +=

@@ -1,8 +1,10 @@
 //! The reporter for standard output: lit's lines as tests end, the progress, and the summary.
 
+use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
 
+use results::cause::Cause;
 use results::{Repair, TestCode, TestResult};
 use runner::events::{Event, Record, Reporter};
 
@@ -10,7 +12,7 @@ use super::failure::{self, Rerun};
 use super::progress::Progress;
 use super::screen::{Screen, is_on_terminal, print};
 use super::summary::{self, SummaryOptions};
-use super::{flakes, histogram, remarks, repair, test_lines};
+use super::{causes, flakes, histogram, remarks, repair, test_lines};
 
 /// Which tests something is shown for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -59,11 +61,13 @@ pub struct Terminal {
     progress: Option<Progress>,
     done: usize,
     total: usize,
+    /// For each cause, the test that has been shown in full.
+    examples: HashMap<Cause, String>,
 }
 
 impl Terminal {
     pub fn new(options: TerminalOptions) -> Self {
-        Self { options, progress: None, done: 0, total: 0 }
+        Self { options, progress: None, done: 0, total: 0, examples: HashMap::new() }
     }
 
     /// Shows an event of tests that are running now.
@@ -71,6 +75,7 @@ impl Terminal {
         match event {
             Event::Started { tests, discovered, workers } => {
                 (self.done, self.total) = (0, tests.len());
+                self.examples.clear();
                 let (options, total, on_terminal) = (&self.options, self.total, is_on_terminal());
                 let shows_progress = options.progress.unwrap_or(on_terminal && !options.terse);
                 if shows_progress || options.results > OutputLevel::Off {
@@ -89,13 +94,15 @@ impl Terminal {
                 // A file that was edited is never passed over in silence.
                 let is_edited = matches!(record.result.repair.as_deref(), Some(Repair::Made(_)));
                 if is_edited || self.options.results.covers(&record.result) {
-                    self.show(&self.describe(record))?;
+                    let text = self.describe(record);
+                    self.show(&text)?;
                 }
                 self.progress.as_mut().map_or(Ok(()), |progress| progress.advance(record))
             }
             Event::TestCorrected(record) if self.options.results > OutputLevel::Off => {
                 let heading = "-- Run again with cold starts, this test has another result --";
-                self.show(&format!("{heading}\n{}", self.describe(record)))
+                let text = self.describe(record);
+                self.show(&format!("{heading}\n{text}"))
             }
             Event::Stopped => self.progress.take().map_or(Ok(()), Progress::finish),
             _ => Ok(()),
@@ -109,7 +116,7 @@ impl Terminal {
         }
     }
 
-    fn describe(&self, record: &Record) -> String {
+    fn describe(&mut self, record: &Record) -> String {
         let (name, result) = (record.test.name(), &record.result);
         let shows_output = self.options.outputs.covers(result);
         let rerun =
@@ -119,10 +126,16 @@ impl Terminal {
         if let Some(repair) = &result.repair {
             rest += &repair::render(repair, Screen::of_stdout());
         }
-        match rerun {
-            Some(rerun) => failure::render(&line, record, &rest, rerun, Screen::of_stdout()),
-            None => line + &rest,
+        let Some(rerun) = rerun else { return line + &rest };
+        if let Some(cause) = Cause::of(result) {
+            let label = record.test.label();
+            let example = self.examples.entry(cause.clone()).or_insert_with(|| label.clone());
+            if *example != label {
+                let repeat = (&cause, example.as_str());
+                return failure::render_repeat(&line, record, &rest, repeat, Screen::of_stdout());
+            }
         }
+        failure::render(&line, record, &rest, rerun, Screen::of_stdout())
     }
 }
 
@@ -143,7 +156,11 @@ impl Reporter for Terminal {
                 if let Some(slowest) = self.options.time_tests {
                     print(&histogram::render(records, slowest))?;
                 }
-                let options = SummaryOptions { terse, relative_paths, shown_codes };
+                let rerun = self.options.glance.as_ref();
+                let rerun = rerun.filter(|_| self.options.outputs > OutputLevel::Off);
+                let causes = rerun.map(|rerun| causes::render(records, rerun, Screen::of_stdout()));
+                let causes = &causes.unwrap_or_default();
+                let options = SummaryOptions { terse, relative_paths, shown_codes, causes };
                 print(&summary::render(records, *seconds, &options))
             }
             _ if self.options.is_repeating => Ok(()),

@@ -56,8 +56,8 @@ pub fn annotations(platforms: &[Platform]) -> Vec<String> {
                 properties.extend([("file", file.to_owned()), ("line", location.line.to_string())]);
             }
             properties.push(("title", format!("{id} failed on {}", platform.name)));
-            let mut message =
-                failure.cause.clone().unwrap_or_else(|| failure.excerpt.shortened(MAX_MESSAGE));
+            let cause = failure.cause.as_ref().map(|cause| cause.title.clone());
+            let mut message = cause.unwrap_or_else(|| failure.excerpt.shortened(MAX_MESSAGE));
             if let Some(command) = &failure.reproduce {
                 message.extend(["\nTo reproduce: ", prefix(command, MAX_MESSAGE)]);
             }

@@ -1,6 +1,7 @@
 //! What advice and comments need of a failed test. It is worked out as the test is read, so that
 //! the whole output need not be kept.
 
+use results::cause::Cause;
 use results::formats::{ReportedTest, TestRunner, TestSource, junit};
 use results::{Location, Output, TestCode};
 
@@ -21,8 +22,7 @@ pub struct Failure {
     pub failed_step: Option<FailedStep>,
     /// None if there is nothing to compare, so that the failure is always new.
     pub signature: Option<String>,
-    /// The line that best says what went wrong, free of anything that names the test.
-    pub cause: Option<String>,
+    pub cause: Option<Cause>,
     /// A shell command that runs the test again.
     pub reproduce: Option<String>,
     /// The failing check, or else the failing RUN line.
@@ -42,7 +42,6 @@ impl Failure {
     /// Has no advice yet.
     pub fn new(test: &ReportedTest) -> Self {
         let ReportedTest { id, result, source, .. } = test;
-        let step = FailingStep::of(test);
         let paths = command_words(test).filter(|word| word.contains(['/', '\\']));
         let files = paths.chain(source.file.as_deref()).map(|file| file.replace('\\', "/"));
         let files: Vec<String> = files.collect();
@@ -51,8 +50,8 @@ impl Failure {
             title: junit::full_name(id),
             excerpt: Excerpt::new(result),
             failed_step: FailedStep::of(result),
-            signature: step.signature(),
-            cause: step.cause(),
+            signature: FailingStep::of(test).signature(),
+            cause: Cause::of(result),
             reproduce: reproduce::command(test, &files),
             location: location(test),
             files,

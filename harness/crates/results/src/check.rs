@@ -25,6 +25,9 @@ pub struct FailedCheck {
     /// Each variable or expression that the pattern uses, and its value.
     pub values: Vec<(String, String)>,
     pub lines: Vec<InputLine>,
+    /// The line of the first directive that failed in each later `CHECK-LABEL` block.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later_failures: Vec<usize>,
 }
 
 /// A line that FileCheck read, or expected to read.
@@ -34,6 +37,21 @@ pub struct InputLine {
     pub number: Option<usize>,
     pub text: String,
     pub role: LineRole,
+    /// Of an `Actual` line, the bytes that stand where the expected ones should. None is all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared: Option<Range<usize>>,
+}
+
+impl InputLine {
+    /// The text before, in and after `compared`. That may come from a file, and not fit.
+    pub fn parts(&self) -> [&str; 3] {
+        match self.compared.clone().filter(|part| self.text.get(part.clone()).is_some()) {
+            Some(part) => {
+                [&self.text[..part.start], &self.text[part.clone()], &self.text[part.end..]]
+            }
+            None => ["", &self.text, ""],
+        }
+    }
 }
 
 /// What a line has to do with a failed check.

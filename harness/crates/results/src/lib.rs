@@ -5,8 +5,10 @@
 //! steps in [`Output::parse`] alone.
 
 pub mod annotation;
+pub mod cause;
 mod check;
 mod code;
+pub mod crash;
 pub mod formats;
 mod id;
 mod output;
@@ -22,4 +24,6 @@ pub use id::TestId;
 pub use output::{Output, ProgramRun};
 pub use repair::{FileEdit, Repair, Update};
 pub use result::{CaseResult, GpuCheck, Metric, Note, Span, Starts, TestResult, Unmet};
-pub use steps::{CommandResult, Printed, Remark, Shell, Step, Stream, TimeLimit, Transcript};
+pub use steps::{
+    CommandResult, Printed, Remark, RerunLine, Shell, Step, Stream, TimeLimit, Transcript,
+};

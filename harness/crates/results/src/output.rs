@@ -124,7 +124,7 @@ fn with_last_run_line(transcript: &Transcript) -> Option<(&Transcript, usize)> {
 }
 
 /// Of a line such as `a.ll:3:10: error: CHECK-NEXT: ...`.
-fn filecheck_error_location(line: &str) -> Option<Location> {
+pub(crate) fn filecheck_error_location(line: &str) -> Option<Location> {
     let (place, message) = line.strip_prefix(MARGIN).unwrap_or(line).split_once(": error: ")?;
     let is_directive = |word: &str| {
         !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))

@@ -87,6 +87,20 @@ pub struct CommandResult {
     /// Likewise: what a failed command with no other output sent to the built-in FileCheck.
     #[serde(skip_serializing_if = "is_default")]
     pub piped_output: String,
+    /// Likewise: a line for a POSIX shell that runs a failed command again, with its input.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rerun: Option<Box<RerunLine>>,
+    /// Likewise: the program's own status, if `not` or `!` has turned it into another.
+    #[serde(skip_serializing_if = "is_default")]
+    pub status_under_not: Option<i32>,
+}
+
+/// A command that a user can paste.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RerunLine {
+    /// Where it has to run.
+    pub folder: String,
+    pub command: String,
 }
 
 /// How a command stood to its test's time limit.
@@ -134,6 +148,16 @@ impl Transcript {
         self.last_run_line().map(|index| &self.steps[index]).or(self.steps.last())
     }
 
+    /// The command that is to blame for the script's end: the first that failed in its last pipeline.
+    pub fn culprit(&self) -> Option<&CommandResult> {
+        let step = self.failing_step()?;
+        // Text does not tell where a pipeline starts.
+        let start = if self.was_parsed { 0 } else { step.last_pipeline_start() };
+        let failed = step.commands[start..].iter().filter(|command| command.status != 0);
+        // What a check makes of the output of a command that has failed is beside the point.
+        failed.min_by_key(|command| command.failed_check.is_some())
+    }
+
     /// The index of the last step that comes from a RUN line.
     pub(crate) fn last_run_line(&self) -> Option<usize> {
         self.steps.iter().rposition(|step| step.line.is_some())
@@ -151,6 +175,34 @@ impl CommandResult {
     /// Whether it printed anything on standard output or standard error.
     pub fn has_output(&self) -> bool {
         self.printed.iter().any(|printed| !matches!(printed.stream, Stream::File(_)))
+    }
+
+    /// What it printed. With no output of its own, its messages have gone down the pipe or into a
+    /// file, as with `2>&1`.
+    pub fn messages(&self) -> String {
+        let is_shown = |stream: &Stream| matches!(stream, Stream::File(_)) != self.has_output();
+        let mut messages = self.piped_output.clone();
+        for printed in self.printed.iter().filter(|printed| is_shown(&printed.stream)) {
+            messages.extend((!messages.is_empty() && !messages.ends_with('\n')).then_some('\n'));
+            messages += &printed.text;
+        }
+        messages
+    }
+
+    /// The status of the program itself, as far as that is known.
+    pub fn own_status(&self) -> i32 {
+        self.status_under_not.unwrap_or(self.status)
+    }
+
+    /// The program's name, without its folder.
+    pub fn program(&self) -> &str {
+        let is_prefix = |word: &&str| {
+            ["not", "!", "env", "--crash"].contains(word)
+                || word.contains('=')
+                || word.ends_with("/not")
+        };
+        let path = self.command.split(' ').find(|word| !is_prefix(word)).unwrap_or_default();
+        path.trim_matches('\'').rsplit(['/', '\\']).next().unwrap_or_default()
     }
 }
 

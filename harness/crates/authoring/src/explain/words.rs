@@ -42,6 +42,10 @@ impl Marked {
         [side(&old_words, similar::DiffOp::old_range), side(&new_words, similar::DiffOp::new_range)]
     }
 
+    pub(super) fn between(self, before: &str, after: &str) -> Self {
+        Self([Self::plain(before).0, self.0, Self::plain(after).0].concat())
+    }
+
     /// How many characters to leave out at the start, for the marks to show in `room` columns.
     pub fn scroll(&self, room: usize) -> usize {
         let marks = self

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use indexmap::IndexMap;
+use results::cause;
 use system::text::counted;
 
 use super::markdown;
@@ -49,12 +50,13 @@ impl<'a> Failures<'a> {
         let mut all: Vec<(Option<&str>, &Failure)> = builds.chain(tests).collect();
         all.retain(|(_, failure)| failure.is_new() || !only_new);
         all.sort_by_key(|&(suite, failure)| (failure.verdict(), suite, &failure.title));
-        let mut groups = IndexMap::new();
-        for (at, (suite, failure)) in all.into_iter().enumerate() {
-            let key = (failure.verdict(), suite, failure.cause.as_ref().ok_or(at));
-            groups.entry(key).or_insert(Group { suite, members: Vec::new() }).members.push(failure);
+        let mut groups = Vec::new();
+        for alike in all.chunk_by(|a, b| (a.0, a.1.verdict()) == (b.0, b.1.verdict())) {
+            let failures = alike.iter().map(|&(_, failure)| failure);
+            let by_cause = cause::group(failures, |&failure| failure.cause.as_ref());
+            groups.extend(by_cause.into_iter().map(|members| Group { suite: alike[0].0, members }));
         }
-        Self(groups.into_values().collect())
+        Self(groups)
     }
 
     pub fn len(&self) -> usize {
@@ -136,7 +138,7 @@ impl Group<'_> {
             body.extend(reason(first).map(|reason| format!("<p>{reason}</p>\n")));
         } else {
             let what = counted(count, if self.suite.is_some() { "test" } else { "build step" });
-            let cause = markdown::html(first.cause.as_deref().unwrap_or_default());
+            let cause = markdown::html(first.cause.as_ref().map_or("", |cause| &cause.title));
             _ = writeln!(
                 body,
                 "<summary>{what} with one cause{label}: <code>{cause}</code></summary>"

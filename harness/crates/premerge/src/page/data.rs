@@ -1,10 +1,11 @@
 //! The results as the JSON that `results.js` reads: a row for each failed build step and each test,
 //! and for each platform an array with an entry for each row.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexSet;
 use results::TestId;
+use results::cause::{self, Cause};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -25,6 +26,39 @@ struct PageData<'a> {
     build_steps: usize,
     outcomes: Vec<Outcome<'a>>,
     platforms: Vec<PlatformData<'a>>,
+    groups: Vec<Group<'a>>,
+}
+
+/// Several tests or build steps with one cause and one verdict, on any of the platforms.
+#[derive(Serialize)]
+struct Group<'a> {
+    title: &'a str,
+    verdict: Option<Verdict>,
+    size: usize,
+}
+
+type GroupKey<'a> = Option<(Verdict, &'a Cause)>;
+
+fn group_key(failure: &Failure) -> GroupKey<'_> {
+    Some((failure.verdict(), failure.cause.as_ref()?))
+}
+
+/// What is new comes first, and then what is largest.
+fn groups(platforms: &[Platform]) -> Vec<(GroupKey<'_>, Group<'_>)> {
+    let mut seen = HashSet::new();
+    let failures = platforms.iter().flat_map(Platform::failures);
+    let failures = failures.filter(|&(id, failure)| seen.insert((id, group_key(failure))));
+    let mut groups = cause::group(failures, |&(_, failure)| group_key(failure));
+    groups.retain(|members| members.len() > 1);
+    groups.sort_by_key(|members| members[0].1.verdict());
+    let mut described = Vec::new();
+    for members in groups {
+        let (_, first) = members[0];
+        let title = first.cause.as_ref().map_or("", |cause| &cause.title);
+        let verdict = first.advice.as_ref().map(|advice| advice.verdict);
+        described.push((group_key(first), Group { title, verdict, size: members.len() }));
+    }
+    described
 }
 
 #[derive(Serialize)]
@@ -88,6 +122,8 @@ struct RowKey {
 struct Describer<'a> {
     rows: &'a [RowKey],
     outcomes: IndexSet<Outcome<'a>>,
+    /// Indexes into the page's groups.
+    group_of: HashMap<GroupKey<'a>, usize>,
     /// Each failure's share of the budget.
     room: usize,
     mark_differences: MarkDifferences,
@@ -98,7 +134,9 @@ pub fn json(platforms: &[Platform], title: &str, mark_differences: MarkDifferenc
     rows.sort();
     rows.dedup();
     let failures = platforms.iter().flat_map(Platform::failures).count();
+    let (keys, groups): (Vec<_>, _) = groups(platforms).into_iter().unzip();
     let mut describer = Describer {
+        group_of: keys.into_iter().zip(0..).collect(),
         rows: &rows,
         outcomes: IndexSet::from([Outcome::default()]),
         room: (OUTPUT_BUDGET / failures.max(1)).max(MIN_OUTPUT),
@@ -110,6 +148,7 @@ pub fn json(platforms: &[Platform], title: &str, mark_differences: MarkDifferenc
         build_steps: rows.partition_point(|row| !row.is_test),
         platforms: platforms.iter().map(|platform| describer.platform(platform)).collect(),
         outcomes: describer.outcomes.into_iter().collect(),
+        groups,
     };
     serde_json::to_string(&data).expect("every key is a string or a number")
 }
@@ -167,7 +206,7 @@ impl<'a> Describer<'a> {
     }
 
     /// The step may take two thirds of the room. The log has the rest, and says all that it does.
-    fn failure(&self, failure: &Failure, outcome: usize) -> Value {
+    fn failure(&self, failure: &'a Failure, outcome: usize) -> Value {
         let step = failure.failed_step.as_ref();
         let step = step.map(|step| step.json(self.room / 6, self.mark_differences));
         let sized = step.map(|step| (step.to_string().len(), step));
@@ -175,7 +214,8 @@ impl<'a> Describer<'a> {
         json!({
             "outcome": outcome,
             "reason": failure.advice.as_ref().map(|advice| &advice.reason),
-            "cause": failure.cause,
+            "cause": failure.cause.as_ref().map(|cause| &cause.title),
+            "group": self.group_of.get(&group_key(failure)),
             "place": failure.location.as_ref().map(|at| format!("{}:{}", at.file, at.line)),
             "reproduce": failure.reproduce,
             "step": step,

@@ -102,7 +102,7 @@ class Details {
     );
   }
 
-  check({ line, directive, problem, values, lines }, place) {
+  check({ line, directive, problem, values, lines, later }, place) {
     const row = ([role, number, runs]) => {
       const text = runs.map(([run, differs]) => element(differs ? "em" : "span", {}, this.search.highlight(run)));
       const label = role === "context" ? "" : role;
@@ -129,6 +129,7 @@ class Details {
         where && element("small", {}, visible(where)),
       ),
       lines.length > 0 && element("div", { className: "difference" }, lines.map(row)),
+      later.length > 0 && element("p", { className: "aside" }, `Later blocks fail too, at line ${later.join(", ")}.`),
     );
   }
 

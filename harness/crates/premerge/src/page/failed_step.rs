@@ -46,15 +46,10 @@ impl FailedStep {
         let transcript = result.output.transcript()?;
         let has_failed = transcript.status != 0 || transcript.timeout.is_some();
         let step = transcript.failing_step().filter(|_| has_failed)?;
-        // Text does not tell where a pipeline starts.
-        let start = if transcript.was_parsed { 0 } else { step.last_pipeline_start() };
-        let failed = step.commands[start..].iter().filter(|command| command.status != 0);
-        // A check is to blame only if all that feeds it has worked.
-        let culprit = failed.min_by_key(|command| command.failed_check.is_some());
         Some(Self {
             label: start_of(&step.label, MAX_LINE),
             command: start_of(step.command.as_deref().unwrap_or_default(), MAX_TEXT),
-            culprit: culprit.map(FailedCommand::new),
+            culprit: transcript.culprit().map(FailedCommand::new),
             output: start_of(&step.output, MAX_TEXT),
         })
     }
@@ -104,6 +99,7 @@ fn shortened_check(check: &FailedCheck) -> FailedCheck {
         problem: short(&check.problem),
         values: values.map(|(name, value)| (short(name), short(value))).collect(),
         lines: check.lines.iter().take(MAX_LINES).map(shortened_line).collect(),
+        later_failures: check.later_failures.iter().take(MAX_LINES).copied().collect(),
     }
 }
 
@@ -117,7 +113,11 @@ fn shortened_line(line: &InputLine) -> InputLine {
         }
         other => other.clone(),
     };
-    InputLine { number: line.number, text, role }
+    let compared = line
+        .compared
+        .as_ref()
+        .map(|part| text.floor_char_boundary(part.start)..text.floor_char_boundary(part.end));
+    InputLine { number: line.number, text, role, compared }
 }
 
 fn check_json(check: &FailedCheck, mark_differences: MarkDifferences) -> Value {
@@ -136,6 +136,7 @@ fn check_json(check: &FailedCheck, mark_differences: MarkDifferences) -> Value {
         "directive": check.directive,
         "problem": check.problem,
         "values": check.values,
+        "later": check.later_failures,
         "lines": Vec::from_iter(lines.map(describe)),
     })
 }
@@ -192,7 +193,7 @@ mod tests {
             end in 0..1300_usize,
         ) {
             let role = LineRole::Unwanted(start..end);
-            let line = shortened_line(&InputLine { number: None, text: "é".repeat(length), role });
+            let line = shortened_line(&InputLine { number: None, text: "é".repeat(length), role, compared: None });
             let LineRole::Unwanted(blamed) = line.role else { unreachable!() };
             prop_assert!(line.text.get(blamed).is_some());
         }

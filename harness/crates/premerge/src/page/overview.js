@@ -102,3 +102,22 @@ function showOverview(onPlatform) {
   byId("platforms").append(...platforms.map((platform) => card(platform, () => onPlatform(platform))));
   for (const remark of remarks()) byId("remarks").append(remark);
 }
+
+// The first groups, and a way to the failures that are in none. The filter of results has every group.
+function showCauses(onChoice) {
+  const MAX_SHOWN = 5;
+  const button = (value, ...parts) =>
+    element("button", { value, title: "Show only these failures", onclick: () => onChoice(value) }, parts);
+  const group = ({ title, verdict, size }, at) => {
+    const count = `${counted(size, "failure")}${verdict ? `, ${verdict.replaceAll("_", " ")}` : ""}: `;
+    return button(`cause:${at + 1}`, span(!verdict || verdict === "new" ? "failed" : "known", count), visible(title));
+  };
+  byId("causes").append(...groups.slice(0, MAX_SHOWN).map(group));
+  if (FILTERS.has("cause:own")) {
+    const count = [...names.keys()].filter(passesFilter("cause:own", platforms)).length;
+    byId("causes").append(button("cause:own", `${counted(count, "failure")} like no other`));
+  }
+  if (groups.length > MAX_SHOWN) {
+    byId("causes").append(element("small", {}, `The filter of results has ${counted(groups.length - MAX_SHOWN, "more group")}.`));
+  }
+}

@@ -48,6 +48,7 @@ function renderList({ view: givenView, search: query, result, platform: platform
 
   for (const button of byId("views").children) button.ariaPressed = button.value === view;
   for (const card of byId("platforms").children) card.ariaPressed = card.value === only?.name;
+  for (const cause of byId("causes").children) cause.ariaPressed = cause.value === filter;
   if (byId("search").value !== query) byId("search").value = query;
   byId("result").value = filter;
   byId("platform").value = only?.name ?? "";
@@ -111,10 +112,12 @@ function addOptions() {
     ...platforms.map(({ name }) => new Option(visible(name), name)),
   );
   const codes = element("optgroup", { label: "Result code" });
+  const causes = element("optgroup", { label: "Cause" });
   for (const [value, [label]] of FILTERS) {
-    (value.startsWith("code:") ? codes : byId("result")).append(new Option(label, value));
+    const list = value.startsWith("code:") ? codes : value.startsWith("cause:") ? causes : byId("result");
+    list.append(new Option(label, value));
   }
-  byId("result").append(codes);
+  byId("result").append(codes, ...(groups.length ? [causes] : []));
 }
 
 function listen() {
@@ -153,6 +156,7 @@ function listen() {
 byId("details").hidden = true;
 byId("overview").open = !narrow.matches;
 showOverview(({ name }) => address.push({ platform: address.state.platform === name ? "" : name, ...NO_TEST }));
+showCauses((filter) => address.push({ result: address.state.result === filter ? "" : filter, ...NO_TEST }));
 addOptions();
 listen();
 render();

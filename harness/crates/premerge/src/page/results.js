@@ -1,6 +1,6 @@
 // The results as `data.rs` wrote them, and what the views ask of them. A row is an index into `names`.
 
-const { title, names, build_steps: buildSteps, outcomes, platforms } = JSON.parse(byId("data").textContent);
+const { title, names, build_steps: buildSteps, outcomes, platforms, groups } = JSON.parse(byId("data").textContent);
 
 // From the least to the most worrying.
 const KINDS = ["absent", "skipped", "passed", "retried", "known", "failed"];
@@ -55,7 +55,11 @@ function failsOnlySomewhere(row, outcome) {
 // Without a history nothing is called new, and an empty list of new failures would mislead.
 const hasAdvice = outcomes.some((outcome) => outcome.verdict);
 
-// By its value in the address, each filter's label and whether it takes a row for one of its outcomes.
+// A failure that shares its cause with no other is in the group `null`.
+const isInGroup = (group) => (row, _, platform) => failuresOf(platform, row).some((it) => it.group === group);
+const hasUngrouped = platforms.some((it) => Object.keys(it.failures).some((row) => isInGroup(null)(row, null, it)));
+
+// By its value in the address, each filter's label and whether it takes a row for its outcome on a platform.
 const FILTERS = new Map(
   [
     ["", ["Any result", () => true]],
@@ -77,13 +81,15 @@ const FILTERS = new Map(
         `code:${code}`,
         [visible(code), (row, outcome) => outcome.code === code && !isBuildStep(row)],
       ]),
+    ...groups.map(({ title, size }, at) => [`cause:${at + 1}`, [`${number(size)}: ${visible(title)}`, isInGroup(at)]]),
+    groups.length > 0 && hasUngrouped && ["cause:own", ["Causes of their own", isInGroup(null)]],
   ].filter(Boolean),
 );
 
 // A predicate on rows.
 function passesFilter(filter, among) {
   const [, takes] = FILTERS.get(filter);
-  return (row) => among.some((platform) => platform.outcomes[row] !== 0 && takes(row, outcomeOf(platform, row)));
+  return (row) => among.some((it) => it.outcomes[row] !== 0 && takes(row, outcomeOf(it, row), it));
 }
 
 const logsOf = (platform, row) => failuresOf(platform, row).map((failure) => failure.log);
@@ -103,8 +109,7 @@ function endingOf({ command, status, timed_out: timedOut }) {
 function causeOf({ outcome, cause, step, log }) {
   const [{ code }, culprit] = [outcomes[outcome], step?.culprit];
   if (culprit?.check) return `${culprit.check.directive} (${culprit.check.problem})`;
-  // FileCheck says this of any crash before it.
-  if (culprit && (culprit.timed_out || !cause || cause.endsWith("' is empty."))) return endingOf(culprit);
+  if (culprit && (culprit.timed_out || !cause)) return endingOf(culprit);
   if (code === "XPASS") return "It passed, but is expected to fail";
   if (code === "TIMEOUT") return "It reached the time limit";
   const isTelling = (line) => line.trim() && line !== code && !line.startsWith("Exit Code: ");

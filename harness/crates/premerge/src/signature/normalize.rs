@@ -52,7 +52,7 @@ pub fn normalize(text: &str, folders: &Folders) -> String {
     lines.join("\n")
 }
 
-pub fn normalize_line<'a>(line: &'a str, folders: &Folders) -> Cow<'a, str> {
+fn normalize_line<'a>(line: &'a str, folders: &Folders) -> Cow<'a, str> {
     let mut line = if line.contains(['/', '\\']) { folders.normalize(line) } else { line.into() };
     if line.contains("0x") {
         line = without_addresses(line);

@@ -106,22 +106,6 @@ fn a_rerun_does_not_count_and_rlits_own_trouble_matches_nothing() {
     assert_eq!(with(Note::Trouble("no memory".to_owned())), None);
 }
 
-#[test]
-fn the_cause_is_the_gravest_line_without_its_place() {
-    for (output, cause) in [
-        ("a.c:1: error: x\ncc: a.cpp:7: Assertion `p' failed.", Some("Assertion `p' failed.")),
-        ("/top/s/a.c:1: error: cannot open /top/s/b.h", Some("error: cannot open <source>/b.h")),
-        (
-            "a.c:1: error: A: not found in input\n  A: mov",
-            Some("error: A: not found in input A: mov"),
-        ),
-        ("'cc': command not found", Some("'cc': command not found")),
-        ("nothing", None),
-    ] {
-        assert_eq!(FailingStep::of(&failed(output)).cause().as_deref(), cause);
-    }
-}
-
 proptest! {
     #[test]
     fn any_change_at_the_end_of_a_log_changes_its_signature(

@@ -66,6 +66,7 @@ impl ShellTest<'_> {
                     &mut result.output,
                     failed,
                     directives,
+                    &executor.environment(plan),
                     self.worker.tree.cancel_flag(),
                 );
             }

@@ -4,6 +4,7 @@ use results::{CommandResult, Transcript};
 use system::capture::Capture;
 
 use super::check_call::CheckCall;
+use super::invocation::Invocation;
 use super::stage::Executed;
 
 /// FileCheck's exit code.
@@ -27,6 +28,8 @@ pub struct FailedLine {
     pub pipelines: usize,
     /// Those that failed.
     pub commands: Vec<FailedCommand>,
+    /// Each program and tool that the script ran, from its first line on.
+    pub invocations: Vec<Invocation>,
 }
 
 /// A command of that pipeline.
@@ -36,14 +39,18 @@ pub struct FailedCommand {
     pub index: usize,
     /// If it is the built-in FileCheck, and its checks did not match.
     pub mismatch: Option<CheckCall>,
+    /// Among the script's `invocations`. None for a part of the shell, and for what did not start.
+    pub invocation: Option<usize>,
 }
 
 impl FailedCommand {
     /// Those of a pipeline's commands that failed. They are the last of their step's `recorded`
-    /// commands, and one that printed nothing gains what it sent to FileCheck.
+    /// commands, and one that printed nothing gains what it sent to FileCheck. `invocations` has
+    /// an entry for each of `ran`.
     pub(super) fn all_of(
         ran: Vec<Executed>,
         recorded: &mut [CommandResult],
+        invocations: &[Option<usize>],
         limit: usize,
     ) -> Vec<Self> {
         let first = recorded.len() - ran.len();
@@ -59,7 +66,7 @@ impl FailedCommand {
                 recorded[index].piped_output = piped.text();
             }
             let mismatch = executed.check.filter(|check| check.status == MISMATCH);
-            failed.push(Self { index, mismatch });
+            failed.push(Self { index, mismatch, invocation: invocations[index - first] });
         }
         failed
     }

@@ -12,6 +12,7 @@ use super::context::{Context, State};
 use super::device_use::DeviceUse;
 use super::error::{Fault, Stop};
 use super::evidence::{FailedCommand, FailedLine, Finished};
+use super::invocation::{Invocation, Position};
 use super::own_programs::OwnPrograms;
 use super::stage::Executed;
 use super::{hints, pipeline, plan, transcript};
@@ -48,9 +49,11 @@ pub fn run_internal(lines: &[RunLine], context: &Context<'_>) -> Result<Finished
         status: 0,
         is_unresolved: false,
         failed: FailedLine::default(),
+        position: Position::default(),
     };
     let mut steps = Vec::with_capacity(lines.len());
-    for (line, pipelines) in lines.iter().zip(&parsed) {
+    for (index, (line, pipelines)) in lines.iter().zip(&parsed).enumerate() {
+        shell.position.line = index;
         shell.failed.line = line.line;
         let is_over =
             shell.announce(line)?.is_break() || shell.run_line(line, pipelines)?.is_break();
@@ -91,6 +94,8 @@ struct Shell<'a> {
     is_unresolved: bool,
     /// The latest pipeline, in case it turns out to be the last.
     failed: FailedLine,
+    /// Of the pipeline that is running.
+    position: Position,
 }
 
 impl Shell<'_> {
@@ -117,8 +122,11 @@ impl Shell<'_> {
         executed.stderr.push(&text::encode(cause));
         self.step.commands.push(transcript::record(words, &executed, &[], self.context));
         self.status = REFUSED;
-        self.failed.commands =
-            vec![FailedCommand { index: self.step.commands.len() - 1, mismatch: None }];
+        self.failed.commands = vec![FailedCommand {
+            index: self.step.commands.len() - 1,
+            mismatch: None,
+            invocation: None,
+        }];
     }
 
     /// Breaks if the script is over, whatever operators follow.
@@ -132,7 +140,8 @@ impl Shell<'_> {
                 "the internal shell has no '&'; write sh -c '... &' to start a background job";
             return Err(Fault::in_line(line, cause));
         }
-        for Pipeline { after, commands } in pipelines {
+        for (index, Pipeline { after, commands }) in pipelines.iter().enumerate() {
+            self.position.pipeline = index;
             if self.context.tree.is_cancelled() {
                 self.status = os::KILLED;
                 return Ok(ControlFlow::Break(()));
@@ -182,13 +191,31 @@ impl Shell<'_> {
             self.is_unresolved |= was_ended || executed.breakdown.is_some();
         }
         if self.context.keeps_evidence {
+            let invocations = self.keep_invocations(commands, &mut ran.commands);
             self.failed.commands = FailedCommand::all_of(
                 ran.commands,
                 &mut self.step.commands,
+                &invocations,
                 self.context.output_limit,
             );
         }
         Ok(if self.is_unresolved { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    /// Gives the place of each command among the script's invocations.
+    fn keep_invocations(
+        &mut self,
+        commands: &[ShellCommand],
+        ran: &mut [Executed],
+    ) -> Vec<Option<usize>> {
+        let keep = |(command, (written, executed)): (usize, (&ShellCommand, &mut Executed))| {
+            let position = Position { command, ..self.position };
+            let redirects = written.redirects.clone();
+            let all = &mut self.failed.invocations;
+            all.push(Invocation { position, redirects, ..*executed.invocation.take()? });
+            Some(all.len() - 1)
+        };
+        commands.iter().zip(ran).enumerate().map(keep).collect()
     }
 
     /// Takes the test's GPU slots or gives them up. Breaks if the test is ended while it waits.

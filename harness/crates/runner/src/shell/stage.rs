@@ -13,6 +13,7 @@ use super::check_call::CheckCall;
 use super::context::Context;
 use super::error::Stop;
 use super::in_process::{self, Input, Writer};
+use super::invocation::Invocation;
 use super::plan::{Action, CommandPlan};
 use super::redirect::Sink;
 use crate::tools::{BUILTIN_FLAG, Call, Tool, ToolStatus, Trouble, up_to_present_end};
@@ -37,12 +38,22 @@ pub struct Executed {
     pub breakdown: Option<String>,
     /// If the command is the built-in FileCheck, and evidence is kept.
     pub check: Option<CheckCall>,
+    /// If it is a program or a tool, and evidence is kept.
+    pub invocation: Option<Box<Invocation>>,
 }
 
 impl Executed {
     pub fn new(context: &Context<'_>) -> Self {
         let [stdout, stderr] = [(); 2].map(|()| Capture::new(context.output_limit));
-        Self { status: 0, stdout, stderr, incident: None, breakdown: None, check: None }
+        Self {
+            status: 0,
+            stdout,
+            stderr,
+            incident: None,
+            breakdown: None,
+            check: None,
+            invocation: None,
+        }
     }
 
     /// Records that the built-in `name` could not do its work.
@@ -78,6 +89,9 @@ impl Stage<'_> {
                 Ending::Status(*status)
             }
         };
+        if let (true, Ending::Status(status)) = (context.keeps_evidence, &ending) {
+            executed.invocation = Invocation::of(&self.plan, self.folder, *status).map(Box::new);
+        }
         for not in self.plan.nots.iter().rev() {
             let (status, message) = match &ending {
                 Ending::Status(status) => not.judge(*status),
