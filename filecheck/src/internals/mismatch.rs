@@ -163,6 +163,28 @@ fn filled(pieces: &[Piece<'_>]) -> Vec<u8> {
     pieces.iter().flat_map(|piece| piece.fixed_text().unwrap_or(piece.written)).copied().collect()
 }
 
+/// Likewise, but a regex reads as what it matches in `line`. Beside a lost piece it may have matched
+/// what took that piece's place, so there it stays as it is written.
+fn filled_from(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8]) -> Vec<u8> {
+    let is_kept = |index: Option<usize>| index.is_none_or(|at| alignment.places[at].is_some());
+    let says_something = |index: &usize| says_something(&pieces[*index]);
+    let text = |(index, piece): (usize, &Piece<'_>)| {
+        let is_held = || {
+            is_kept((0..index).rfind(says_something))
+                && is_kept((index + 1..pieces.len()).find(says_something))
+        };
+        match (&alignment.places[index], piece.fixed_text()) {
+            (Some(place), fixed) if fixed.is_some() || is_held() => line[place.clone()].to_vec(),
+            (_, fixed) => fixed.unwrap_or(piece.written).to_vec(),
+        }
+    };
+    pieces.iter().enumerate().flat_map(text).collect()
+}
+
+fn says_something(piece: &Piece<'_>) -> bool {
+    piece.is_block() || piece.weight() > 0
+}
+
 fn expected(text: Vec<u8>) -> InputLine {
     InputLine { number: None, text, role: Role::Expected, compared: None }
 }
@@ -170,10 +192,7 @@ fn expected(text: Vec<u8>) -> InputLine {
 /// The part of `line` that stands for the pattern. Where the pattern has lost its first or last
 /// pieces, that takes in as many words of the line as were lost.
 fn compared_part(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8]) -> Range<usize> {
-    let is_kept = |index: &usize| {
-        alignment.places[*index].is_some()
-            && (pieces[*index].is_block() || pieces[*index].weight() > 0)
-    };
+    let is_kept = |at: &usize| alignment.places[*at].is_some() && says_something(&pieces[*at]);
     let (Some(first), Some(last)) =
         ((0..pieces.len()).find(is_kept), (0..pieces.len()).rfind(is_kept))
     else {
@@ -193,7 +212,10 @@ fn compared_part(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8]) -> Ra
         end + line[end..].iter().take_while(|&&byte| !is_blank(byte)).count()
     };
     let kept_end = end;
-    for _ in 0..count_words(&pieces[last + 1..]) {
+    // What was joined to the last kept piece stands for no word of its own.
+    let is_joined = pieces.get(last + 1).is_some_and(says_something);
+    let ends_word = line.get(end).is_none_or(|&byte| is_blank(byte));
+    for _ in usize::from(is_joined && ends_word)..count_words(&pieces[last + 1..]) {
         end = word_end(end);
     }
     // Operands that have changed places lie beyond the last one that matches.
@@ -253,7 +275,7 @@ impl Excerpt<'_> {
         let Candidate { line: part, passed, alignment, .. } = candidate;
         let (line, text) = (self.line_at(part.start), search.text(part));
         let compared = compared_part(search.pieces, alignment, text);
-        let mut wanted = alignment.expected_text(search.pieces, text, alignment.span.clone());
+        let mut wanted = filled_from(search.pieces, alignment, text);
         // Each piece matches, but not all together, as when a line uses a variable that it defines.
         if wanted == text[compared.clone()] {
             wanted = filled(search.pieces);

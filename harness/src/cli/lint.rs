@@ -122,6 +122,7 @@ fn settings(given: ConfigFlags) -> Result<Settings> {
         python: given.python.or(later.python),
         lit_package: given.lit_package.or(later.lit_package),
         llvm_lit: given.llvm_lit.or(later.llvm_lit),
+        tools_from: later.tools_from.or(given.tools_from),
         debug: given.debug,
     };
     Ok(options::settings(&run, Order::Lexical))

@@ -9,6 +9,7 @@ mod gpu;
 mod gpu_options;
 mod html_report;
 mod init;
+mod investigate;
 mod launcher;
 mod lint;
 mod options;
@@ -20,6 +21,7 @@ mod reproduce;
 mod results_input;
 mod run_tests;
 mod subcommand;
+mod tools_from;
 mod watch;
 
 use subcommand::Subcommand;

@@ -13,6 +13,7 @@ use runner::run::{RunOptions, Updater};
 use suite::config::{Overrides, Settings, Valgrind};
 use suite::diagnostics::Diagnostics;
 use suite::discovery::{Order, Selection, Shard};
+use suite::plan::OtherBuild;
 use suite::pyregex::Pattern;
 use system::{paths, text};
 
@@ -112,6 +113,7 @@ pub fn settings(Flags { config, selection, execution, .. }: &Flags, order: Order
         lit_package: config.lit_package.as_ref().map(absolute),
         llvm_lit: config.llvm_lit.as_ref().map(absolute),
         external_tools: execution.external_tools,
+        tools_from: config.tools_from.as_ref().map(|it| OtherBuild::at(&text::to_path(it))),
         overrides: Overrides {
             xfail: list(&selection.xfail),
             xfail_not: list(&selection.xfail_not),
@@ -156,7 +158,10 @@ fn run_options(
         workers: workers
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get),
-        max_failures: execution.max_failures.map(NonZeroUsize::get),
+        max_failures: execution
+            .max_failures
+            .map(NonZeroUsize::get)
+            .or(workflow.stops_at_failure().then_some(1)),
         max_time: execution.max_time.map(|seconds| Duration::from_secs(seconds.get() as u64)),
         repeat: workflow.repeat.map(NonZeroUsize::get),
         records_times: !execution.skip_test_time_recording,

@@ -16,6 +16,7 @@ pub fn verdict_flags(
     words.extend(config.path.iter().map(|folder| format!("--path={}", absolute(folder))));
     let values = [
         ("config-prefix", config.config_prefix.clone()),
+        ("tools-from", config.tools_from.as_ref().map(absolute)),
         ("python", config.python.clone()),
         ("lit-package", config.lit_package.as_ref().map(absolute)),
         ("llvm-lit", config.llvm_lit.as_ref().map(absolute)),
@@ -64,7 +65,7 @@ mod tests {
     use super::*;
 
     /// These choose tests, end the run, edit files or say more. None changes how a test fails.
-    const LEFT_OUT: &str = "triple debug filter filter-out filter-failed allow-empty-runs \
+    const LEFT_OUT: &str = "triple debug debugger reduce filter filter-out filter-failed allow-empty-runs \
         exclude-xfail unsupported max-tests order incremental num-shards run-shard max-time \
         max-failures ignore-fail tests-per-device update-tests propose-updates gtest-sharding \
         skip-test-time-recording watch print-script explain-unsupported gpu-partial";

@@ -15,12 +15,14 @@ use system::text;
 
 use super::exit::{TESTS_FAILED, TROUBLE};
 use super::flags::ListingFlags;
-use super::gpu_options;
+use super::investigate::Investigation;
 use super::options::Options;
+use super::{gpu_options, tools_from};
 use crate::report::{self, ReportFiles, Terminal, UnsupportedReasons, listing, remarks};
 
 pub fn run(mut options: Options) -> Result<u8> {
     options.reports.clear()?;
+    tools_from::check_folder(&options.settings)?;
     if options.workflow.watch {
         options.run.gpus = gpu_options::prepare(&options.gpus)?;
         return super::watch::run(&options);
@@ -51,6 +53,7 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
         let is_mistake = selected.matching.is_empty() && !options.allow_empty_runs;
         return Ok(if is_mistake { TROUBLE } else { 0 });
     }
+    tools_from::announce(&selected.to_run(), settings, &diagnostics)?;
     if options.workflow.print_script {
         return print_script(&selected.to_run(), settings);
     }
@@ -60,9 +63,16 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
     if options.workflow.explain_unsupported {
         reporters.insert(0, &mut unsupported);
     }
+    let mut investigation = Investigation::asked_by(&options.workflow)?;
+    reporters.extend(investigation.as_mut().map(|it| it as &mut dyn Reporter));
     let run = Run { options: &options.run, settings, scratch, diagnostics: &diagnostics };
     let outcome = run.execute(&selected, &mut |event| reporters.report(event));
     options.run.gpus.check.iter().for_each(|check| check.remove_files());
+    if let (Some(investigation), Ok(RunOutcome::NoTestFailed | RunOutcome::TestsFailed)) =
+        (investigation, &outcome)
+    {
+        investigation.carry_out(&run)?;
+    }
     match outcome {
         Ok(outcome) => Ok(exit_code(outcome, options.ignore_fail, &diagnostics)),
         // Bare, so that a closed pipe is recognised.

@@ -32,8 +32,9 @@ pub fn render(records: &[Record], rerun: &Rerun, screen: Screen) -> String {
 
     let mut text = heading("Causes", groups.len());
     for (index, members) in shared.iter().enumerate() {
-        let (example, cause) = members[0];
-        let title = format!("{}: {}", counted(members.len(), "test"), title(example, cause));
+        let (example, _) = members[0];
+        let title = cause::group_title(members.iter().filter_map(|(_, cause)| cause.as_ref()));
+        let title = format!("{}: {}", counted(members.len(), "test"), harmless(&title));
         let has_example = index < MAX_EXAMPLES;
         if has_example {
             text += &failure::render(&title, example, "", rerun, screen);

@@ -1,9 +1,11 @@
-//! Helps to write tests: lints them, explains a failure, and updates a test's checks.
+//! Helps to write tests: lints them, explains, debugs and reduces a failure, and updates a test's checks.
 
 pub mod expectations;
+pub mod debugger;
 pub mod explain;
 mod files;
 pub mod lint;
+pub mod reduce;
 pub mod update;
 
 pub use files::FileError;

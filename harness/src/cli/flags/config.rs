@@ -15,6 +15,9 @@ pub struct ConfigFlags {
     /// Search this folder for programs before PATH
     #[arg(long, value_name = "FOLDER")]
     pub path: Vec<String>,
+    /// Take the tools from this build, or folder of programs, wherever the configs have them
+    #[arg(long, value_name = "FOLDER")]
+    pub tools_from: Option<String>,
     /// Read NAME.cfg.py in place of lit.cfg.py
     #[arg(long, value_name = "NAME")]
     pub config_prefix: Option<String>,

@@ -22,6 +22,25 @@ pub struct WorkflowFlags {
     /// List the UNSUPPORTED tests by what ruled them out
     #[arg(long)]
     pub explain_unsupported: bool,
+    /// Start the command at which the first failing test fails under gdb, lldb or COMMAND
+    #[arg(
+        long, value_name = "COMMAND", num_args = 0..=1, require_equals = true,
+        conflicts_with_all = OTHER_WORK, conflicts_with = "reduce",
+    )]
+    pub debugger: Option<Option<String>>,
+    /// Shrink the input on which the first failing test crashes, with llvm-reduce or cvise
+    #[arg(long, conflicts_with_all = OTHER_WORK)]
+    pub reduce: bool,
+}
+
+/// The flags that do something else with a failure, or run nothing.
+const OTHER_WORK: [&str; 6] =
+    ["watch", "repeat", "print_script", "update_tests", "propose_updates", "no_execute"];
+
+impl WorkflowFlags {
+    pub fn stops_at_failure(&self) -> bool {
+        self.debugger.is_some() || self.reduce
+    }
 }
 
 #[derive(Debug, Args)]

@@ -138,7 +138,8 @@ impl Group<'_> {
             body.extend(reason(first).map(|reason| format!("<p>{reason}</p>\n")));
         } else {
             let what = counted(count, if self.suite.is_some() { "test" } else { "build step" });
-            let cause = markdown::html(first.cause.as_ref().map_or("", |cause| &cause.title));
+            let causes = self.members.iter().filter_map(|failure| failure.cause.as_ref());
+            let cause = markdown::html(&cause::group_title(causes));
             _ = writeln!(
                 body,
                 "<summary>{what} with one cause{label}: <code>{cause}</code></summary>"

@@ -26,13 +26,13 @@ struct PageData<'a> {
     build_steps: usize,
     outcomes: Vec<Outcome<'a>>,
     platforms: Vec<PlatformData<'a>>,
-    groups: Vec<Group<'a>>,
+    groups: Vec<Group>,
 }
 
 /// Several tests or build steps with one cause and one verdict, on any of the platforms.
 #[derive(Serialize)]
-struct Group<'a> {
-    title: &'a str,
+struct Group {
+    title: String,
     verdict: Option<Verdict>,
     size: usize,
 }
@@ -44,7 +44,7 @@ fn group_key(failure: &Failure) -> GroupKey<'_> {
 }
 
 /// What is new comes first, and then what is largest.
-fn groups(platforms: &[Platform]) -> Vec<(GroupKey<'_>, Group<'_>)> {
+fn groups(platforms: &[Platform]) -> Vec<(GroupKey<'_>, Group)> {
     let mut seen = HashSet::new();
     let failures = platforms.iter().flat_map(Platform::failures);
     let failures = failures.filter(|&(id, failure)| seen.insert((id, group_key(failure))));
@@ -54,7 +54,7 @@ fn groups(platforms: &[Platform]) -> Vec<(GroupKey<'_>, Group<'_>)> {
     let mut described = Vec::new();
     for members in groups {
         let (_, first) = members[0];
-        let title = first.cause.as_ref().map_or("", |cause| &cause.title);
+        let title = cause::group_title(members.iter().filter_map(|(_, it)| it.cause.as_ref()));
         let verdict = first.advice.as_ref().map(|advice| advice.verdict);
         described.push((group_key(first), Group { title, verdict, size: members.len() }));
     }

@@ -35,6 +35,21 @@ impl<'a> Edit<'a> {
         Self { lines, tokens, changes }
     }
 
+    /// For a pattern whose blocks have no values, and a line that may say more at either end. None if
+    /// the two differ in nothing else, or in nearly everything.
+    pub fn of_pattern(pattern: &'a str, line: &'a str) -> Option<Self> {
+        let mut edit = Self::new(pattern, line);
+        let mut changes = std::mem::take(&mut edit.changes);
+        changes.retain(|change| match edit.side(change, 0) {
+            [] => ![0, edit.tokens[0].len()].contains(&change[0].start),
+            [block] => !block.is_block(),
+            [sigil, block] => !("%@!#$".contains(sigil.text) && block.is_block()),
+            _ => true,
+        });
+        edit.changes = changes;
+        (!edit.changes.is_empty() && !edit.replaces_the_line()).then_some(edit)
+    }
+
     /// The new line is another line altogether, rather than the old one with changes.
     pub fn replaces_the_line(&self) -> bool {
         let weight = |all: &[Token<'_>]| all.iter().filter(|it| it.kind != Kind::Mark).count();
@@ -47,7 +62,7 @@ impl<'a> Edit<'a> {
         let [old, new] = &self.tokens;
         let whole = format!("{} became {}", code(self.lines[0]), code(self.lines[1]));
         if self.changes.is_empty() {
-            return Cause::new("blanks", "the blanks in a line changed");
+            return Cause::new(format!("blanks {}", shape(old)), whole);
         } else if self.replaces_the_line() {
             return Cause::new(format!("{} to {}", opcode(old), opcode(new)), whole);
         } else if self.only_reorders() {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::edit::Edit;
 use super::tokens::{shape, tokens, without_digits};
 use super::{Cause, code};
 use crate::crash::{Crash, Frame, signal_name, without_parameters};
@@ -10,6 +11,8 @@ use crate::crash::{Crash, Frame, signal_name, without_parameters};
 const ERROR_MARKS: [&str; 3] = ["error: ", "Error: ", "command not found"];
 /// FileCheck says this of any failure before it.
 const NO_INPUT: &str = "' is empty.";
+const NOT_FOUND: &str = ": expected string not found in input";
+const INTENDED: &str = ": note: possible intended match here";
 /// How many frames tell apart the crashes that have no message.
 const TELLING_FRAMES: usize = 2;
 
@@ -48,9 +51,30 @@ pub(super) fn of_crash(output: &str, program: &str, status: i32) -> Option<Cause
     })
 }
 
+/// Of a FileCheck whose work rlit has not seen, but which names the line that it suspects.
+fn of_intended_match(output: &str) -> Option<Cause> {
+    let mut lines = output.lines().skip_while(|line| !line.contains(ERROR_MARKS[0]));
+    lines.next().filter(|line| line.ends_with(NOT_FOUND))?;
+    // Each message quotes its line, and has a caret below the place.
+    let from_caret =
+        |line: &str, caret: &str| caret.find('^').filter(|&at| line.is_char_boundary(at));
+    let (directive, caret) = (lines.next()?, lines.next()?);
+    let pattern = &directive[from_caret(directive, caret)?..];
+    let mut notes = lines.take_while(|line| !line.contains(ERROR_MARKS[0]));
+    notes.find(|line| line.ends_with(INTENDED))?;
+    let (line, caret) = (notes.next()?, notes.next()?);
+    Some(Edit::of_pattern(pattern, &line[from_caret(line, caret)?..])?.cause())
+}
+
+/// Of a program whose complaint does not call itself an error.
+pub(super) fn of_complaint(stderr: &str) -> Option<Cause> {
+    let line = stderr.lines().map(str::trim).find(|line| !line.is_empty())?;
+    Some(Cause::new(message_shape(line), line))
+}
+
 /// None if `output` has no line that looks like an error.
 pub(super) fn of_error(output: &str) -> Option<Cause> {
-    if let Some(cause) = of_unmet_expectations(output) {
+    if let Some(cause) = of_unmet_expectations(output).or_else(|| of_intended_match(output)) {
         return Some(cause);
     }
     let mut lines = output.lines().map(str::trim).filter(|line| !line.ends_with(NO_INPUT));

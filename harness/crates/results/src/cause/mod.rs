@@ -16,11 +16,14 @@ use self::tokens::{shape, tokens};
 use crate::check::{FailedCheck, LineRole};
 use crate::output::filecheck_error_location;
 use crate::result::TestResult;
+use crate::steps::Stream;
 
 /// How much of a failure's output is searched.
 const MAX_SEARCHED: usize = 64 << 10;
 /// How much of a line is looked at.
 const MAX_LINE: usize = 4 << 10;
+/// These complain in the same words of any fault before them.
+const CHECKERS: [&str; 2] = ["FileCheck", "count"];
 const MAX_TITLE: usize = 200;
 /// Of the text that a title quotes.
 const MAX_QUOTED: usize = 72;
@@ -71,7 +74,17 @@ impl Cause {
             return message::of_error(&output);
         }
         let (program, status) = culprit.map_or(("", 0), |it| (it.program(), it.own_status()));
-        message::of_crash(&output, program, status).or_else(|| message::of_error(&output))
+        if status == 0 && culprit.is_some() {
+            // It has succeeded under `not`, whatever it printed.
+            return None;
+        }
+        let complaint = || {
+            let culprit = culprit.filter(|_| !CHECKERS.contains(&program))?;
+            let stderr = culprit.printed.iter().find(|printed| printed.stream == Stream::Stderr)?;
+            message::of_complaint(&searched(stderr.text.lines().take(2)))
+        };
+        let crash = message::of_crash(&output, program, status);
+        crash.or_else(|| message::of_error(&output)).or_else(complaint)
     }
 
     /// Of a line that read `old` and now reads `new`. Either may be a pattern of FileCheck's.
@@ -138,6 +151,13 @@ pub fn group<T, K: std::hash::Hash + Eq>(
     let mut groups = Vec::from_iter(groups.into_values());
     groups.sort_by_key(|members| Reverse(members.len()));
     groups
+}
+
+/// What a group is called: the first title, and a warning if the others have other particulars.
+pub fn group_title<'a>(mut causes: impl Iterator<Item = &'a Cause>) -> String {
+    let Some(first) = causes.next() else { return String::new() };
+    let is_exact = causes.all(|cause| cause.title == first.title);
+    format!("{}{}", first.title, if is_exact { "" } else { " (or the like)" })
 }
 
 /// The first of the lines, without colour.

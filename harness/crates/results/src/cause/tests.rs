@@ -124,6 +124,23 @@ fn a_crash_is_the_cause_and_not_the_empty_input_that_it_leaves_to_filecheck() {
     }
 }
 
+#[test]
+fn the_line_that_another_filecheck_suspects_gives_the_same_cause_as_the_built_in_one() {
+    let output = "a.ll:3:10: error: CHECK: expected string not found in input
+; CHECK: [[A:%.*]] = shl nsw i32 %{{.*}}, 3
+         ^
+<stdin>:1:1: note: scanning from here
+f:
+^
+<stdin>:2:2: note: possible intended match here
+ %a = shl i32 %x, 3, !dbg !1
+ ^
+";
+    assert_eq!(printed(output), Some(edit("%b = shl nsw i8 %y, 1 -> %b = shl i8 %y, 1")));
+    let unlike = printed(&output.replace("%a = shl i32 %x, 3", "ret void")).unwrap();
+    assert!(unlike.title.starts_with("error: CHECK: expected"), "{unlike:?}");
+}
+
 proptest! {
     #[test]
     fn any_two_lines_have_a_cause_that_renaming_their_values_keeps(

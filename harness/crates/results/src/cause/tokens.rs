@@ -23,10 +23,15 @@ impl Token<'_> {
     pub fn shape(&self) -> String {
         match self.kind {
             Kind::Number => "0".to_owned(),
-            Kind::Name if self.text.starts_with(['[', '{']) => "%".to_owned(),
+            Kind::Name if self.is_block() => "%".to_owned(),
             Kind::Name if !self.is_reserved() => self.text[..1].to_owned(),
             _ => without_digits(self.text),
         }
+    }
+
+    /// A regex or a variable of FileCheck's.
+    pub fn is_block(&self) -> bool {
+        self.kind == Kind::Name && self.text.starts_with(['[', '{'])
     }
 
     /// The compiler has chosen the name, and not the test's author.

@@ -81,6 +81,7 @@ impl Readiness {
             Err(NotRun::Excluded) => self.rule_out(test, "--exclude-xfail"),
             Err(NotRun::NoExecute { .. }) => self.rule_out(test, "noExecute"),
             Err(NotRun::NoFormat) => self.rule_out(test, "a config without test_format"),
+            Err(NotRun::OwnTools) => self.rule_out(test, "--tools-from"),
             Err(NotRun::Unlisted { .. }) => self.rule_out(test, "a failure of --gtest_list_tests"),
             Err(NotRun::Malformed(_)) => _ = self.malformed.insert(test.label()),
         }

@@ -30,6 +30,20 @@ pub fn run(
     ShellTest { executor, test, additions, gpus, worker, paths, output_limit }.execute(plan, shell)
 }
 
+/// Runs a plan's `Commands::Shell` once, with cold starts and no devices.
+pub(super) fn run_cold(
+    executor: &Executor,
+    test: &Test,
+    plan: &TestPlan<'_>,
+    shell: &ShellPlan,
+    worker: &Worker,
+) -> Outcome {
+    let (additions, paths) = (&Additions::default(), &shell.script.paths);
+    let starter = Starter::new(None, &test.config);
+    let test = ShellTest { executor, test, additions, gpus: None, worker, paths };
+    test.attempt(plan, shell, &starter, &Drafts::default(), 1)
+}
+
 /// A test's result, and the evidence if it failed.
 type Outcome = (TestResult, Option<FailedLine>);
 
@@ -215,7 +229,9 @@ impl ShellTest<'_> {
         if let Some(gpu) = gpu {
             gpu.finish(&mut result);
         }
-        let failed = finished.failed_line.filter(|_| result.code == TestCode::Fail);
+        let failed = finished
+            .failed_line
+            .filter(|_| matches!(result.code, TestCode::Fail | TestCode::Timeout));
         Ok((result, failed))
     }
 }

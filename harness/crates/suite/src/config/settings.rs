@@ -7,6 +7,7 @@ use serde::Serialize;
 use system::host;
 use system::os::{self, Environment};
 
+use crate::plan::OtherBuild;
 use crate::triple::Triple;
 
 /// The flags that configs and plans depend on. Python configs see those that are serialised.
@@ -39,6 +40,8 @@ pub struct Settings {
     pub external_tools: bool,
     #[serde(skip)]
     pub overrides: Overrides,
+    #[serde(skip)]
+    pub tools_from: Option<OtherBuild>,
 }
 
 /// Tests that the command line names, by path or full name.

@@ -44,7 +44,7 @@ pub fn find_tests(loader: &mut Loader, inputs: &[PathBuf]) -> Result<Found> {
     for input in inputs {
         let shown = text::quoted(&text::from_os(input));
         let before = walker.tests.len();
-        match walker.locate(&paths::absolute(input))? {
+        match walker.locate_input(input)? {
             Some(place) => walker.collect(&place)?,
             None => walker
                 .loader
@@ -103,6 +103,19 @@ impl Walker<'_> {
             variants.iter_mut().for_each(revise);
         }
         Ok(())
+    }
+
+    /// Editors and diagnostics name a file as `FILE:LINE` or `FILE:LINE:COLUMN:`. A file that really
+    /// has such a name keeps it.
+    fn locate_input(&mut self, input: &Path) -> Result<Option<Place>> {
+        let place = self.locate(&paths::absolute(input))?;
+        let given = text::from_os(input);
+        let file = without_line(&given);
+        if file == given || place.as_ref().is_some_and(|place| place.source().exists()) {
+            return Ok(place);
+        }
+        let named = self.locate(&paths::absolute(&text::to_path(file)))?;
+        Ok(named.filter(|named| named.source().is_file()).or(place))
     }
 
     /// `path` need not exist: a test may be named through the build tree.
@@ -336,6 +349,15 @@ impl Walker<'_> {
         }
         Ok(variants)
     }
+}
+
+fn without_line(input: &str) -> &str {
+    fn without_number(text: &str) -> Option<&str> {
+        let (rest, number) = text.rsplit_once(':')?;
+        number.parse::<u32>().is_ok().then_some(rest)
+    }
+    let file = without_number(input.strip_suffix(':').unwrap_or(input));
+    file.map_or(input, |file| without_number(file).unwrap_or(file))
 }
 
 fn is_test_file(name: &str, config: &Config) -> bool {

@@ -51,6 +51,8 @@ pub enum NotRun {
     Malformed(Box<TestError>),
     /// Its config sets no `test_format`.
     NoFormat,
+    /// Its format starts programs that `--tools-from` cannot replace.
+    OwnTools,
     /// A GoogleTest program has failed to list its tests.
     Unlisted {
         cause: String,
@@ -82,6 +84,10 @@ impl From<NotRun> for TestResult {
             NotRun::NoFormat => {
                 Self::new(TestCode::Unresolved, "The suite's config sets no test_format")
             }
+            NotRun::OwnTools => Self::new(
+                TestCode::Unresolved,
+                "--tools-from replaces only the programs of RUN lines that rlit runs itself",
+            ),
             NotRun::Unlisted { cause, expects_failure } => {
                 judged(TestCode::Fail, expects_failure, cause)
             }
@@ -102,7 +108,7 @@ impl<'a> TestPlan<'a> {
         let config = &*additions.applied_to(&test.config);
         let marks = test.marks(&settings.command_line.overrides);
         let mut environment = config.environment.clone();
-        let (commands, expects_failure) = match (&test.kind, &config.format) {
+        let (mut commands, expects_failure) = match (&test.kind, &config.format) {
             (Kind::File, Format::Shell(_)) => {
                 environment.insert("LIT_CURRENT_TESTCASE".to_owned(), test.name());
                 shell_test(test, config, marks, settings)?
@@ -113,6 +119,12 @@ impl<'a> TestPlan<'a> {
             }
             (Kind::Python(test), _) => (Commands::Python { test, marks }, false),
         };
+        match (&settings.command_line.tools_from, &mut commands) {
+            (None, _) => {}
+            (Some(build), Commands::Shell(shell)) => _ = build.apply(test, shell, &mut environment),
+            // Its verdict would be that of the usual build.
+            (Some(_), _) => return Err(NotRun::OwnTools),
+        }
         Ok(Self { commands, environment, expects_failure, timeout: test.timeout(settings) })
     }
 }

@@ -101,6 +101,11 @@ impl<'a> Expansion<'a> {
         Ok(lines)
     }
 
+    /// What `command` would become as a test's first RUN line.
+    pub fn command(&self, command: &str) -> Result<RunLine, ScriptError> {
+        self.run_line("RUN: at line 1", Some(1), command)
+    }
+
     fn run_line(
         &self,
         label: &str,

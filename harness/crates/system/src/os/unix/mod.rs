@@ -81,6 +81,12 @@ pub fn is_being_written(_: &Path) -> bool {
     false
 }
 
+/// Lets whoever may read a script run it.
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    let mode = path.metadata()?.mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
+}
+
 /// Keeps other users out of the folder.
 pub fn make_private(folder: &mut tempfile::Builder<'_, '_>) {
     folder.permissions(fs::Permissions::from_mode(0o700));

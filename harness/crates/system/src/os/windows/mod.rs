@@ -69,6 +69,11 @@ pub fn is_being_written(path: &Path) -> bool {
     })
 }
 
+/// Windows has no such mark.
+pub fn make_executable(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// A user's temporary folder is private already.
 pub fn make_private(_: &mut tempfile::Builder<'_, '_>) {}
 
