@@ -215,7 +215,12 @@ fn compared_part(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8]) -> Ra
     // What was joined to the last kept piece stands for no word of its own.
     let is_joined = pieces.get(last + 1).is_some_and(says_something);
     let ends_word = line.get(end).is_none_or(|&byte| is_blank(byte));
-    for _ in usize::from(is_joined && ends_word)..count_words(&pieces[last + 1..]) {
+    // The alignment has found the successor of a single word.
+    let lost = Vec::from_iter(pieces[last + 1..].iter().filter(|piece| says_something(piece)));
+    let is_replaced = matches!(lost[..], [only] if only.is_word() && !only.is_block())
+        && !line[end..alignment.span.end.max(end)].trim_ascii().is_empty();
+    for _ in usize::from((is_joined && ends_word) || is_replaced)..count_words(&pieces[last + 1..])
+    {
         end = word_end(end);
     }
     // Operands that have changed places lie beyond the last one that matches.

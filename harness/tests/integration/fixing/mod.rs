@@ -1,6 +1,13 @@
 //! Drives what helps with a failing test: the view at a glance, and the updater.
 
+mod causes;
+#[cfg(unix)]
+mod debugger;
 mod glance;
+#[cfg(unix)]
+mod reduce;
+#[cfg(unix)]
+mod tools_from;
 mod update;
 mod update_expectations;
 mod update_files;

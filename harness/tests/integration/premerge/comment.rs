@@ -146,7 +146,7 @@ fn a_step_gets_a_summary_and_ten_annotations_on_the_failing_checks() {
             .starts_with("::error file=s/a%2Cb.test,line=3,title=s %3A%3A a%2Cb.test failed on "),
         "{annotations:?}"
     );
-    assert!(annotations[0].contains("CHECK: 100%25%0ATo reproduce: rlit -v "));
+    assert!(annotations[0].contains("::no line like `100%25`%0ATo reproduce: rlit -v "));
     assert!(annotations[1].starts_with("::error file=s/z0.test,line=2,"));
     assert!(
         project.read("summary.md").contains("12 tests failed")

@@ -78,8 +78,12 @@ impl OtherBuild {
             swap.find_on_path(line, environment);
             rewrite(line, *dialect, |path| swap.program(path));
         }
-        for value in environment.values_mut() {
+        for (name, value) in environment.iter_mut() {
+            // A variable that no line names is no sign that the test runs the program.
+            let is_named = lines.iter().any(|line| line.command.contains(name));
+            let counted = (!is_named).then(|| std::mem::take(&mut swap.tools));
             *value = with_paths_replaced(value, |path| swap.program(path));
+            counted.into_iter().for_each(|counted| swap.tools = counted);
         }
         for line in lines.iter_mut() {
             // The other build may lack the version that a name on `PATH` has, as in `clang-19`.

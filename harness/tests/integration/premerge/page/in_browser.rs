@@ -347,3 +347,24 @@ fn of_100_000_tests_only_those_in_view_are_drawn() {
     browser.click_at("canvas", place.as_f64().unwrap(), 0.5);
     assert_eq!(browser.text(CHOSEN), "s :: t050000");
 }
+
+#[cfg(feature = "history")]
+#[test]
+#[ignore = "needs Chromium, on PATH or in CHROMIUM"]
+fn a_cause_shows_its_failures_and_keeps_new_ones_apart_from_known_ones() {
+    let crash = |name| failed(name, "LLVM ERROR: out of <registers>");
+    let main = [crash("a"), crash("b"), passed("c"), passed("d"), passed("e"), passed("f")];
+    let change = [crash("a"), crash("b"), crash("c"), crash("d"), crash("e"), failed("f", "odd")];
+    let project = Project::empty().file("changed", "lib.c\n");
+    let project = project.file("main", results("P", 1, &main)).file("r", results("P", 2, &change));
+    project.run("premerge record --history h.db main").exits(0);
+    project.run("report r --history h.db --changed-files changed -o page.html").exits(0);
+    let mut browser = Browser::open(&project, 1280, 800);
+    let causes = "3 failures, new: LLVM ERROR: out of <registers>\n\
+        2 failures, already failing: LLVM ERROR: out of <registers>\n1 failure like no other";
+    assert_eq!(browser.text("#causes button"), causes);
+    browser.click("#causes button");
+    assert_eq!(browser.text(NAMES), "s :: c\ns :: d\ns :: e");
+    browser.click("#causes [value='cause:own']");
+    assert_eq!(browser.text(NAMES), "s :: f");
+}
