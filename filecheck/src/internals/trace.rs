@@ -53,7 +53,11 @@ impl Case<'_> {
     }
 
     /// Like `trace`, but goes on after the first `LABEL` block that fails.
-    pub(super) fn trace_every_block<T>(&self, checks: &[u8], look: impl FnOnce(&Trace<'_>) -> T) -> Option<T> {
+    pub(super) fn trace_every_block<T>(
+        &self,
+        checks: &[u8],
+        look: impl FnOnce(&Trace<'_>) -> T,
+    ) -> Option<T> {
         let checks = Some(checks);
         self.observe(Overrides { checks, observes_every_block: true, ..Overrides::default() }, look)
     }

@@ -1,7 +1,7 @@
 //! Helps to write tests: lints them, explains, debugs and reduces a failure, and updates a test's checks.
 
-pub mod expectations;
 pub mod debugger;
+pub mod expectations;
 pub mod explain;
 mod files;
 pub mod lint;

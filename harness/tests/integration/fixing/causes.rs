@@ -39,6 +39,18 @@ fn comments_have_the_same_groups() {
 }
 
 #[test]
+fn a_changed_file_has_the_cause_of_its_first_change() {
+    let project = Project::native("").file("s/old", "error: a\nsext $x\nend\n");
+    let project = project
+        .file("s/new", "error: a\nzext $x\nend\n")
+        .file("s/more", "error: a\nnop\nsext $x\nend\n");
+    let project =
+        project.test("a", "RUN: diff %S/old %S/new").test("b", "RUN: diff -u %S/old %S/new");
+    let run = project.test("c", "RUN: diff %S/old %S/more").run("--glance s");
+    run.says("2 tests: `sext $x` became `zext $x`").says("c.test: a new line like `nop`");
+}
+
+#[test]
 fn the_expected_line_has_nothing_but_the_check() {
     let checks = "CHECK: f([[X:%.]], [[Y:%.]])\nCHECK-NEXT: xor [[X]], [[Y]]";
     let run = checking("f(%x, %y)\n%r = xor %y, %x, !dbg\n", "", checks).run("--glance s");

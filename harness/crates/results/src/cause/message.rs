@@ -69,7 +69,28 @@ fn of_intended_match(output: &str) -> Option<Cause> {
 /// Of a program whose complaint does not call itself an error.
 pub(super) fn of_complaint(stderr: &str) -> Option<Cause> {
     let line = stderr.lines().map(str::trim).find(|line| !line.is_empty())?;
-    Some(Cause::new(message_shape(line), line))
+    // A heading is the same whatever stands below it.
+    (!line.ends_with(':')).then(|| Cause::new(message_shape(line), line))
+}
+
+/// Of the first change that `diff` has printed, in the unified format or the context format.
+pub(super) fn of_diff(output: &str) -> Option<Cause> {
+    let is_heading = |line: &&str| ["--- ", "+++ ", "*** "].iter().any(|it| line.starts_with(it));
+    let (mut old, mut new, mut is_second_half) = (None, None, false);
+    for line in output.lines().skip_while(is_heading) {
+        match line.split_at_checked(1) {
+            _ if line.starts_with("--- ") && line.ends_with(" ----") => is_second_half = true,
+            Some(("@" | "*", _)) if old.or(new).is_some() => break,
+            Some(("+", text)) => new = new.or(Some(text)),
+            Some(("!", text)) if is_second_half => new = new.or(Some(text)),
+            Some(("-" | "!", text)) => old = old.or(Some(text)),
+            _ => {}
+        }
+    }
+    match (old, new) {
+        (Some(old), Some(new)) => Some(Cause::of_edit(old, new)),
+        _ => old.map(Cause::of_lost_line).or(new.map(Cause::of_new_line)),
+    }
 }
 
 /// None if `output` has no line that looks like an error.
@@ -93,7 +114,7 @@ pub(super) fn of_error(output: &str) -> Option<Cause> {
     })
 }
 
-/// Of clang's `-verify`. Each test quotes its own part of the diagnostic that it expects, so those
+/// Of clang's `-verify`, and of `%test_errors`. Each test quotes its own part of the diagnostic that it expects, so those
 /// that came count, if any did.
 fn of_unmet_expectations(output: &str) -> Option<Cause> {
     let (mut seen, mut missing, mut were_seen) = (Vec::new(), Vec::new(), None);
@@ -102,6 +123,9 @@ fn of_unmet_expectations(output: &str) -> Option<Cause> {
             were_seen = Some(true);
         } else if line.ends_with(" diagnostics expected but not seen:") {
             were_seen = Some(false);
+        } else if output.starts_with("Diagnostics differ (") {
+            seen.extend(line.strip_prefix("+ "));
+            missing.extend(line.strip_prefix("- "));
         } else if let Some((were_seen, entry)) = were_seen.zip(line.strip_prefix("  ")) {
             let message = entry.split_once(": ").map(|(_, message)| message);
             if were_seen { &mut seen } else { &mut missing }.extend(message);

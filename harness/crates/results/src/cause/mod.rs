@@ -78,6 +78,9 @@ impl Cause {
             // It has succeeded under `not`, whatever it printed.
             return None;
         }
+        if program == "diff" && status == 1 {
+            return message::of_diff(&output);
+        }
         let complaint = || {
             let culprit = culprit.filter(|_| !CHECKERS.contains(&program))?;
             let stderr = culprit.printed.iter().find(|printed| printed.stream == Stream::Stderr)?;

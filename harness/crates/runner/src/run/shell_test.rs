@@ -40,7 +40,8 @@ pub(super) fn run_cold(
 ) -> Outcome {
     let (additions, paths) = (&Additions::default(), &shell.script.paths);
     let starter = Starter::new(None, &test.config);
-    let test = ShellTest { executor, test, additions, gpus: None, worker, paths };
+    let output_limit = executor.settings.output_limit;
+    let test = ShellTest { executor, test, additions, gpus: None, worker, paths, output_limit };
     test.attempt(plan, shell, &starter, &Drafts::default(), 1)
 }
 
