@@ -38,7 +38,7 @@ impl Investigation {
     pub fn asked_by(flags: &WorkflowFlags) -> Result<Option<Self>> {
         let debugger = flags.debugger.as_ref().map(|command| Debugger::find(command.as_deref()));
         let debugger = debugger.transpose().context("--debugger")?;
-        Ok(flags.stops_at_failure().then_some(Self { debugger, failure: None }))
+        Ok((debugger.is_some() || flags.reduce).then_some(Self { debugger, failure: None }))
     }
 
     pub fn carry_out(self, run: &Run<'_>) -> Result<()> {

@@ -158,10 +158,7 @@ fn run_options(
         workers: workers
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get),
-        max_failures: execution
-            .max_failures
-            .map(NonZeroUsize::get)
-            .or(workflow.stops_at_failure().then_some(1)),
+        max_failures: execution.max_failures.map(NonZeroUsize::get),
         max_time: execution.max_time.map(|seconds| Duration::from_secs(seconds.get() as u64)),
         repeat: workflow.repeat.map(NonZeroUsize::get),
         records_times: !execution.skip_test_time_recording,

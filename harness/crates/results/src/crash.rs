@@ -1,11 +1,12 @@
 //! Reads a crashed program's own account of the crash: its message, and its stack.
 
 /// What starts the message of a crash. Anything before it on its line is a place.
-const MARKS: [&str; 6] = [
+const MARKS: [&str; 7] = [
     "Assertion `",
     "Assertion failed",
     "UNREACHABLE executed",
     "LLVM ERROR: ",
+    "error in backend: ",
     "SUMMARY: ",
     "panicked at ",
 ];

@@ -10,7 +10,7 @@ pub struct WorkflowFlags {
     /// Run the tests, then rerun those that a saved file or a rebuilt tool affects
     #[arg(long, conflicts_with_all = [
         "repeat", "print_script", "results", "num_shards", "max_tests", "use_unique_output_file_name",
-        "show_suites", "show_tests", "show_used_features", "update_tests",
+        "show_suites", "show_tests", "show_used_features", "update_tests", "tools_from",
     ])]
     pub watch: bool,
     /// Run each test N times under load, with no retries, and say how often it failed
@@ -36,12 +36,6 @@ pub struct WorkflowFlags {
 /// The flags that do something else with a failure, or run nothing.
 const OTHER_WORK: [&str; 6] =
     ["watch", "repeat", "print_script", "update_tests", "propose_updates", "no_execute"];
-
-impl WorkflowFlags {
-    pub fn stops_at_failure(&self) -> bool {
-        self.debugger.is_some() || self.reduce
-    }
-}
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Listing, without running")]

@@ -98,7 +98,7 @@ impl Reduction {
         let script = Script { stopped, input: &input, default_file: &reduction.names[1] };
 
         let started = Instant::now();
-        let first = reduction.run_text(&script.reporting(""), &input.file)?;
+        let first = reduction.run_text(&script.reporting(), &input.file)?;
         let seconds = (started.elapsed().as_secs() + 1) * PATIENCE;
         let (status, messages) = (first.status.code().unwrap_or(0), text::decode(&first.stderr));
         let crash = Crash::read(&messages).or((status > SIGNALLED).then(Crash::default));
@@ -136,8 +136,7 @@ impl Reduction {
         }
         let file = self.file(0);
         write(&file, "")?;
-        let flags = format!(" -E -P -o {}", shell_word(&text::from_os(&file)));
-        self.run_text(&script.reporting(&flags), &script.input.file)?;
+        self.run_text(&script.preprocessing(&file), &script.input.file)?;
         Ok(files::read(&file).ok().filter(|contents| !contents.is_empty()))
     }
 

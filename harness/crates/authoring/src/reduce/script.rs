@@ -1,5 +1,7 @@
 //! The shell script that runs the crashed command on a file, and exits 0 if it crashes as before.
 
+use std::path::Path;
+
 use results::crash::{Crash, Frame};
 use runner::run::Stopped;
 use system::text::{self, shell_word};
@@ -62,17 +64,31 @@ pub(super) struct Script<'a> {
 
 impl Script<'_> {
     /// Prints the command's messages, and exits with its status.
-    pub fn reporting(&self, extra_args: &str) -> String {
-        self.running("", extra_args) + "cat \"$scratch/log\" >&2\nexit $status\n"
+    pub fn reporting(&self) -> String {
+        self.running("", &self.input.arguments) + "cat \"$scratch/log\" >&2\nexit $status\n"
+    }
+
+    /// Has a C compiler write the input to `file` with its `#include`s expanded.
+    pub fn preprocessing(&self, file: &Path) -> String {
+        // clang refuses a second action, and `-verify` would miss its diagnostics.
+        let is_action = |flag: &str| {
+            ["-S", "-c", "-fsyntax-only", "-analyze"].contains(&flag)
+                || ["-emit-", "-ast-", "-verify"].iter().any(|start| flag.starts_with(start))
+        };
+        let mut arguments = self.input.arguments.clone();
+        arguments.retain(|it| !matches!(it, Argument::Text(flag) if is_action(flag)));
+        let added = ["-E", "-P", "-o", &text::from_os(file)].map(str::to_owned);
+        arguments.extend(added.map(Argument::Text));
+        self.running("", &arguments)
     }
 
     /// A smaller input can send a compiler into a loop, so the command gets only `seconds`.
     pub fn recognising(&self, signs: &[Sign], seconds: u64) -> String {
         let tests: String = signs.iter().map(|sign| format!("{} || exit 1\n", sign.test)).collect();
-        self.running(&format!("  ulimit -t {seconds}\n"), "") + &tests
+        self.running(&format!("  ulimit -t {seconds}\n"), &self.input.arguments) + &tests
     }
 
-    fn running(&self, limit: &str, extra_args: &str) -> String {
+    fn running(&self, limit: &str, arguments: &[Argument]) -> String {
         let (invocation, input) = (&self.stopped.invocation, self.input);
         let mut words = vec!["exec env -i".to_owned()];
         for (name, value) in &invocation.environment {
@@ -82,7 +98,7 @@ impl Script<'_> {
         }
         words.push(TEMP_VARIABLES.map(|name| format!("{name}=\"$scratch\"")).join(" "));
         let mut command = shell_word(&text::from_os(&self.stopped.program)).into_owned();
-        for argument in &input.arguments {
+        for argument in arguments {
             command += " ";
             command += &match argument {
                 Argument::Text(text) => shell_word(text),
@@ -94,7 +110,7 @@ impl Script<'_> {
         if let Some(folder) = input.file.parent().filter(|_| input.has_includes()) {
             command += &format!(" -I {}", shell_word(&text::from_os(folder)));
         }
-        words.push(command + extra_args);
+        words.push(command);
         format!(
             r#"#!/bin/sh
 # Written by rlit --reduce, version 1. Exits 0 if FILE makes the command crash as it did in the test.

@@ -27,7 +27,7 @@ pub(super) fn of_crash(output: &str, program: &str, status: i32) -> Option<Cause
         let top = Vec::from_iter(names().take(TELLING_FRAMES)).join(" ");
         return Some(Cause::new(format!("crash {top} {place}"), format!("{what} in {place}")));
     };
-    if message.starts_with("LLVM ERROR: ") {
+    if ["LLVM ERROR: ", "error in backend: "].iter().any(|mark| message.starts_with(mark)) {
         return Some(Cause::new(message_shape(message), message));
     } else if !message.starts_with("Assertion `") {
         // These name their own place in the compiler's source.

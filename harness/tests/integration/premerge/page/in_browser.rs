@@ -36,7 +36,7 @@ fn in_two_lanes(mut tests: Vec<Value>, seconds: f64) -> Vec<Value> {
 /// `Real` is a real run.
 fn five_platforms() -> Project {
     let project = suite_with_a_mismatch();
-    project.run("s --glance --platform Real --results 5").exits(1);
+    project.run("s --platform Real --results 5").exits(1);
     let usual = vec![
         passed("add.test"),
         passed(&long_name()),
