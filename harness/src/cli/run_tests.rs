@@ -64,10 +64,10 @@ fn run_in(scratch: &Arc<Scratch>, mut options: Options) -> Result<u8> {
         reporters.insert(0, &mut unsupported);
     }
     let mut investigation = Investigation::asked_by(&options.workflow)?;
-    reporters.extend(investigation.as_mut().map(|it| it as &mut dyn Reporter));
     if investigation.is_some() && selected.positions().len() > 1 {
         options.run.max_failures.get_or_insert(1);
     }
+    reporters.extend(investigation.as_mut().map(|it| it as &mut dyn Reporter));
     let run = Run { options: &options.run, settings, scratch, diagnostics: &diagnostics };
     let outcome = run.execute(&selected, &mut |event| reporters.report(event));
     options.run.gpus.check.iter().for_each(|check| check.remove_files());

@@ -69,3 +69,16 @@ fn what_cannot_be_debugged_is_named() {
     let missing = project("", "RUN: false").run("s --debugger=no-such-debugger");
     missing.exits(2).says("'no-such-debugger' is not on PATH").does_not_say("FAIL");
 }
+
+#[test]
+fn a_googletest_case_is_started_alone() {
+    let program = r#"#!/bin/sh
+case $1 in --gtest_list_tests) printf 'On/Sum.\n  Big/0\n' ; exit ;; ?*) echo "$1 [$GTEST_TOTAL_SHARDS]"; exit ;; esac
+case='{"name": "Big/0", "result": "COMPLETED", "time": "0s", "failures": [{"failure": "no"}]}'
+echo "{\"testsuites\": [{\"name\": \"On/Sum\", \"testsuite\": [$case]}]}" > "${GTEST_OUTPUT#json:}"
+exit 1
+"#;
+    let config = "config.test_format = lit.formats.GoogleTest('.', 'Tests')";
+    let run = Project::python(config).script("s/SumTests", program).run("s --debugger=env");
+    run.exits(1).says("\n--gtest_filter=On/Sum.Big/0 []\n");
+}

@@ -55,15 +55,13 @@ pub(super) fn of_crash(output: &str, program: &str, status: i32) -> Option<Cause
 fn of_intended_match(output: &str) -> Option<Cause> {
     let mut lines = output.lines().skip_while(|line| !line.contains(ERROR_MARKS[0]));
     lines.next().filter(|line| line.ends_with(NOT_FOUND))?;
-    // Each message quotes its line, and has a caret below the place.
-    let from_caret =
-        |line: &str, caret: &str| caret.find('^').filter(|&at| line.is_char_boundary(at));
+    // The message quotes the directive, and has a caret below its pattern.
     let (directive, caret) = (lines.next()?, lines.next()?);
-    let pattern = &directive[from_caret(directive, caret)?..];
+    let pattern = directive.get(caret.find('^')?..)?;
     let mut notes = lines.take_while(|line| !line.contains(ERROR_MARKS[0]));
     notes.find(|line| line.ends_with(INTENDED))?;
-    let (line, caret) = (notes.next()?, notes.next()?);
-    Some(Edit::of_pattern(pattern, &line[from_caret(line, caret)?..])?.cause())
+    // Its own caret is often in the middle of a word.
+    Some(Edit::of_pattern(pattern, notes.next()?)?.cause())
 }
 
 /// Of a program whose complaint does not call itself an error.
