@@ -5,7 +5,7 @@ use crate::support::{Project, Run};
 /// Crashes in one way on `boom`, and on `bang` in another that differs only in its stack.
 const TOOL: &str = r#"#!/bin/sh
 text=$(cat "${2:--}")
-case $text in *boom*) frame=fold ;; *bang*) frame=emit ;; *oops*) exit 1 ;; *) exit 0 ;; esac
+case $text in *boom*) frame=fold ;; *bang*) frame=emit ;; *oops*) exit 255 ;; *) exit 0 ;; esac
 echo "LLVM ERROR: Cannot select: t${#text}: i32 = add" >&2
 echo " #0 0x1 abort (/l/libc.so.6+0x1)" >&2
 echo " #1 0x2 $frame(int) /src/a.cpp:1:1" >&2

@@ -20,8 +20,6 @@ use self::input::{CrashInput, Language};
 use self::script::{Script, Sign};
 use crate::files::{self, FileError};
 
-/// A shell adds the number of a signal to this.
-const SIGNALLED: i32 = 128;
 /// A run on a smaller input may take this many times as long as the first, and so many seconds more.
 const PATIENCE: u64 = 10;
 
@@ -101,7 +99,9 @@ impl Reduction {
         let first = reduction.run_text(&script.reporting(), &input.file)?;
         let seconds = (started.elapsed().as_secs() + 1) * PATIENCE;
         let (status, messages) = (first.status.code().unwrap_or(0), text::decode(&first.stderr));
-        let crash = Crash::read(&messages).or((status > SIGNALLED).then(Crash::default));
+        // A shell adds 128 to the number of a signal.
+        let has_signal = stopped.invocation.status < 0 && status == 128 - stopped.invocation.status;
+        let crash = Crash::read(&messages).or(has_signal.then(Crash::default));
         let crash = crash.ok_or_else(|| ReduceError::NoCrash(name()))?;
         let mut signs = vec![Sign::of_status(status)];
         signs.extend(Sign::of_message(&crash, &text::from_os(&input.file)));
