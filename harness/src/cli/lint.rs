@@ -72,7 +72,7 @@ pub fn run(args: Vec<String>) -> Result<u8> {
     )?;
     let found = std::mem::take(&mut list.tests);
     let (mut tests, others): (Vec<Test>, Vec<Test>) =
-        found.into_iter().partition(Test::is_shell_test);
+        found.into_iter().partition(Test::has_shell_commands);
     cuda::equip(&mut tests, &scratch);
 
     let (helpers, rules) = (list.sources().helpers, Rule::chosen(&enable, &disable));
@@ -82,7 +82,7 @@ pub fn run(args: Vec<String>) -> Result<u8> {
         if others.is_empty() {
             bail!(ListError::NoTests);
         }
-        bail!("none of these tests is a plain ShTest, so there is nothing to lint");
+        bail!("none of these tests is a ShTest, so there is nothing to lint");
     } else if !others.is_empty() {
         diagnostics.note(format_args!(
             "{} tests are in formats other than ShTest, and are not linted",

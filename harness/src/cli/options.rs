@@ -163,6 +163,7 @@ fn run_options(
         repeat: workflow.repeat.map(NonZeroUsize::get),
         records_times: !execution.skip_test_time_recording,
         cold: execution.cold,
+        warm_tools: execution.warm.clone(),
         verify_warm: execution.verify_warm.unwrap_or(0),
         preserves_tmp: std::env::var_os("LIT_PRESERVES_TMP").is_some(),
         keeps_all_output: reports

@@ -48,6 +48,16 @@ impl Transcript {
         heading
     }
 
+    /// The text of its standard output's section, and of its standard error's.
+    pub fn sections(&self) -> (String, String) {
+        let steps = self.preface.clone() + &self.text_from(0);
+        let steps = steps.strip_suffix(CLOSING).unwrap_or(&steps).to_owned();
+        match &self.shell {
+            Shell::Internal => (steps, String::new()),
+            Shell::External { stdout } => (stdout.clone(), steps),
+        }
+    }
+
     /// The steps from the one at `first` on, and the end of their section.
     pub(crate) fn text_from(&self, first: usize) -> String {
         let mut text = String::new();

@@ -31,6 +31,9 @@ pub struct ExecutionFlags {
     /// Start every tool afresh, rather than forking a started copy
     #[arg(long)]
     pub cold: bool,
+    /// Start these programs or Python scripts warm, besides LLVM's tools; * is all
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub warm: Vec<String>,
     /// Run up to N passing tests again with cold starts, and fail those that then fail [default: 100]
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
     pub verify_warm: Option<usize>,

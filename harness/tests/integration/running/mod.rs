@@ -9,6 +9,8 @@ mod faults;
 #[cfg(unix)]
 mod formats;
 #[cfg(unix)]
+mod handover;
+#[cfg(unix)]
 mod installing;
 mod native_config;
 #[cfg(unix)]
@@ -24,5 +26,7 @@ mod stand_ins;
 mod tools;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod warm;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod warm_python;
 #[cfg(windows)]
 mod windows;

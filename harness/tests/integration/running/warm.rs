@@ -274,6 +274,9 @@ fn verify_warm_catches_a_pass_that_needs_warmth() {
 #[test]
 fn a_tool_with_llvm_linked_in_needs_no_invitation() {
     let project = primed("", &["-DEARLY=kept = \"LLVM ERROR: \""]);
+    // So few tests would not repay a server.
+    assert_eq!(warm_starts(project.run(&format!("{IN_ORDER} --max-tests 5")).exits(0)), 0);
+    let project = (0..6).fold(project, |it, n| it.test(&format!("z{n}"), "RUN: tool nothing"));
     assert!(warm_starts(project.run(IN_ORDER).exits(0)) > 0);
 }
 

@@ -143,10 +143,9 @@ fn what_a_config_prints_stays_out_of_the_script() {
 
 #[test]
 #[ignore = "needs the lit package"]
-fn a_python_format_has_no_script() {
+fn a_format_without_lits_shell_has_no_script() {
     let project =
-        Project::python("class Own(lit.formats.ShTest): pass\nconfig.test_format = Own()")
-            .test("a", "RUN: :");
+        Project::python("config.test_format = lit.formats.ExecutableTest()").test("a", "RUN: :");
     project.run("s --print-script").exits(2).says("it has no script");
     run_script(&project, "s").exits(2);
 }

@@ -43,7 +43,7 @@ fn tests_naming(files: &BTreeSet<PathBuf>, linted: &[Test]) -> Vec<Test> {
                 && crate::files::read(path).is_ok_and(|contents| names.is_match(&contents))
             {
                 let path = text::from_os(paths::relative(path, root)).replace(MAIN_SEPARATOR, "/");
-                found.push(Test { path, ..model.clone() });
+                found.push(model.for_file(path));
             }
         }
     }

@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use suite::config::Config;
-use suite::discovery::Test;
+use suite::config::{Config, Marks, Preview, PythonTest};
+use suite::discovery::{Kind, Test};
 use suite::features::Condition;
 use suite::script::{
-    self, Directives, Expansion, Keyword, Occurrence, RunLine, ScriptError, TestPaths,
+    self, Directives, Expansion, Keyword, Occurrence, RunLine, ScriptError, ScriptFault, TestPaths,
 };
 use suite::shell::{self, Dialect, SyntaxError};
 use system::text;
@@ -54,7 +54,8 @@ impl<'a> TestScript<'a> {
         let stop = occurrences.iter().position(|found| found.ends_script(&contents));
         let end = stop.map_or(contents.len(), |stop| occurrences[stop].rest.start);
         occurrences.truncate(stop.unwrap_or(usize::MAX));
-        let (directives, parse_error) = match script::parse(&contents, format.preamble.is_empty()) {
+        let needs_run_line = test.is_shell_test() && format.preamble.is_empty();
+        let (directives, parse_error) = match script::parse(&contents, needs_run_line) {
             Ok(directives) => (directives, None),
             Err(error) => (Directives::default(), Some(error)),
         };
@@ -77,7 +78,10 @@ impl<'a> TestScript<'a> {
             expansion_error: None,
         };
         if script.parse_error.is_none() {
-            script.expansion_error = script.expand_every_arm().err();
+            script.expansion_error = match &test.kind {
+                Kind::Python(python) => script.ask_format(python).err(),
+                _ => script.expand_every_arm().err(),
+            };
         }
         for line in script.lines.iter_mut().filter(|line| needs_bash || line.syntax.is_err()) {
             let lenient = shell::parse(&line.command, Dialect::External);
@@ -85,6 +89,26 @@ impl<'a> TestScript<'a> {
             script.syntax_errors.extend(line.line.zip(error));
         }
         Ok(script)
+    }
+
+    /// A Python format expands the lines itself, and only in the way that this machine needs.
+    fn ask_format(&mut self, test: &PythonTest) -> Result<(), ScriptError> {
+        let cause = match test.preview(Marks::default(), true) {
+            Preview::Script(handed) => {
+                (self.lines, self.paths) = (handed.run_lines(), handed.paths());
+                if handed.dialect == Dialect::External {
+                    self.dialect = Dialect::External;
+                }
+                self.is_complete = memchr::memmem::find(&self.contents, b"%if").is_none();
+                return Ok(());
+            }
+            Preview::Result(result) => {
+                let output = result.output.to_string();
+                format!("its format says: {}", output.trim().lines().last().unwrap_or_default())
+            }
+            Preview::Unknown(cause) => cause,
+        };
+        Err(ScriptFault::Config(cause).at(None))
     }
 
     fn expand_every_arm(&mut self) -> Result<(), ScriptError> {

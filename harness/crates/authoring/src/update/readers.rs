@@ -47,7 +47,7 @@ impl Readers {
         let paths: BTreeSet<_> = keys.filter_map(|key| index.get(key)).flatten().collect();
         // Each borrows this test's config, since a folder that was not asked for has not been loaded.
         let others = paths.into_iter().filter(|path| ***path != *test.path);
-        let mut others = others.map(|path| Test { path: path.to_string(), ..test.clone() });
+        let mut others = others.map(|path| test.for_file(path.to_string()));
         others.find(|other| reads(other, &real)).map(|other| other.name())
     }
 

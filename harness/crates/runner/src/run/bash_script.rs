@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use results::TestResult;
 use suite::config::RunSettings;
 use suite::discovery::Test;
-use suite::plan::{Additions, Commands, NotRun, ShellPlan, TestPlan};
+use suite::plan::{Commands, NotRun, ShellPlan, TestPlan};
 use suite::script::{RunLine, TestError, located};
 use suite::shell::Dialect;
 use system::os::{self, Environment};
@@ -31,7 +31,7 @@ pub enum NoScript {
     #[error("{}", located(.file, *.line, .cause))]
     Refused { file: PathBuf, line: Option<usize>, cause: String },
     #[error(
-        "{0}: error: its format is Python code, so it has no script; rlit -a shows what it runs"
+        "{0}: error: its format runs it with Python code of its own, so it has no script; rlit -a shows what it runs"
     )]
     PythonFormat(String),
 }
@@ -87,7 +87,7 @@ impl BashScript {
 }
 
 fn part(test: &Test, settings: &RunSettings) -> Result<Part, NoScript> {
-    let plan = match TestPlan::new(test, settings, &Additions::default()) {
+    let plan = match TestPlan::preview(test, settings) {
         Ok(plan) => plan,
         Err(NotRun::Malformed(error)) => return Err(NoScript::Malformed(error)),
         Err(why @ (NotRun::Unsupported(_) | NotRun::Excluded)) => {
@@ -126,6 +126,10 @@ fn shell_test(plan: &ShellPlan, environment: &Environment) -> Result<Vec<String>
     }
     let utilities = missing_utilities(environment, &commands, plan.stands_in);
     let mut lines = set_up(plan, environment, &writer, &utilities);
+    if plan.is_handed_over {
+        let caveat = "A Python format made these commands. What it does around them is not here.";
+        lines.insert(0, comment(caveat));
+    }
     lines.push(String::new());
     lines.extend(commands);
     Ok(lines)

@@ -40,6 +40,7 @@ pub fn run_until(
     os::catch_interrupts();
     let queue = Queue::new(&tests, &executor.settings.groups, &executor.options);
     executor.warm_sample.plan(executor.options.verify_warm, tests.len());
+    executor.warm_pool.iter().for_each(|pool| pool.progress.plan(tests.len()));
     let shared = Arc::new(Shared { tests, queue, executor });
     let mut run = Run {
         shared: &shared,
@@ -58,7 +59,8 @@ pub fn run_until(
     if cut.is_some() {
         run.end_the_rest();
     }
-    let notes = shared.executor.warm_pool.iter().flat_map(Pool::shut_down).collect::<Vec<_>>();
+    let mut notes = shared.executor.own_shells.notes();
+    notes.extend(shared.executor.warm_pool.iter().flat_map(Pool::shut_down));
     if let Err(error) = run.release(true, report).and(report(&Event::Stopped)) {
         cut.get_or_insert(StopReason::Failed(error));
     }

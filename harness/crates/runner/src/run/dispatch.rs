@@ -32,6 +32,7 @@ pub fn execute(
         }
         execute_once(executor, test, &additions, gpus.as_ref(), worker)
     };
+    executor.warm_pool.iter().for_each(|pool| pool.progress.begin_test());
     let started = Instant::now();
     let result = execute(is_rerun);
     let is_obstructed = |pool: &Pool| pool.retire_busy_files(&result.output.to_string(), started);

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use suite::config::{RunSettings, Valgrind};
 use suite::diagnostics::Diagnostics;
-use suite::plan::TestPlan;
+use suite::plan::{Commands, TestPlan};
 use system::os::Environment;
 use system::scratch::Scratch;
 use system::text;
 
 use super::RunOptions;
+use super::own_shell::OwnShells;
 use crate::gpu::RunGpus;
 use crate::shell::ExternalShell;
 use crate::warm;
@@ -28,6 +29,7 @@ pub struct Executor {
     pub(super) diagnostics: Arc<Diagnostics>,
     pub(super) warm_sample: warm::Sample,
     pub(super) gpus: RunGpus,
+    pub(super) own_shells: OwnShells,
 }
 
 impl Executor {
@@ -51,10 +53,11 @@ impl Executor {
         };
         Ok(Self {
             gpus: RunGpus::new(&options.gpus, Arc::clone(&scratch), Arc::clone(&diagnostics)),
-            warm_pool: warm::Pool::new().filter(|_| !options.cold),
+            warm_pool: warm::Pool::new(&options.warm_tools).filter(|_| !options.cold),
             blame: warm::Blame::default(),
             diagnostics,
             warm_sample: warm::Sample::default(),
+            own_shells: OwnShells::default(),
             options,
             settings,
             external_shell,
@@ -66,7 +69,10 @@ impl Executor {
     /// The plan's environment, with the run's temporary folder.
     pub(super) fn environment(&self, plan: &TestPlan<'_>) -> Environment {
         let mut environment = plan.environment.clone();
-        environment.extend(self.temp_variables.clone());
+        // A Python format has had these, and may have changed them.
+        if !matches!(&plan.commands, Commands::Shell(shell) if shell.is_handed_over) {
+            environment.extend(self.temp_variables.clone());
+        }
         environment
     }
 }

@@ -7,6 +7,7 @@ mod dispatch;
 mod executor;
 mod googletest;
 mod options;
+mod own_shell;
 mod python_format;
 mod queue;
 mod readiness;

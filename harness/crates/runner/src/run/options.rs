@@ -17,6 +17,8 @@ pub struct RunOptions {
     /// Whether to save each test's time and verdict, for the order of the next run.
     pub records_times: bool,
     pub cold: bool,
+    /// File names of programs to start warm, besides those of the configs.
+    pub warm_tools: Vec<String>,
     /// How many passes to run again with cold starts.
     pub verify_warm: usize,
     /// Tests get the user's temporary folder rather than one that is removed afterwards.

@@ -1,18 +1,27 @@
-//! Formats written in Python, under rlit's scheduler.
+//! Formats written in Python. Their own code runs in a Python process, and the scripts that it gives
+//! to lit's shell run in rlit's.
 
+use std::cell::RefCell;
 use std::io;
 use std::path::Path;
+use std::time::Instant;
 
 use results::{TestCode, TestResult, Unmet};
-use suite::config::{Marks, PythonTest, find_python_tests};
-use suite::discovery::Test;
+use suite::config::{
+    FormatEnding, FormatJob, HandedScript, Marks, PythonTest, ScriptAnswer, find_python_tests,
+};
+use suite::discovery::{Kind, Test};
 use suite::features::Condition;
-use suite::plan::TestPlan;
-use suite::script::{Script, located};
+use suite::plan::{Commands, TestPlan};
+use suite::script::{Script, TestPaths, located};
+use suite::shell::Dialect;
 use system::os::Environment;
 use system::text;
 
-use super::Executor;
+use super::updater::{Attempt, TRIAL_OUTPUT_LIMIT, Trial};
+use super::{Executor, shell_test, warm_policy};
+use crate::shell::{Drafts, FailedLine};
+use crate::warm::Starter;
 use crate::worker::Worker;
 
 /// A format that keeps the time limit itself gets this long to write its own account of it.
@@ -28,18 +37,186 @@ pub fn run(
     added: Environment,
     worker: &Worker,
 ) -> TestResult {
-    let timeout = plan.timeout;
-    worker.set_time_limit(if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 });
-    let mut variables = executor.temp_variables.clone();
-    variables.extend(added);
-    match python.run(&worker.tree, marks, timeout, &variables) {
-        _ if worker.tree.is_cancelled() => {
-            TestResult::new(TestCode::Timeout, format!("Reached timeout of {timeout} seconds"))
+    let format = FormatTest::new(executor, test, plan, python, marks, added, worker);
+    let started = Instant::now();
+    // A rerun goes through the format's code again, since that may prepare what the commands need.
+    let (result, scripts) =
+        warm_policy::judge(executor, worker, test, &test.paths(), false, |it| format.run(it, None));
+    let has_run =
+        ![TestCode::Unsupported, TestCode::Excluded, TestCode::Unresolved].contains(&result.code);
+    let has_own_shell = scripts.own_shell.is_some() || (has_run && !scripts.is_any_offered);
+    if has_own_shell && executor.settings.no_execute.is_none() {
+        executor.own_shells.count(test, scripts.own_shell, started.elapsed());
+    }
+    let Some(RanScript { plan, result: own, failed }) = scripts.last else { return result };
+    let Commands::Shell(shell) = &plan.commands else { return result };
+    if result.code != TestCode::Fail || own.code != TestCode::Fail {
+        return result;
+    }
+    let run_again = |starter: &Starter<'_>, trial: Option<&Trial>| {
+        let (result, scripts) = format.run(starter, trial);
+        (result, scripts.last.and_then(|last| last.failed))
+    };
+    let failure = Attempt::new(result, failed);
+    shell_test::update(executor, test, &plan, shell, worker, failure, &run_again)
+}
+
+struct FormatTest<'a> {
+    executor: &'a Executor,
+    test: &'a Test,
+    python: &'a PythonTest,
+    job: FormatJob,
+    worker: &'a Worker,
+    /// Those of the scripts that have run, whose `%t` the format may have moved.
+    used_paths: RefCell<Vec<TestPaths>>,
+}
+
+/// What became of the scripts in one run of a format's code.
+#[derive(Default)]
+struct Scripts {
+    is_any_offered: bool,
+    /// Why the format kept one for lit's shell.
+    own_shell: Option<String>,
+    /// One has failed after a warm start.
+    has_failed_warm: bool,
+    last: Option<RanScript>,
+}
+
+struct RanScript {
+    plan: TestPlan<'static>,
+    result: TestResult,
+    failed: Option<FailedLine>,
+}
+
+impl<'a> FormatTest<'a> {
+    fn new(
+        executor: &'a Executor,
+        test: &'a Test,
+        plan: &TestPlan<'_>,
+        python: &'a PythonTest,
+        marks: Marks,
+        added: Environment,
+        worker: &'a Worker,
+    ) -> Self {
+        let mut variables = executor.temp_variables.clone();
+        variables.extend(added);
+        let job = FormatJob { marks, timeout: plan.timeout, variables, ..FormatJob::default() };
+        Self { executor, test, python, job, worker, used_paths: RefCell::default() }
+    }
+
+    fn run(&self, starter: &Starter<'_>, trial: Option<&Trial>) -> (TestResult, Scripts) {
+        let (result, scripts) = self.run_once(starter, trial);
+        // The format has excused a failure, so nothing would find out whether a warm start caused it.
+        if scripts.has_failed_warm
+            && !result.code.is_failure()
+            && result.code != TestCode::FlakyPass
+        {
+            return self.run_once(&Starter::new(None, &self.test.config), trial);
         }
-        Ok(result) => with_lines(result, test),
-        Err(error) => {
-            TestResult::new(TestCode::Unresolved, located(&test.file(), None, text::cause(&error)))
+        (result, scripts)
+    }
+
+    fn run_once(&self, starter: &Starter<'_>, trial: Option<&Trial>) -> (TestResult, Scripts) {
+        self.used_paths.take().iter().for_each(warm_policy::remove_temporary_files);
+        let mut scripts = Scripts::default();
+        let source_root = trial.and_then(|trial| trial.source_root.as_ref()).map(text::from_os);
+        let job = FormatJob { source_root, ..self.job.clone() };
+        let ending =
+            self.run_code(&job, &mut |script| self.take(script, starter, trial, &mut scripts));
+        let last = scripts.last.as_ref().map(|last| &last.result);
+        let mut result = match (ending, last) {
+            (Ok(FormatEnding { result: Some(result), own_shell }), _) => {
+                scripts.own_shell = own_shell;
+                with_lines(result, self.test)
+            }
+            (_, Some(last)) if [TestCode::Unresolved, TestCode::Timeout].contains(&last.code) => {
+                last.clone()
+            }
+            (ending, _) => self.result_of(ending),
+        };
+        // The steps say more than their text, unless the format has changed that.
+        if let Some(last) = last.filter(|last| last.output.to_string() == result.output.to_string())
+        {
+            result.output = last.output.clone();
         }
+        (result, scripts)
+    }
+
+    fn run_code(
+        &self,
+        job: &FormatJob,
+        shell: &mut dyn FnMut(HandedScript) -> ScriptAnswer,
+    ) -> io::Result<FormatEnding> {
+        let restart_clock = || {
+            let timeout = self.job.timeout;
+            let limit = if timeout > 0 { timeout.saturating_add(GRACE_SECONDS) } else { 0 };
+            self.worker.set_time_limit(limit);
+        };
+        restart_clock();
+        self.python.run(&self.worker.tree, job, &mut |script| {
+            let answer = shell(script);
+            restart_clock();
+            answer
+        })
+    }
+
+    fn result_of(&self, ending: io::Result<FormatEnding>) -> TestResult {
+        let unresolved = |cause: &str| {
+            TestResult::new(TestCode::Unresolved, located(&self.test.file(), None, cause))
+        };
+        match ending {
+            Ok(FormatEnding { result: Some(result), .. }) => result,
+            _ if self.worker.tree.is_cancelled() => {
+                let message = format!("Reached timeout of {} seconds", self.job.timeout);
+                TestResult::new(TestCode::Timeout, message)
+            }
+            Ok(_) => unresolved("the test format gave no result"),
+            Err(error) => unresolved(&text::cause(&error)),
+        }
+    }
+
+    /// Runs a script that the format has handed over.
+    fn take(
+        &self,
+        script: HandedScript,
+        starter: &Starter<'_>,
+        trial: Option<&Trial>,
+        scripts: &mut Scripts,
+    ) -> ScriptAnswer {
+        let Self { executor, test, worker, .. } = *self;
+        scripts.is_any_offered = true;
+        let has_defect = !script.defects.is_empty();
+        let mut plan = TestPlan::handed_over(test, script, &executor.settings);
+        if let (Some(_), Commands::Shell(shell)) = (trial, &mut plan.commands) {
+            shell.output_limit = TRIAL_OUTPUT_LIMIT;
+        }
+        let Commands::Shell(shell) = &plan.commands else { return ScriptAnswer::Declined };
+        let is_malformed = shell.dialect == Dialect::Internal
+            && shell.lines.iter().any(|line| line.syntax.is_err());
+        // lit raises an exception for these, which the format may catch.
+        if has_defect || is_malformed {
+            return ScriptAnswer::Declined;
+        }
+        self.used_paths.borrow_mut().push(shell.script.paths.clone());
+        let cold = Starter::new(None, &test.config);
+        let starter = if plan.expects_failure { &cold } else { starter };
+        let no_drafts = Drafts::default();
+        let drafts = trial.map_or(&no_drafts, |trial| &trial.drafts);
+        let (result, failed) =
+            shell_test::run_once(executor, test, &plan, shell, starter, drafts, worker);
+        scripts.has_failed_warm |= result.code == TestCode::Fail && starter.has_started_warm();
+        // No format may turn the trouble of a built-in tool into a pass.
+        let transcript = result.output.transcript().filter(|_| result.code != TestCode::Unresolved);
+        let answer = transcript.map_or(ScriptAnswer::Stop, |transcript| {
+            let (stdout, stderr) = transcript.sections();
+            let timeout = transcript.timeout;
+            // The time may have run out just as the last command ended.
+            let is_late = timeout.is_some() && transcript.status == 0;
+            let status = if is_late { system::os::KILLED.into() } else { transcript.status };
+            ScriptAnswer::Ran { stdout, stderr, status, timeout }
+        });
+        scripts.last = Some(RanScript { plan, result, failed });
+        answer
     }
 }
 
@@ -52,21 +229,27 @@ pub fn run_updaters(
     source_root: &Path,
     worker: &Worker,
 ) -> TestResult {
-    let relocated = || {
+    let find = || {
+        if let Kind::Python(python) = &test.kind {
+            return Ok(python.clone());
+        }
         let config = test.config.python.as_ref().ok_or(io::ErrorKind::Unsupported)?;
         let found = find_python_tests(config, &test.path, &test.source_path());
-        let found = found.map_err(io::Error::other)?.pop().ok_or(io::ErrorKind::NotFound)?;
-        let writable = [executor.scratch.path(), test.paths().output_folder()].map(Path::to_owned);
-        found.test.relocate(source_root, &writable).map(|()| found.test)
+        io::Result::Ok(found.map_err(io::Error::other)?.pop().ok_or(io::ErrorKind::NotFound)?.test)
     };
-    match relocated() {
-        Ok(python) => {
-            let marks = test.marks(&executor.settings.command_line.overrides);
-            let devices = cuda::device_variables(&plan.environment);
-            run(executor, test, plan, &python, marks, devices, worker)
-        }
-        Err(error) => TestResult::new(TestCode::Unresolved, error.to_string()),
-    }
+    let python = match find() {
+        Ok(python) => python,
+        Err(error) => return TestResult::new(TestCode::Unresolved, error.to_string()),
+    };
+    let marks = test.marks(&executor.settings.command_line.overrides);
+    let devices = cuda::device_variables(&plan.environment);
+    let format = FormatTest::new(executor, test, plan, &python, marks, devices, worker);
+    let job = FormatJob {
+        source_root: Some(text::from_os(source_root)),
+        writable: [executor.scratch.path(), test.paths().output_folder()].map(text::from_os).into(),
+        ..format.job.clone()
+    };
+    format.result_of(format.run_code(&job, &mut |_| ScriptAnswer::Declined))
 }
 
 /// Python does not keep the lines of a test's conditions.

@@ -7,7 +7,7 @@ use results::Unmet;
 use suite::config::RunSettings;
 use suite::discovery::Test;
 use suite::features::Condition;
-use suite::plan::{Additions, Commands, NotRun, ShellPlan, TestPlan, unmet_conditions};
+use suite::plan::{Commands, NotRun, ShellPlan, TestPlan, unmet_conditions};
 use suite::script::Script;
 use suite::shell::Dialect;
 use system::os::Environment;
@@ -34,7 +34,7 @@ pub struct Readiness {
     pub ruled_out: BTreeMap<String, BTreeSet<String>>,
     /// Tests that would be UNRESOLVED before any command.
     pub malformed: BTreeSet<String>,
-    /// How many are in formats other than ShTest.
+    /// How many are in formats that give no commands to a shell.
     pub unexamined: usize,
 }
 
@@ -72,7 +72,7 @@ impl Readiness {
     }
 
     fn add_test(&mut self, test: &Test, settings: &RunSettings) {
-        match TestPlan::new(test, settings, &Additions::default()) {
+        match TestPlan::preview(test, settings) {
             Ok(TestPlan { commands: Commands::Shell(shell), environment, .. }) => {
                 self.add_programs(test, &shell, &environment);
             }

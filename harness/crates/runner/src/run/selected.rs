@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use results::{GpuCheck, TestCode, TestResult};
 use suite::config::RunSettings;
-use suite::diagnostics::Diagnostics;
+use suite::diagnostics::{Diagnostics, Level};
 use suite::discovery::{Kind, Selected, Timing};
 use system::scratch::Scratch;
 use system::text;
@@ -65,9 +65,14 @@ impl Run<'_> {
             Executor::new(options, settings.clone(), Arc::clone(scratch), Arc::clone(diagnostics))
         };
         let started = Instant::now();
+        let mut cold_python = None;
         let (ran, stop) = match options.repeat {
             Some(times) => Repetition { times, options, executor }.run(&tests, discovered, report),
-            None => coordinator::run(tests, discovered, executor(options.clone())?, report),
+            None => {
+                let executor = executor(options.clone())?;
+                cold_python = executor.warm_pool.as_ref().map(|it| Arc::clone(&it.cold_python));
+                coordinator::run(tests, discovered, executor, report)
+            }
         };
         let seconds = started.elapsed().as_secs_f64();
         let stop_reported = stop.as_ref().map_or(Ok(()), |stop| report(&Event::StoppedEarly(stop)));
@@ -83,6 +88,12 @@ impl Run<'_> {
             }
         }
         let reported = stop_reported.and(report(&Event::Finished { records: &records, seconds }));
+        if let Some(starts) =
+            cold_python.filter(|_| stop.is_none() && diagnostics.level >= Level::Note)
+        {
+            let test_time = records.iter().map(|record| record.result.seconds()).sum();
+            starts.hint(Duration::from_secs_f64(test_time)).inspect(|hint| diagnostics.note(hint));
+        }
         let has_failure = records.iter().any(|record| record.result.code.is_failure());
         let outcome = match stop {
             Some(StopReason::Failed(error)) => return Err(error.into()),

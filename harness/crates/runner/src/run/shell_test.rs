@@ -5,11 +5,11 @@ use std::path::Path;
 use results::{TestCode, TestResult};
 use suite::discovery::Test;
 use suite::plan::{Additions, Commands, ShellPlan, TestPlan};
-use suite::script::{Script, TestPaths, located};
+use suite::script::{TestPaths, located};
 use suite::shell::Dialect;
 use system::text;
 
-use super::updater::{Attempt, FailedTest, TRIAL_OUTPUT_LIMIT, Trial, Updater};
+use super::updater::{Attempt, FailedTest, TRIAL_OUTPUT_LIMIT, Trial};
 use super::{Executor, cause, python_format, warm_policy};
 use crate::gpu::TestGpus;
 use crate::shell::{self, Drafts, FailedLine, Fault};
@@ -26,7 +26,7 @@ pub fn run(
     shell: &ShellPlan,
     worker: &Worker,
 ) -> TestResult {
-    let (paths, output_limit) = (&shell.script.paths, executor.settings.output_limit);
+    let (paths, output_limit) = (&shell.script.paths, shell.output_limit);
     ShellTest { executor, test, additions, gpus, worker, paths, output_limit }.execute(plan, shell)
 }
 
@@ -45,6 +45,73 @@ pub(super) fn run_cold(
     test.attempt(plan, shell, &starter, &Drafts::default(), 1)
 }
 
+/// Runs one script that a Python format has handed over.
+pub fn run_once(
+    executor: &Executor,
+    test: &Test,
+    plan: &TestPlan<'_>,
+    shell: &ShellPlan,
+    starter: &Starter<'_>,
+    drafts: &Drafts,
+    worker: &Worker,
+) -> Outcome {
+    let (additions, paths) = (&Additions::default(), &shell.script.paths);
+    let this = ShellTest {
+        executor,
+        test,
+        additions,
+        gpus: None,
+        worker,
+        paths,
+        output_limit: shell.output_limit,
+    };
+    let mut outcome = this
+        .run_script(plan, shell, starter, drafts)
+        .unwrap_or_else(|fault| unresolved(located(&paths.source, fault.line, fault.message)));
+    this.explain(&mut outcome, plan, shell);
+    outcome
+}
+
+/// Gives an unexpected failure to the run's updater, if there is one, and returns the test's result.
+pub fn update(
+    executor: &Executor,
+    test: &Test,
+    plan: &TestPlan<'_>,
+    shell: &ShellPlan,
+    worker: &Worker,
+    failure: Attempt,
+    run_again: &dyn Fn(&Starter<'_>, Option<&Trial>) -> Outcome,
+) -> TestResult {
+    let Some(updater) = &executor.options.updater else { return failure.result };
+    let rerun = |trial: Option<&Trial>| {
+        warm_policy::remove_temporary_files(&shell.script.paths);
+        let pool = trial.and(executor.warm_pool.as_ref());
+        let (result, failed) = run_again(&Starter::new(pool, &test.config), trial);
+        Attempt::new(result, failed)
+    };
+    let run_updaters = |source_root: &Path| {
+        warm_policy::remove_temporary_files(&shell.script.paths);
+        python_format::run_updaters(executor, test, plan, source_root, worker)
+    };
+    // lit calls updaters only in its internal shell, and its runner would leave the triple out.
+    let has_updaters = executor.settings.has_updaters
+        && test.config.python.is_some()
+        && test.triple.is_none()
+        && shell.dialect == Dialect::Internal;
+    let failed = FailedTest {
+        test,
+        plan: shell,
+        environment: &executor.environment(plan),
+        settings: &executor.settings,
+        scratch: &executor.scratch,
+        tree: &worker.tree,
+        restart_clock: &|| worker.set_time_limit(plan.timeout),
+        rerun: &rerun,
+        run_updaters: has_updaters.then_some(&run_updaters),
+    };
+    updater.update(&failed, failure)
+}
+
 /// A test's result, and the evidence if it failed.
 type Outcome = (TestResult, Option<FailedLine>);
 
@@ -61,85 +128,47 @@ struct ShellTest<'a> {
 impl ShellTest<'_> {
     fn execute(&self, plan: &TestPlan<'_>, shell: &ShellPlan) -> TestResult {
         let (executor, is_xfail) = (self.executor, plan.expects_failure);
-        let Script { directives, .. } = &shell.script;
         // A repeated test has a clean start.
         if self.test.copy.is_some() {
             warm_policy::remove_temporary_files(self.paths);
         }
         let run = |starter: &Starter<'_>| {
-            let (mut result, failed) = self.attempt(
-                plan,
-                shell,
-                starter,
-                &Drafts::default(),
-                shell.retries.saturating_add(1),
-            );
-            if let Some(failed) =
-                failed.as_ref().filter(|_| executor.options.finds_causes && !is_xfail)
-            {
-                cause::attach(
-                    &mut result.output,
-                    failed,
-                    directives,
-                    &executor.environment(plan),
-                    self.worker.tree.cancel_flag(),
-                );
-            }
-            (result, failed)
+            let attempts = shell.retries.saturating_add(1);
+            let mut outcome = self.attempt(plan, shell, starter, &Drafts::default(), attempts);
+            self.explain(&mut outcome, plan, shell);
+            outcome
         };
         let (result, evidence) =
             warm_policy::judge(executor, self.worker, self.test, self.paths, is_xfail, run);
         if is_xfail || result.code != TestCode::Fail {
             return result;
         }
-        match &executor.options.updater {
-            Some(updater) => self.update(&**updater, plan, shell, Attempt::new(result, evidence)),
-            None => result,
-        }
+        let run_again = |starter: &Starter<'_>, trial: Option<&Trial>| {
+            let moved = trial.and_then(|it| Some(self.test.relocated(it.source_root.clone()?)));
+            let output_limit = trial.map_or(self.output_limit, |_| TRIAL_OUTPUT_LIMIT);
+            ShellTest { test: moved.as_ref().unwrap_or(self.test), output_limit, ..*self }
+                .run_again(starter, trial.map_or(&Drafts::default(), |trial| &trial.drafts))
+        };
+        let failure = Attempt::new(result, evidence);
+        update(executor, self.test, plan, shell, self.worker, failure, &run_again)
     }
 
-    fn update(
-        &self,
-        updater: &dyn Updater,
-        plan: &TestPlan<'_>,
-        shell: &ShellPlan,
-        failure: Attempt,
-    ) -> TestResult {
-        let Self { executor, test, worker, .. } = *self;
-        let rerun = |trial: Option<&Trial>| {
-            warm_policy::remove_temporary_files(self.paths);
-            let pool = trial.and(executor.warm_pool.as_ref());
-            let moved = trial.and_then(|trial| Some(test.relocated(trial.source_root.clone()?)));
-            let output_limit = trial.map_or(self.output_limit, |_| TRIAL_OUTPUT_LIMIT);
-            let (result, failed) =
-                ShellTest { test: moved.as_ref().unwrap_or(test), output_limit, ..*self }
-                    .run_again(
-                        &Starter::new(pool, &test.config),
-                        trial.map_or(&Drafts::default(), |trial| &trial.drafts),
-                    );
-            Attempt::new(result, failed)
-        };
-        let run_updaters = |source_root: &Path| {
-            warm_policy::remove_temporary_files(self.paths);
-            python_format::run_updaters(executor, test, plan, source_root, worker)
-        };
-        // lit calls updaters only in its internal shell, and its runner would leave the triple out.
-        let has_updaters = executor.settings.has_updaters
-            && test.config.python.is_some()
-            && test.triple.is_none()
-            && shell.dialect == Dialect::Internal;
-        let failed = FailedTest {
-            test,
-            plan: shell,
-            environment: &executor.environment(plan),
-            settings: &executor.settings,
-            scratch: &executor.scratch,
-            tree: &worker.tree,
-            restart_clock: &|| worker.set_time_limit(plan.timeout),
-            rerun: &rerun,
-            run_updaters: has_updaters.then_some(&run_updaters),
-        };
-        updater.update(&failed, failure)
+    /// Adds to an unexpected failure what the failure view needs.
+    fn explain(&self, (result, failed): &mut Outcome, plan: &TestPlan<'_>, shell: &ShellPlan) {
+        if let Some(failed) = failed
+            && self.executor.options.finds_causes
+            && !plan.expects_failure
+        {
+            let cancel = self.worker.tree.cancel_flag();
+            let environment = &self.executor.environment(plan);
+            cause::attach(
+                &mut result.output,
+                failed,
+                &shell.script.directives,
+                environment,
+                cancel,
+            );
+        }
     }
 
     /// Plans the test from its file as it is now, and runs it once.

@@ -5,17 +5,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use system::fork_server::{self, ForkServer, HugeCopies, TEST_NAME_VARIABLE};
+use system::fork_server::{
+    self, ForkServer, HugeCopies, PythonCommand, PythonStart, TEST_NAME_VARIABLE,
+};
 use system::os::{Child, Environment, Launch, ProcessTree};
 use system::sync::lock;
 use system::{descriptors, paths, text};
 
+use super::hint::ColdStarts;
+use super::progress::Progress;
+use super::python::{PythonPool, PythonRequest, PythonVisits};
 use super::tool::{Request, Tool, Visits};
 
 /// Each holds about 5 MB of its own, and one of rlit's descriptors.
 const MAX_SERVERS: usize = 256;
 /// A suite that runs a new program in each test must not fill memory with their names.
 const MAX_REMEMBERED: usize = 1024;
+/// A shorter run has too few forks to repay copying LLVM into fresh memory.
+const TESTS_FOR_HUGE_PAGES: usize = 100;
 /// How programs word `ETXTBSY`, which writing to a running program's file fails with.
 const FILE_BUSY: &str = "Text file busy";
 
@@ -30,6 +37,12 @@ pub struct Pool {
     /// Why tools start cold, with their names.
     reasons: Mutex<BTreeMap<String, BTreeSet<String>>>,
     copies: HugeCopies,
+    pub progress: Progress,
+    python: PythonPool,
+    /// It outlives the pool, since the hint comes after the summary.
+    pub cold_python: Arc<ColdStarts>,
+    /// The tools that `--warm` names.
+    pub(super) invited: Vec<String>,
 }
 
 /// What the commands of one server have in common.
@@ -43,8 +56,8 @@ struct Identity {
 
 impl Pool {
     /// None on a system without warm starts.
-    pub fn new() -> Option<Self> {
-        fork_server::IS_SUPPORTED.then(Self::default)
+    pub fn new(invited: &[String]) -> Option<Self> {
+        fork_server::IS_SUPPORTED.then(|| Self { invited: invited.to_vec(), ..Self::default() })
     }
 
     /// None if the command must start cold.
@@ -69,10 +82,35 @@ impl Pool {
             let servers: usize = lock(&self.tools).values().map(|tool| tool.server_count()).sum();
             servers < MAX_SERVERS.min(descriptors::for_servers())
         };
-        let served = tool.serve(&mut Request { launch, tree, is_invited, visits, has_room });
+        let progress = &self.progress;
+        let served =
+            tool.serve(&mut Request { launch, tree, is_invited, visits, has_room, progress });
         let server = served.inspect_err(|refusal| self.explain(program, refusal)).ok()??;
         lock(&self.served).entry(program.to_owned()).or_insert_with(|| paths::identity(program));
-        server.fork(launch, tree, &self.copies).inspect_err(|_| tool.remove(&server)).ok()
+        let copies = (progress.tests() >= TESTS_FOR_HUGE_PAGES).then_some(&self.copies);
+        server.fork(launch, tree, copies).inspect_err(|_| tool.remove(&server)).ok()
+    }
+
+    /// The same for a Python script. Unless it `is_invited`, it only counts towards the hint.
+    pub(super) fn fork_python(
+        &self,
+        command: &PythonCommand,
+        launch: &Launch<'_>,
+        tree: &ProcessTree,
+        is_invited: bool,
+        visits: &Mutex<PythonVisits>,
+    ) -> Option<Child> {
+        if lock(&self.retired).contains_key(launch.program) {
+            return None;
+        }
+        let start = PythonStart::of(command, launch)?;
+        if !is_invited {
+            let name = text::from_os(launch.program.file_name()?);
+            self.cold_python.count(command, start, name, launch.folder.to_owned());
+            return None;
+        }
+        let forked = self.python.fork(&PythonRequest { command, start, launch, tree, visits });
+        forked.inspect_err(|reason| self.explain(&command.script, reason)).ok()?
     }
 
     /// Makes the program start cold from now on, and keeps the reason for the user.
@@ -112,6 +150,7 @@ impl Pool {
     /// Ends every server. Gives a line for each reason why tools have started cold.
     pub fn shut_down(&self) -> Vec<String> {
         self.end_servers(|_| true);
+        self.python.end_servers();
         let line = |(reason, names): (String, BTreeSet<String>)| {
             format!("no warm starts for {}: {reason}", Vec::from_iter(names).join(", "))
         };

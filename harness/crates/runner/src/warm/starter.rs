@@ -5,13 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use results::Starts;
 use suite::config::Config;
-use system::fork_server::ForkServer;
+use system::fork_server::{ForkServer, PythonCommand};
 use system::os::{Child, Launch, ProcessTree};
 use system::sync::lock;
 use system::text;
 
 use super::blame::Programs;
 use super::pool::Pool;
+use super::python::PythonVisits;
 use super::tool::Visits;
 
 /// Starts the commands of one run of one test.
@@ -21,13 +22,14 @@ pub struct Starter<'a> {
     config: &'a Config,
     kept_cold: Programs,
     visits: Mutex<Visits>,
+    python_visits: Mutex<PythonVisits>,
     started: Mutex<(Starts, Programs)>,
 }
 
 impl<'a> Starter<'a> {
     pub fn new(pool: Option<&'a Pool>, config: &'a Config) -> Self {
-        let (kept_cold, visits, started) = Default::default();
-        Self { pool, config, kept_cold, visits, started }
+        let (kept_cold, visits, python_visits, started) = Default::default();
+        Self { pool, config, kept_cold, visits, python_visits, started }
     }
 
     /// Starts these tools cold, whatever the pool has.
@@ -51,6 +53,10 @@ impl<'a> Starter<'a> {
         tree.spawn(launch)
     }
 
+    pub fn has_started_warm(&self) -> bool {
+        lock(&self.started).0.warm > 0
+    }
+
     /// How many commands started in each way, and which tools started warm.
     pub fn finish(self) -> (Starts, Programs) {
         self.started.into_inner().unwrap_or_else(PoisonError::into_inner)
@@ -58,14 +64,24 @@ impl<'a> Starter<'a> {
 
     fn fork(&self, launch: &Launch<'_>, tree: &ProcessTree) -> Option<Child> {
         let pool = self.pool?;
-        let name = text::from_os(launch.program.file_name()?);
-        let is_in = |list: &[String]| list.iter().any(|entry| *entry == name || entry == "*");
-        if is_in(&self.config.cold_tools)
-            || self.kept_cold.contains(launch.program)
-            || !ForkServer::can_take(launch)
-        {
+        if self.kept_cold.contains(launch.program) || !ForkServer::can_take(launch) {
             return None;
         }
-        pool.fork(launch, tree, is_in(&self.config.warm_tools), &mut lock(&self.visits))
+        let python = PythonCommand::of(launch);
+        let mut names = vec![text::from_os(launch.program.file_name()?), "*".to_owned()];
+        if let Some(python) = python.as_ref().filter(|it| it.interpreter == launch.program) {
+            names.extend([python.script_name(), "python".to_owned()]);
+        }
+        let is_in = |list: &[String]| list.iter().any(|entry| names.contains(entry));
+        if is_in(&self.config.cold_tools) {
+            return None;
+        }
+        let is_invited = is_in(&self.config.warm_tools) || is_in(&pool.invited);
+        match python {
+            Some(python) => {
+                pool.fork_python(&python, launch, tree, is_invited, &self.python_visits)
+            }
+            None => pool.fork(launch, tree, is_invited, &mut lock(&self.visits)),
+        }
     }
 }

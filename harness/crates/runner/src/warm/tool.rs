@@ -6,8 +6,18 @@ use system::fork_server::{self, Fit, ForkServer, Refusal, Startup};
 use system::os::{Launch, ProcessTree};
 use system::sync::lock;
 
+use super::progress::Progress;
+
 /// So many tests must have gone without a server before a tool gets one.
 const WORTHWHILE: usize = 3;
+/// Tracing costs about three cold starts, and a server one more. So many tests must be likely to
+/// use one of LLVM's tools in the rest of the run.
+const REPAYING_TESTS: usize = 6;
+/// Few tests run a tool more often than this, and a server that forks once costs half as much again
+/// as a cold start. So in a short run, a further server waits for the second test that needs it.
+const USUAL_SERVERS: usize = 4;
+/// A run is short when fewer tests are left.
+const SHORT_RUN: usize = 200;
 const MAX_SERVERS: usize = 48;
 /// A tool whose files change this often is left cold.
 const MAX_TRACES: usize = 8;
@@ -25,6 +35,8 @@ struct State {
     servers: Vec<Arc<ForkServer>>,
     /// How many tests have found no server for them since the last one was started.
     unserved: usize,
+    /// How many tests have run the tool once, how many twice, and so on.
+    tests_by_use: Vec<usize>,
 }
 
 /// What one run of a test has had from the pool.
@@ -34,6 +46,8 @@ pub struct Visits {
     /// that depends on addresses, must stay able to fail, so it never gets a server twice.
     servers: Vec<Arc<ForkServer>>,
     unserved_by: Vec<Arc<Tool>>,
+    /// An entry for each command that a server could have taken.
+    used: Vec<Arc<Tool>>,
 }
 
 /// A command that wants a server.
@@ -45,6 +59,7 @@ pub struct Request<'a> {
     pub visits: &'a mut Visits,
     /// Whether the run may have one more server.
     pub has_room: &'a dyn Fn() -> bool,
+    pub progress: &'a Progress,
 }
 
 impl Tool {
@@ -93,7 +108,8 @@ impl Tool {
             return Ok(state.startup.clone());
         }
         state.unserved += usize::from(request.visits.is_first_miss(self));
-        if state.unserved < WORTHWHILE {
+        let will_repay = request.progress.expected(state.unserved) >= REPAYING_TESTS;
+        if state.unserved < WORTHWHILE || !(request.is_invited || will_repay) {
             return Ok(None);
         }
         (state.is_unavailable, state.traces) = (true, state.traces + 1);
@@ -134,6 +150,11 @@ impl Tool {
         request: &mut Request<'_>,
     ) -> Result<Option<Arc<ForkServer>>, Refusal> {
         let mut state = lock(&self.0);
+        let earlier_uses = request.visits.count_use(self);
+        let is_rare = state.count_use(earlier_uses) == 1
+            && earlier_uses >= USUAL_SERVERS
+            && request.progress.remaining() < SHORT_RUN
+            && !request.is_invited;
         let had = &request.visits.servers;
         let is_new = |server: &&Arc<_>| !had.iter().any(|other| Arc::ptr_eq(other, server));
         let mut unvisited = state.servers.iter().filter(is_new);
@@ -144,7 +165,10 @@ impl Tool {
         let busy = unvisited.next_back().cloned();
         state.unserved += usize::from(request.visits.is_first_miss(self));
         // Starting a server costs little more than the cold start that it saves.
-        if (busy.is_some() && state.unserved < WORTHWHILE) || state.servers.len() >= MAX_SERVERS {
+        if (busy.is_some() && state.unserved < WORTHWHILE)
+            || is_rare
+            || state.servers.len() >= MAX_SERVERS
+        {
             return Ok(busy);
         }
         state.unserved = 0;
@@ -168,12 +192,27 @@ impl Tool {
 }
 
 impl State {
+    /// Notes that a test runs the tool after so many earlier uses. Gives how many tests have done so.
+    fn count_use(&mut self, earlier_uses: usize) -> usize {
+        let index = earlier_uses.min(MAX_SERVERS);
+        self.tests_by_use.resize(self.tests_by_use.len().max(index + 1), 0);
+        self.tests_by_use[index] += 1;
+        self.tests_by_use[index]
+    }
+
     fn has(&self, startup: &Arc<Startup>) -> bool {
         self.startup.as_ref().is_some_and(|own| Arc::ptr_eq(own, startup))
     }
 }
 
 impl Visits {
+    /// Notes that the test runs this tool. Gives how often it has before, up to `MAX_SERVERS`.
+    fn count_use(&mut self, tool: &Arc<Tool>) -> usize {
+        let earlier = self.used.iter().filter(|other| Arc::ptr_eq(other, tool)).count();
+        self.used.extend((earlier < MAX_SERVERS).then(|| Arc::clone(tool)));
+        earlier
+    }
+
     /// Notes that the test has found no server of this tool. False if that was noted before.
     fn is_first_miss(&mut self, tool: &Arc<Tool>) -> bool {
         let is_first = !self.unserved_by.iter().any(|other| Arc::ptr_eq(other, tool));

@@ -19,7 +19,7 @@ def serve(home: str) -> None:
         os.environ["PYTHONUTF8"] = outer
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    channel = Channel(os.path.join(home, f"printed-{os.getpid()}"))
+    channel = Channel.on_standard_streams(home)
     session = Session(home, channel)
     for method, arguments in channel.requests():
         channel.reply(session.answer(method, arguments))

@@ -22,7 +22,7 @@ def config(lit: Any, config: Any, root: Any, runs_natively: bool) -> dict[str, A
         "suffixes": _strings(config.suffixes),
         "excludes": _strings(config.excludes),
         "standalone_tests": bool(getattr(config, "standalone_tests", False)),
-        "environment": _environment(config.environment, defects),
+        "environment": environment(config.environment, defects),
         "substitutions": _substitutions(config.substitutions, defects),
         "recursion_limit": _count(config.recursiveExpansionLimit),
         "temp_dir": _temp_dir(version),
@@ -90,9 +90,9 @@ def _format(lit: Any, test_format: Any, runs_natively: bool, defects: list[str])
     return {"kind": "python"}
 
 
-def _environment(environment: dict[Any, Any], defects: list[str]) -> dict[str, str]:
+def environment(variables: dict[Any, Any], defects: list[str]) -> dict[str, str]:
     described = {}
-    for name, value in environment.items():
+    for name, value in variables.items():
         try:
             described[os.fsdecode(name)] = os.fsdecode(value)
         except TypeError:

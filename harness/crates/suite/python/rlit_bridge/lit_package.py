@@ -8,6 +8,8 @@ import signal
 import sys
 from typing import Any
 
+from rlit_bridge import handover
+
 
 def read_launcher(path: str) -> dict[str, Any]:
     """Runs a script such as `llvm-lit` up to its call of lit, for its import path and parameters."""
@@ -33,6 +35,7 @@ def import_lit(stand_in: str) -> Any:
     _accept_both_shtest_signatures(lit.formats.ShTest)
     if hasattr(lit.util, "killProcessAndChildren"):
         _time_out_without_psutil(lit.util)
+    handover.install(lit)
     return lit
 
 
@@ -108,4 +111,5 @@ def runner_code(lit: Any) -> list[Any]:
     """What a config would replace to change how ShTest or GoogleTest works."""
     formats = (*lit.formats.ShTest.__mro__[:-1], lit.formats.GoogleTest)
     modules = [vars(lit)[name] for name in ("TestRunner", "ShUtil") if name in vars(lit)]
-    return [value for owner in (*formats, *modules) for value in vars(owner).values() if callable(value)]
+    code = [value for owner in (*formats, *modules) for value in vars(owner).values() if callable(value)]
+    return code + handover.shell_code(lit)

@@ -8,7 +8,7 @@ import signal
 import sys
 from typing import Any
 
-from rlit_bridge import describe, lit_package, target, updaters
+from rlit_bridge import describe, handover, lit_package, target, updaters
 from rlit_bridge.wire import Channel
 
 
@@ -141,26 +141,21 @@ class Session:
         listed = []
         for test in found:
             own = None if test.config is local else self._register(test.config, root, folder)
-            listed.append(
-                (len(self._tests), "/".join(test.path_in_suite), test.getFilePath(), _group(test), own)
-            )
+            names = (len(self._tests), "/".join(test.path_in_suite), test.getFilePath())
+            listed.append((*names, _group(test), own, handover.is_likely(test.config.test_format.__class__)))
             self._tests.append(test)
         return listed
 
-    def relocate(self, test: int, source_root: str, writable: list[str]) -> bool:
-        updaters.relocate(self._tests[test], source_root, writable)
+    def fork_worker(self, folder: str) -> tuple[int, int]:
+        from rlit_bridge import worker
+
+        return worker.fork(self._tests, self._lit_config, folder, self._channel), len(self._tests)
+
+    def save_job(self, test: int, folder: str) -> bool:
+        from rlit_bridge import worker
+
+        worker.save(self._tests[test], self._lit_config, folder)
         return True
-
-    def fork_worker(self, job: dict[str, Any], group: int) -> int:
-        from rlit_bridge import worker
-
-        return worker.fork(self._tests[job["test"]], self._lit_config, job, group, self._channel)
-
-    def save_job(self, job: dict[str, Any]) -> int:
-        from rlit_bridge import worker
-
-        worker.save(self._tests[job["test"]], self._lit_config, job)
-        return 0
 
     def _note_configs(self) -> None:
         """A config may load others, as a site config does."""

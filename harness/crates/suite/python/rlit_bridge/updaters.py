@@ -1,8 +1,7 @@
-"""Points a config's test updaters at a copy of a test, and keeps a proposal from changing files."""
+"""Keeps a config's test updaters from changing files in a proposal."""
 
 from __future__ import annotations
 
-import copy
 import os
 import sys
 from typing import Any
@@ -15,7 +14,7 @@ class _Refused(PermissionError):
 
 
 class Proposing:
-    """An updater that may write only where `relocate` has allowed it."""
+    """An updater that may write only where its job allows it."""
 
     def __init__(self, updater: Any) -> None:
         self._updater = updater
@@ -33,7 +32,7 @@ class Proposing:
                     if not path.startswith(allowed):
                         raise _Refused(path)
 
-        # A hook cannot be removed, but this process runs one test.
+        # A hook cannot be removed, so it only becomes idle.
         sys.addaudithook(guard)
         try:
             return self._updater(result, test, *rest)
@@ -49,12 +48,6 @@ def _written(event: str, args: tuple[Any, ...]) -> list[str]:
     else:
         paths = args[: {"os.rename": 2, "os.remove": 1, "os.truncate": 1}.get(event, 0)]
     return [os.path.realpath(os.fsdecode(path)) for path in paths if not isinstance(path, int)]
-
-
-def relocate(test: Any, source_root: str, writable: list[str]) -> None:
-    test.suite = copy.copy(test.suite)
-    test.suite.source_root = source_root
-    test.rlit_writable = writable
 
 
 def is_lits_own(updater: Any) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
-from typing import Any, Iterator
+from typing import Any, BinaryIO, Iterator
 
 # Python keeps a byte that is not UTF-8 as a lone surrogate; rlit keeps it in a private-use plane.
 _TO_RLIT = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
@@ -18,18 +18,25 @@ def encode(value: Any) -> bytes:
 
 
 class Channel:
-    def __init__(self, spill_path: str) -> None:
-        self._requests = os.fdopen(os.dup(0), "rb")
-        self._replies = os.fdopen(os.dup(1), "wb")
+    """It takes the process's standard output, and keeps that in a file in `folder` until the next reply."""
+
+    def __init__(self, requests: BinaryIO, replies: BinaryIO, folder: str) -> None:
+        self._requests = requests
+        self._replies = replies
+        spill_path = os.path.join(folder, f"printed-{os.getpid()}")
         with open(os.devnull, "rb") as nothing, open(spill_path, "ab") as spill:
             os.dup2(nothing.fileno(), 0)
             os.dup2(spill.fileno(), 1)
         self._printed = open(spill_path, "rb")
 
-    def requests(self) -> Iterator[tuple[str, dict[str, Any]]]:
+    @staticmethod
+    def on_standard_streams(folder: str) -> Channel:
+        return Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), folder)
+
+    def requests(self) -> Iterator[Any]:
         for line in self._requests:
-            method, arguments = json.loads(line.decode().translate(_FROM_RLIT))
-            yield method, arguments
+            text = line.decode()
+            yield json.loads(text if text.isascii() else text.translate(_FROM_RLIT))
 
     def reply(self, reply: dict[str, Any]) -> None:
         sys.stdout.flush()
@@ -45,3 +52,4 @@ class Channel:
         """For a forked worker, which must not keep rlit waiting on these pipes."""
         self._requests.close()
         self._replies.close()
+        self._printed.close()

@@ -1,34 +1,43 @@
-"""Runs one test of a Python format, in a process of its own."""
+"""A process that runs tests of Python formats, one after another, as one of lit's workers does.
+
+rlit sends a job. The worker then sends each script that the format wants to run, and at last the result.
+While the format's code runs, the worker is in the test's process group, and so is all that it starts.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import os
 import pickle
 import signal
 import sys
 import traceback
-from typing import Any
+from typing import Any, NoReturn
 
-from rlit_bridge import describe, lit_package, wire
+from rlit_bridge import describe, handover, lit_package
+from rlit_bridge.wire import Channel
+
+# After a timeout, a format has this long to clean up and give its result.
+_GRACE_SECONDS = 2
+_STARTS_A_PROCESS = {"os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen"}
 
 
-def fork(test: Any, lit_config: Any, job: dict[str, Any], group: int, channel: wire.Channel) -> int:
-    """rlit knows that the worker has ended when the pipe `alive` has no writer."""
+def fork(tests: list[Any], lit_config: Any, folder: str, parent: Channel) -> int:
+    """`folder` has two named pipes, whose other ends rlit has opened."""
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
-    with open(os.path.join(job["folder"], "alive"), "wb"):
+    with open(f"{folder}/requests", "rb") as requests, open(f"{folder}/replies", "wb") as replies:
         pid = os.fork()
-        # Both sides do it, so that it is done before either goes on.
-        with contextlib.suppress(OSError):
-            os.setpgid(pid, group)
         if pid == 0:
             try:
-                channel.close()
-                signal.signal(signal.SIGINT, signal.SIG_DFL)
-                _run(test, lit_config, job)
+                parent.close()
+                channel = Channel(requests, replies, folder)
+                for job in channel.requests():
+                    if not _Job(job, channel, os.getpgrp()).run(tests[job["test"]], lit_config):
+                        break
             except BaseException:
                 traceback.print_exc()
             finally:
@@ -36,45 +45,136 @@ def fork(test: Any, lit_config: Any, job: dict[str, Any], group: int, channel: w
     return pid
 
 
-def save(test: Any, lit_config: Any, job: dict[str, Any]) -> None:
+def save(test: Any, lit_config: Any, folder: str) -> None:
     """Where there is no fork, the test travels as a pickle, as it does to lit's own workers."""
-    with open(os.path.join(job["folder"], "job.pickle"), "wb") as file:
+    with open(os.path.join(folder, "job.pickle"), "wb") as file:
         pickle.dump((sys.path, dict(os.environ)), file)
-        pickle.dump((test, lit_config, job), file)
+        pickle.dump((test, lit_config), file)
 
 
 def run_saved(folder: str) -> None:
+    channel = Channel.on_standard_streams(folder)
     with open(os.path.join(folder, "job.pickle"), "rb") as file:
         sys.path[:], environment = pickle.load(file)
         os.environ.update(environment)
         lit_package.make_timeout_writable(lit_package.import_lit(folder))
-        _run(*pickle.load(file))
+        _Job(next(channel.requests()), channel, None).run(*pickle.load(file))
 
 
-def _run(test: Any, lit_config: Any, job: dict[str, Any]) -> None:
-    os.environ.update(job["variables"])
-    test.config.environment.update(job["variables"])
-    lit_config.maxIndividualTestTime = test.config.maxIndividualTestTime = job["timeout"]
-    _mark(test, job["marks"])
-    lit_test = importlib.import_module("lit.Test")
-    unmet = []
-    try:
-        result = test.config.test_format.execute(test, lit_config)
-        test.setResult(result if isinstance(result, lit_test.Result) else lit_test.Result(*result))
-        if test.result.code is lit_test.UNSUPPORTED:
-            unmet = describe.unmet(test, job["marks"])
-    except BaseException as error:
-        output = f"Exception during script execution:\n{traceback.format_exc()}\n"
-        # This one holds the test's transcript, and the updater's own traceback.
-        if type(error).__name__ == "TestUpdaterException":
-            output = str(error)
-        test.result = lit_test.Result(lit_test.UNRESOLVED, output)
-    sys.stdout.flush()
-    sys.stderr.flush()
-    partial = os.path.join(job["folder"], "partial")
-    with open(partial, "wb") as file:
-        file.write(wire.encode(describe.result(test.result, unmet)))
-    os.replace(partial, os.path.join(job["folder"], "result.json"))
+class _Stopped(BaseException):
+    """Ends the format's code, but lets it clean up."""
+
+
+class _Job:
+    def __init__(self, job: dict[str, Any], channel: Channel, idle_group: int | None) -> None:
+        self.timeout: int = job["timeout"]
+        self.is_preview: bool = job["is_preview"]
+        self.pid = os.getpid()
+        self._job = job
+        self._channel = channel
+        self._idle_group = idle_group
+        self._is_stopped = False
+        # A worker that leads the test's group would be ended with what that test has left.
+        self._is_reusable = bool(job["group"])
+        self._own_shell: str | None = None
+
+    def run(self, test: Any, lit_config: Any) -> bool:
+        """False if the process can take no other job."""
+        self._enter(self._job["group"])
+        try:
+            # A format may change its test's config, and under lit no other test sees that.
+            test = pickle.loads(pickle.dumps(test, pickle.HIGHEST_PROTOCOL))
+        except Exception:
+            self._is_reusable = False
+        outer = {name: os.environ.get(name) for name in self._job["variables"]}
+        os.environ.update(self._job["variables"])
+        test.config.environment.update(self._job["variables"])
+        lit_config.maxIndividualTestTime = test.config.maxIndividualTestTime = self.timeout
+        _mark(test, self._job["marks"])
+        if self._job["source_root"]:
+            test.suite.source_root = self._job["source_root"]
+        if self._job["writable"]:
+            test.rlit_writable = self._job["writable"]
+        if self._job["ignores_conditions"]:
+            test.config.unsupported = False
+            test.config.limit_to_features = set()
+            test.getMissingRequiredFeatures = test.getUnsupportedFeatures = list
+        if self.is_preview:
+            _stop_previews_at_processes()
+        handover.taker = self
+        result = self._execute(test, lit_config)
+        handover.taker = None
+        for name, value in outer.items():
+            os.environ.pop(name, None)
+            os.environ.update({} if value is None else {name: value})
+        self._leave()
+        ending = {"result": result, "own_shell": self._own_shell, "is_reusable": self._is_reusable}
+        self._channel.reply({"message": {"ended": ending}})
+        return self._is_reusable
+
+    def offer(self, script: dict[str, Any]) -> dict[str, Any] | None:
+        if self._is_stopped:
+            self.stop()
+        # rlit's shell ends the test's whole group at a timeout, and at some errors.
+        self._leave()
+        self._channel.reply({"message": {"script": script}})
+        request = next(self._channel.requests(), None) or os._exit(0)
+        self._enter(request["group"])
+        if request["is_over"] and hasattr(signal, "alarm"):
+            self._is_reusable = False
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(_GRACE_SECONDS)
+        if request["answer"] == "stop":
+            self.stop()
+        return None if request["answer"] == "declined" else dict(request["answer"]["ran"])
+
+    def keep(self, reason: str) -> None:
+        self._own_shell = reason
+        if self.is_preview:
+            self.stop()
+
+    def stop(self) -> NoReturn:
+        self._is_stopped = True
+        raise _Stopped
+
+    def _execute(self, test: Any, lit_config: Any) -> dict[str, Any] | None:
+        lit_test = importlib.import_module("lit.Test")
+        unmet = []
+        try:
+            result = test.config.test_format.execute(test, lit_config)
+            test.setResult(result if isinstance(result, lit_test.Result) else lit_test.Result(*result))
+            if test.result.code is lit_test.UNSUPPORTED:
+                unmet = describe.unmet(test, self._job["marks"])
+        except BaseException as error:
+            output = f"Exception during script execution:\n{traceback.format_exc()}\n"
+            # This one holds the test's transcript, and the updater's own traceback.
+            if type(error).__name__ == "TestUpdaterException":
+                output = str(error)
+            test.result = lit_test.Result(lit_test.UNRESOLVED, output)
+        # A format may have caught `_Stopped`, and made up a result.
+        return None if self._is_stopped else describe.result(test.result, unmet)
+
+    def _enter(self, group: int | None) -> None:
+        if group is not None and self._idle_group is not None:
+            os.setpgid(0, group)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+        self._channel.reply({"message": "entered"})
+
+    def _leave(self) -> None:
+        if self._idle_group is not None:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            os.setpgid(0, self._idle_group)
+
+
+@functools.lru_cache(None)
+def _stop_previews_at_processes() -> None:
+    """A format that starts a process by itself is running the test, which a preview must not do."""
+
+    def watch(event: str, _: Any) -> None:
+        if event in _STARTS_A_PROCESS and isinstance(handover.taker, _Job) and handover.taker.is_preview:
+            handover.taker.keep("the format starts processes by itself")
+
+    sys.addaudithook(watch)
 
 
 def _mark(test: Any, marks: dict[str, bool]) -> None:

@@ -14,7 +14,9 @@ mod run_settings;
 mod settings;
 mod sources;
 
-pub use bridge::{PythonConfig, PythonTest};
+pub use bridge::{
+    FormatEnding, FormatJob, HandedScript, Preview, PythonConfig, PythonTest, ScriptAnswer,
+};
 pub use cuda::CudaOptions;
 pub use error::ConfigError;
 pub(crate) use loader::{FolderConfig, Loader};

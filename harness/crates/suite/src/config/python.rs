@@ -65,16 +65,22 @@ pub fn find_python_tests(
     path: &str,
     source: &Path,
 ) -> Result<Vec<FoundPythonTest>, ConfigError> {
-    type Listed = (usize, String, String, Option<String>, Option<DescribedConfig>);
+    type Listed = (usize, String, String, Option<String>, Option<DescribedConfig>, bool);
     let arguments = json!({ "config": config.id, "path": path, "is_folder": source.is_dir() });
     let bridge = &config.bridge;
     let listed: Vec<Listed> = bridge.ask("find_tests", source, arguments)?;
-    let found = listed.into_iter().map(|(id, path, file, group, config)| FoundPythonTest {
-        path,
-        group,
-        config: config.map(|config| config.into_config(bridge, source)),
-        test: PythonTest { bridge: Arc::clone(bridge), id, file: text::to_path(&file) },
-    });
+    let found =
+        listed.into_iter().map(|(id, path, file, group, config, may_hand_over)| FoundPythonTest {
+            path,
+            group,
+            config: config.map(|config| config.into_config(bridge, source)),
+            test: PythonTest {
+                bridge: Arc::clone(bridge),
+                id,
+                file: text::to_path(&file),
+                may_hand_over,
+            },
+        });
     Ok(found.collect())
 }
 

@@ -170,6 +170,16 @@ impl Test {
         matches!((&self.kind, &self.config.format), (Kind::File, Format::Shell(_)))
     }
 
+    /// Whether it is a ShTest, or of a Python format that is likely to hand its commands over.
+    pub fn has_shell_commands(&self) -> bool {
+        self.is_shell_test() || matches!(&self.kind, Kind::Python(test) if test.may_hand_over)
+    }
+
+    /// Another file of the suite as a test under this one's config. No Python format knows of it.
+    pub fn for_file(&self, path: String) -> Self {
+        Self { path, kind: Kind::File, ..self.clone() }
+    }
+
     /// The places that its commands can name. A variant's temporary files keep their names, in a
     /// folder of the triple's.
     pub fn paths(&self) -> TestPaths {

@@ -4,11 +4,14 @@ use std::path::Path;
 
 use system::text;
 
-use crate::config::{Config, RunSettings};
+use crate::config::{Config, HandedScript, RunSettings};
 use crate::discovery::Test;
-use crate::script::{RunLine, Script, ScriptFault, TestError};
+use crate::script::{Directives, RunLine, Script, ScriptFault, TestError};
 use crate::shell::Dialect;
 use crate::variants::TargetUse;
+
+/// What a format sees of each stream where lit would show it everything.
+const UNCUT_OUTPUT: usize = 16 << 20;
 
 /// A ShTest's commands, and how its shell is to run them.
 #[derive(Debug)]
@@ -24,6 +27,10 @@ pub struct ShellPlan {
     pub stands_in: bool,
     /// How often a failed test is run again.
     pub retries: u32,
+    /// How many bytes of each stream the transcript keeps.
+    pub output_limit: usize,
+    /// A Python format has made these commands, and has had the last word on their environment.
+    pub is_handed_over: bool,
 }
 
 impl ShellPlan {
@@ -50,14 +57,41 @@ impl ShellPlan {
             lines,
             dialect,
             pipefail: config.pipefail,
-            stands_in: !given.external_tools
-                && !config.external_tools
-                && !tests_the_utilities(test, &script.paths.source),
+            stands_in: stands_in(test, &script, settings),
             // `--repeat` counts each attempt as a run of its own.
             retries: retries.filter(|_| test.copy.is_none()).unwrap_or(0),
+            output_limit: settings.output_limit,
+            is_handed_over: false,
             script,
         })
     }
+
+    /// lit's own code applies retries and `--per-test-coverage` to such a script.
+    pub(super) fn handed_over(test: &Test, handed: &HandedScript, settings: &RunSettings) -> Self {
+        // The format may have a syntax of its own, or no file at all.
+        let script = Script::read(handed.paths(), false).unwrap_or_else(|_| Script {
+            paths: handed.paths(),
+            contents: Vec::new(),
+            directives: Directives::default(),
+        });
+        let least_output = if handed.cuts_output { 0 } else { UNCUT_OUTPUT };
+        Self {
+            lines: handed.run_lines(),
+            dialect: handed.dialect,
+            pipefail: handed.pipefail,
+            stands_in: stands_in(test, &script, settings),
+            retries: 0,
+            output_limit: settings.output_limit.max(least_output),
+            is_handed_over: true,
+            script,
+        }
+    }
+}
+
+fn stands_in(test: &Test, script: &Script, settings: &RunSettings) -> bool {
+    !settings.command_line.external_tools
+        && !test.config.external_tools
+        && !tests_the_utilities(test, &script.paths.source)
 }
 
 /// LLVM's own tests of these programs must run the programs.

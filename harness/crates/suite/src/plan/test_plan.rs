@@ -6,9 +6,11 @@ use system::os::{self, Environment};
 use super::additions::Additions;
 use super::shell::ShellPlan;
 use super::unmet::{Unsupported, holding, unmet_conditions};
-use crate::config::{Config, Format, Marks, PythonTest, RunSettings, Valgrind};
+use crate::config::{
+    Config, Format, HandedScript, Marks, Preview, PythonTest, RunSettings, Valgrind,
+};
 use crate::discovery::{GoogleTestProgram, Kind, Test};
-use crate::script::{Script, ScriptError, TestError};
+use crate::script::{Script, ScriptError, ScriptFault, TestError};
 use crate::shell::Dialect;
 
 /// What a test runs here, and how that is judged. Making one writes nothing, and runs nothing but
@@ -126,6 +128,36 @@ impl<'a> TestPlan<'a> {
             (Some(_), _) => return Err(NotRun::OwnTools),
         }
         Ok(Self { commands, environment, expects_failure, timeout: test.timeout(settings) })
+    }
+
+    /// The same for a caller that runs nothing. A Python format's code runs up to the first script
+    /// that it hands over, which becomes the plan; it stays `Commands::Python` if there is none.
+    pub fn preview(test: &'a Test, settings: &RunSettings) -> Result<Self, NotRun> {
+        let plan = Self::new(test, settings, &Additions::default())?;
+        let Commands::Python { test: python, marks } = plan.commands else { return Ok(plan) };
+        match python.preview(marks, false) {
+            Preview::Script(script) => Ok(TestPlan::handed_over(test, script, settings)),
+            Preview::Result(result) if result.code == TestCode::Unsupported => {
+                let message = result.output.to_string();
+                Err(NotRun::Unsupported(Unsupported { unmet: result.unmet, message }))
+            }
+            Preview::Result(result) if result.code == TestCode::Excluded => Err(NotRun::Excluded),
+            Preview::Result(result) if result.code == TestCode::Unresolved => {
+                let fault = ScriptFault::Config(result.output.to_string());
+                Err(fault.at(None).in_file(&python.file).into())
+            }
+            Preview::Result(_) | Preview::Unknown(_) => Ok(plan),
+        }
+    }
+
+    /// The plan of a script that a Python format has handed over.
+    pub fn handed_over(test: &Test, script: HandedScript, settings: &RunSettings) -> Self {
+        Self {
+            commands: Commands::Shell(Box::new(ShellPlan::handed_over(test, &script, settings))),
+            environment: script.environment,
+            expects_failure: script.expects_failure,
+            timeout: script.timeout,
+        }
     }
 }
 

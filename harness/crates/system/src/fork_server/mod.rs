@@ -7,15 +7,17 @@
 mod linux;
 #[path = "../../preload/warm_start/protocol.rs"]
 mod protocol;
+mod python_command;
 #[cfg(not(warm_starts))]
 mod unsupported;
 
-use std::io;
 use std::path::PathBuf;
+use std::{fmt, io};
 
 #[cfg(warm_starts)]
 pub use linux::*;
 pub use protocol::TEST_NAME_VARIABLE;
+pub use python_command::PythonCommand;
 #[cfg(not(warm_starts))]
 pub use unsupported::*;
 
@@ -52,6 +54,35 @@ pub enum Refusal {
     /// A later attempt may succeed.
     #[error("its files keep changing")]
     Unsettled,
+    /// It was ended from outside, so a later attempt may succeed too.
+    #[error("it gets a signal")]
+    Ended,
+    /// In the words of a Python server.
+    #[error("it {0}")]
+    Python(String),
     #[error("rlit cannot trace or hold it: {}", crate::text::cause(.0))]
     Io(#[from] io::Error),
+}
+
+/// Why a Python script cannot be started warm.
+#[derive(Debug)]
+pub struct PythonRefusal {
+    pub cause: Refusal,
+    /// The last of the imports that had begun. None if Python's own start is at fault.
+    pub statement: Option<usize>,
+}
+
+impl fmt::Display for PythonRefusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let when = if self.statement.is_some() { "in its imports" } else { "as Python starts" };
+        match &self.cause {
+            Refusal::Action(action) => write!(out, "it {action} {when}"),
+            Refusal::SystemCall(number) => write!(out, "it makes system call {number} {when}"),
+            Refusal::VolatileFile(path) => write!(out, "it looks at {} {when}", path.display()),
+            Refusal::Python(action) if self.statement.is_some() => {
+                write!(out, "it {action} {when}")
+            }
+            other => other.fmt(out),
+        }
+    }
 }

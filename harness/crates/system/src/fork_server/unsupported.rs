@@ -2,8 +2,9 @@
 
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
-use super::{Fit, Refusal};
+use super::{Fit, PythonCommand, PythonRefusal, Refusal};
 use crate::os::{Child, Launch, ProcessTree};
 
 pub fn is_llvm_tool(_: &Path) -> bool {
@@ -36,7 +37,12 @@ impl ForkServer {
         false
     }
 
-    pub fn fork(&self, _: &Launch<'_>, _: &ProcessTree, _: &HugeCopies) -> io::Result<Child> {
+    pub fn fork(
+        &self,
+        _: &Launch<'_>,
+        _: &ProcessTree,
+        _: Option<&HugeCopies>,
+    ) -> io::Result<Child> {
         match *self {}
     }
 
@@ -45,4 +51,39 @@ impl ForkServer {
     }
 
     pub fn end_all<'a>(_: impl Iterator<Item = &'a Self> + Clone) {}
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct PythonStart {}
+
+impl PythonStart {
+    pub fn of(_: &PythonCommand, _: &Launch<'_>) -> Option<Self> {
+        None
+    }
+}
+
+pub struct PythonServer {}
+
+impl PythonServer {
+    pub fn start(
+        _: &PythonStart,
+        _: &[String],
+        _: &Path,
+        _: &Path,
+        _: &ProcessTree,
+    ) -> Result<Self, PythonRefusal> {
+        Err(PythonRefusal { cause: Refusal::NotDynamic, statement: None })
+    }
+
+    pub fn start_time(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    pub fn fit(&self, _: &PythonCommand, _: &Path) -> Fit {
+        Fit::OtherCommand
+    }
+
+    pub fn fork(&self, _: &PythonCommand, _: &Launch<'_>, _: &ProcessTree) -> io::Result<Child> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }

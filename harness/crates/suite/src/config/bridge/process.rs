@@ -14,6 +14,7 @@ use system::sync::lock;
 use system::text;
 
 use super::interpreter;
+use super::worker::FormatWorker;
 use crate::config::error::ConfigError;
 use crate::config::settings::Settings;
 use crate::diagnostics::{Diagnostics, Level};
@@ -29,6 +30,7 @@ const FILES: &[(&str, &[u8])] = &embedded![
     "rlit_bridge/__init__.py",
     "rlit_bridge/__main__.py",
     "rlit_bridge/describe.py",
+    "rlit_bridge/handover.py",
     "rlit_bridge/lit_package.py",
     "rlit_bridge/session.py",
     "rlit_bridge/target.py",
@@ -51,7 +53,8 @@ pub struct Bridge {
     pub(super) python: PathBuf,
     pub(super) entry: PathBuf,
     pub(super) scratch: Arc<Scratch>,
-    diagnostics: Arc<Diagnostics>,
+    pub(super) diagnostics: Arc<Diagnostics>,
+    pub(super) idle_workers: Mutex<Vec<FormatWorker>>,
     process: Mutex<(Child, BufReader<ChildStdout>)>,
 }
 
@@ -107,6 +110,7 @@ impl Bridge {
             entry,
             scratch: Arc::clone(scratch),
             diagnostics: Arc::clone(diagnostics),
+            idle_workers: Mutex::default(),
             process: Mutex::new((child, replies)),
         };
         let mut described = json!(settings);
@@ -157,6 +161,7 @@ impl Bridge {
 
     /// Python stays until the run is over, since configs clean up in exit handlers.
     pub fn shut_down(&self) {
+        lock(&self.idle_workers).clear();
         // A worker that is stuck in a request holds the lock; Python then ends with rlit's pipes.
         let Ok(mut process) = self.process.try_lock() else { return };
         let (child, replies) = &mut *process;

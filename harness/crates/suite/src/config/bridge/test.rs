@@ -1,19 +1,18 @@
 //! A test of a format that is written in Python. It runs in a worker process of the bridge.
 
-use std::collections::BTreeMap;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use results::{CustomCode, Metric, Output, Span, TestResult, Unmet};
-use serde::Deserialize;
+use results::TestResult;
+use serde::Serialize;
 use serde_json::json;
-use system::capture::Capture;
-use system::os::{self, Environment, ProcessTree};
+use system::os::{Environment, ProcessTree};
 use system::text;
 
+use super::handover::{HandedScript, ScriptAnswer};
 use super::process::Bridge;
+use super::worker::{FormatWorker, Message};
 use crate::config::settings::Marks;
 
 /// A test that a Python format has found.
@@ -23,106 +22,92 @@ pub struct PythonTest {
     pub(in crate::config) id: usize,
     /// The file that the format says holds it.
     pub file: PathBuf,
+    /// Whether the format's methods name lit's shell. Only such a test has a preview.
+    pub may_hand_over: bool,
 }
 
-/// What `describe.py` makes of a result.
-#[derive(Deserialize)]
-struct DescribedResult {
-    code: CustomCode,
-    output: String,
-    elapsed: Option<f64>,
-    attempts: u32,
-    max_attempts: u32,
-    metrics: BTreeMap<String, Metric>,
-    micro_results: BTreeMap<String, Self>,
-    unmet: Vec<Unmet>,
-    updates: Vec<Option<String>>,
+/// How the format's code is to run for one test.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct FormatJob {
+    pub marks: Marks,
+    /// Seconds; 0 is no limit.
+    pub timeout: u64,
+    /// These are added to the test's environment.
+    pub variables: Environment,
+    /// A copy of the suite's sources, in which the test is to be.
+    pub source_root: Option<String>,
+    /// The folders in which the config's updaters may write, in a proposal.
+    pub writable: Vec<String>,
+    /// The format may start no process, and may not use lit's shell.
+    pub is_preview: bool,
+    /// The test is supported, whatever features it asks for.
+    pub ignores_conditions: bool,
 }
 
-impl From<DescribedResult> for TestResult {
-    fn from(result: DescribedResult) -> Self {
-        let output = if result.code.is_failure {
-            Output::parse(&result.output)
-        } else {
-            result.output.into()
-        };
-        let micro_results = result.micro_results.into_iter();
-        Self {
-            span: result.elapsed.map(|seconds| Span {
-                start: SystemTime::now(),
-                seconds,
-                worker: 0,
-            }),
-            attempts: result.attempts,
-            max_attempts: result.max_attempts,
-            unmet: result.unmet,
-            metrics: result.metrics,
-            micro_results: micro_results.map(|(name, micro)| (name, micro.into())).collect(),
-            updater_messages: result.updates,
-            ..Self::new(result.code.into(), output)
-        }
-    }
+/// How the format's code ended.
+pub struct FormatEnding {
+    /// None if the format was stopped.
+    pub result: Option<TestResult>,
+    /// Why the format has used lit's shell for a script that it never handed over.
+    pub own_shell: Option<String>,
+}
+
+/// What a format does for a test before any command runs.
+pub enum Preview {
+    /// The first script that it hands over.
+    Script(HandedScript),
+    /// It gives this result without running anything.
+    Result(Box<TestResult>),
+    /// With the reason why only running the test would tell.
+    Unknown(String),
 }
 
 impl PythonTest {
-    /// Moves the test to a copy of its suite. In a proposal, updaters may write only in `writable`.
-    pub fn relocate(&self, source_root: &Path, writable: &[PathBuf]) -> io::Result<()> {
-        let writable: Vec<_> = writable.iter().map(text::from_os).collect();
-        let arguments = json!({ "test": self.id, "source_root": text::from_os(source_root), "writable": writable });
-        self.bridge
-            .ask::<bool>("relocate", &self.file, arguments)
-            .map(drop)
-            .map_err(io::Error::other)
-    }
-
-    /// Runs the test in a process of `tree`, with `variables` added to its environment.
+    /// Runs the format's code as a part of `tree`. `shell` gets each script that it hands over.
     pub fn run(
         &self,
         tree: &ProcessTree,
-        marks: Marks,
-        timeout: u64,
-        variables: &Environment,
-    ) -> io::Result<TestResult> {
-        let folder = self.bridge.scratch.job_folder()?;
-        let job = json!({
-            "test": self.id,
-            "marks": marks,
-            "timeout": timeout,
-            "variables": variables,
-            "folder": text::from_os(folder.path()),
-        });
-        let ask = |method, arguments| {
-            self.bridge.ask::<i32>(method, folder.path(), arguments).map_err(io::Error::other)
+        job: &FormatJob,
+        shell: &mut dyn FnMut(HandedScript) -> ScriptAnswer,
+    ) -> io::Result<FormatEnding> {
+        let mut worker = FormatWorker::for_test(&self.bridge, self.id, tree)?;
+        let mut request = json!(job);
+        request["test"] = self.id.into();
+        let ending = loop {
+            request = match worker.exchange(request, &self.bridge, tree) {
+                Ok(Message::Script(script)) => json!({ "answer": shell(script) }),
+                Ok(Message::Ended { result, own_shell, is_reusable }) => {
+                    let result = result.map(TestResult::from);
+                    break Ok((FormatEnding { result, own_shell }, is_reusable));
+                }
+                Ok(Message::Entered) => break Err(io::Error::other("Python spoke out of turn")),
+                Err(error) => break Err(error),
+            };
         };
-        let mut last_words = Capture::new(4096);
-        match os::named_pipe(&folder.path().join("alive")) {
-            // A fork has every change that the configs made to Python's modules, as lit's workers do.
-            Ok(mut alive) => {
-                tree.adopt(|group| ask("fork_worker", json!({ "job": job, "group": group })))?;
-                alive.read_to_end(&mut Vec::new())?;
-            }
-            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
-                ask("save_job", json!({ "job": job }))?;
-                let args =
-                    [&self.bridge.python, &self.bridge.entry, folder.path()].map(text::from_os);
-                let environment = os::own_environment();
-                let here = std::env::current_dir()?;
-                let command = os::ProcessSpec {
-                    program: &self.bridge.python,
-                    args: &args,
-                    environment: &environment,
-                    folder: &here,
-                };
-                os::run_to_end(tree, &command, &mut last_words, None)?;
-            }
-            Err(error) => return Err(error),
+        // The end of the tree may have caught the worker just before it left the tree's group.
+        let is_reusable = matches!(ending, Ok((_, true))) && !tree.is_cancelled();
+        worker.release(is_reusable, &self.bridge, tree);
+        ending.map(|(ending, _)| ending)
+    }
+
+    /// Runs the format's code up to its first script. What the format prepares by then is done.
+    pub fn preview(&self, marks: Marks, ignores_conditions: bool) -> Preview {
+        if !self.may_hand_over {
+            return Preview::Unknown("the format does not use lit's shell".to_owned());
         }
-        let reply = std::fs::read(folder.path().join("result.json")).map_err(|_| {
-            io::Error::other(format!(
-                "the test format's Python process ended without a result\n{}",
-                last_words.text()
-            ))
-        })?;
-        Ok(serde_json::from_slice::<DescribedResult>(&reply)?.into())
+        let job = FormatJob { marks, is_preview: true, ignores_conditions, ..FormatJob::default() };
+        let mut first = None;
+        let ending = self.run(&ProcessTree::default(), &job, &mut |script| {
+            first = Some(script);
+            ScriptAnswer::Stop
+        });
+        match (first, ending) {
+            (Some(script), _) => Preview::Script(script),
+            (None, Ok(FormatEnding { result: Some(result), .. })) => Preview::Result(result.into()),
+            (None, Ok(FormatEnding { own_shell, .. })) => {
+                Preview::Unknown(own_shell.unwrap_or_default())
+            }
+            (None, Err(error)) => Preview::Unknown(text::cause(&error)),
+        }
     }
 }

@@ -5,6 +5,7 @@ mod huge_pages;
 mod memory;
 mod preload;
 mod program;
+mod python;
 mod server;
 mod startup;
 mod system_call;
@@ -12,5 +13,6 @@ mod tracee;
 
 pub use huge_pages::HugeCopies;
 pub use program::is_llvm_tool;
+pub use python::{PythonServer, PythonStart};
 pub use server::ForkServer;
 pub use startup::Startup;

@@ -23,6 +23,11 @@ pub fn is_llvm_tool(program: &Path) -> bool {
         || section_has(program, ".rodata", &[LLVM_MARK])
 }
 
+/// Whether it is an ELF file for this machine, rather than a script.
+pub fn is_native(program: &Path) -> bool {
+    section_has(program, ".shstrtab", &[""])
+}
+
 /// Makes sure that the loader will give a preloaded library control before `main`.
 pub fn check_can_preload(program: &Path) -> Result<(), Refusal> {
     if program.metadata()?.mode() & (libc::S_ISUID | libc::S_ISGID) != 0 {

@@ -62,12 +62,12 @@ impl ForkServer {
             && args.len() + environment.len() <= MAX_STRINGS
     }
 
-    /// Starts a command for which `can_take` holds.
+    /// Starts a command for which `can_take` holds. Without `copies`, it uses no huge pages.
     pub fn fork(
         &self,
         launch: &Launch<'_>,
         tree: &ProcessTree,
-        copies: &HugeCopies,
+        copies: Option<&HugeCopies>,
     ) -> io::Result<Child> {
         let variables = launch.environment.iter().map(|(name, value)| format!("{name}={value}"));
         let mut strings = Vec::new();
@@ -83,7 +83,7 @@ impl ForkServer {
         if *forks == FORKS_BEFORE_BINDING {
             self.ask(Header::Bind, &[], [&folder; 4])?;
         }
-        if *forks == 0 || *forks == FORKS_BEFORE_COPYING {
+        if let Some(copies) = copies.filter(|_| [0, FORKS_BEFORE_COPYING].contains(&forks)) {
             self.use_huge_pages(copies, *forks > 0)?;
         }
         *forks += 1;

@@ -66,6 +66,14 @@ impl Tracee {
         }
     }
 
+    /// Lets the process run on by itself. It stays rlit's child.
+    pub fn detach(mut self) -> io::Result<Pid> {
+        // SAFETY: this request takes no pointer.
+        unsafe { ptrace(libc::PTRACE_DETACH, self.pid.as_raw_pid(), 0, 0)? };
+        self.has_ended = true;
+        Ok(self.pid)
+    }
+
     fn wait(&mut self) -> io::Result<WaitStatus> {
         let changed = rustix::io::retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()))?;
         let (_, status) = changed.ok_or(io::ErrorKind::NotFound)?;

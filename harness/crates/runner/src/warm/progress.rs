@@ -1,0 +1,34 @@
+//! How far a run has come, which tells whether a server can still repay its start.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+#[derive(Default)]
+pub struct Progress {
+    tests: AtomicUsize,
+    begun: AtomicUsize,
+}
+
+impl Progress {
+    pub fn plan(&self, tests: usize) {
+        self.tests.store(tests, Relaxed);
+    }
+
+    pub fn begin_test(&self) {
+        self.begun.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn tests(&self) -> usize {
+        self.tests.load(Relaxed)
+    }
+
+    /// How many tests have not begun.
+    pub(super) fn remaining(&self) -> usize {
+        self.tests().saturating_sub(self.begun.load(Relaxed))
+    }
+
+    /// How many of those are likely to do what `seen` tests have done so far.
+    pub(super) fn expected(&self, seen: usize) -> usize {
+        seen.saturating_mul(self.remaining()) / self.begun.load(Relaxed).max(1)
+    }
+}
