@@ -90,7 +90,7 @@ fn imports_that_a_fork_could_not_repeat_start_cold() {
 #[test]
 fn each_command_has_its_own_folder_and_the_modules_as_they_are() {
     let script = "import sys, heavy\nsys.exit(sys.argv[1:] != [heavy.word + heavy.folder])\n";
-    let module = "import os\nword, folder = 'one', os.path.basename(os.getcwd())\n";
+    let module = "import os\nword, folder = 'one', os.path.basename(os.getcwd())\nos.fstat(0)\n";
     let tests = [
         "%tool ones",
         "cd Output && %tool oneOutput",
@@ -124,7 +124,8 @@ fn scripts_that_begin_alike_share_a_server() {
 
 #[test]
 fn a_run_that_would_gain_names_the_flag() {
-    let project = project("import heavy\n", "import time\ntime.sleep(0.25)", &["%tool"; 10]);
-    project.run("s -j4").exits(0).says("with --warm tool.py it would be about");
-    project.run("s -j4 --warm tool.py").exits(0).does_not_say("--warm");
+    let project = project("import heavy\n", "import time\ntime.sleep(1)", &["%tool"; 10]);
+    // On a busy machine the tests' own time could hide a smaller gain.
+    project.run("s -j12").exits(0).says("with --warm tool.py it would be about");
+    project.run("s -j12 --warm tool.py").exits(0).does_not_say("--warm");
 }

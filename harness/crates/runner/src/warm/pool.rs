@@ -105,8 +105,7 @@ impl Pool {
         }
         let start = PythonStart::of(command, launch)?;
         if !is_invited {
-            let name = text::from_os(launch.program.file_name()?);
-            self.cold_python.count(command, start, name, launch.folder.to_owned());
+            self.cold_python.count(command, start, launch);
             return None;
         }
         let forked = self.python.fork(&PythonRequest { command, start, launch, tree, visits });

@@ -11,7 +11,7 @@ use system::sync::lock;
 use system::text;
 
 /// So many tests must have begun with some imports before these get a server.
-const WORTHWHILE: usize = 3;
+pub(super) const WORTHWHILE: usize = 3;
 /// Beyond this, the one that has waited longest is ended.
 const MAX_SERVERS: usize = 64;
 /// With the same imports. A test gets each only once, so this many of its commands can be warm.

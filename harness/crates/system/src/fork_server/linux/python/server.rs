@@ -64,6 +64,7 @@ impl PythonServer {
         tree: &ProcessTree,
     ) -> Result<Self, PythonRefusal> {
         let mut trace = Trace::default();
+        trace.is_input_a_file = matches!(start.streams[0], StreamKind::File { .. });
         match Self::spawn(start, imports, script, folder, tree, &mut trace) {
             Ok((pid, socket)) => Ok(Self {
                 pid,

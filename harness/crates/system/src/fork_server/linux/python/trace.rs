@@ -33,6 +33,7 @@ pub struct Trace {
     pub time: Duration,
     /// The import that is running, if any has begun.
     pub statement: Option<usize>,
+    pub is_input_a_file: bool,
     has_imported: bool,
     random_draws: usize,
 }
@@ -122,8 +123,8 @@ impl Trace {
                     };
                     self.inputs.record(&memory.read_path(address)?, access, folder)?;
                 }
-                // A fork's streams are of the same kinds as the server's.
-                Err(_) if is_starting && inspects_input(call) => {}
+                // A fork's streams are of the same kinds as the server's, and only a file has a size.
+                Err(_) if (is_starting || !self.is_input_a_file) && inspects_input(call) => {}
                 other => _ = other?,
             },
         }
@@ -145,8 +146,11 @@ fn input_of(call: &SystemCall, memory: &Memory) -> Result<Input, Refusal> {
 
 fn inspects_input(call: &SystemCall) -> bool {
     use libc::*;
-    call.args[0] == 0
-        && [SYS_fstat, SYS_newfstatat, SYS_statx, SYS_fcntl, SYS_lseek].contains(&call.number)
+    let asks = match call.number {
+        SYS_fcntl => [F_GETFD, F_GETFL].contains(&(call.args[1] as i32)),
+        number => [SYS_fstat, SYS_newfstatat, SYS_statx, SYS_lseek].contains(&number),
+    };
+    asks && call.args[0] == 0
 }
 
 fn is_sleep(call: &SystemCall) -> bool {
