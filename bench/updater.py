@@ -58,12 +58,14 @@ def main() -> int:
     parser.add_argument("--rlit", default="target/release/rlit")
     parser.add_argument("--every", type=int, default=1, help="take every Nth test")
     parser.add_argument("--lit", default="lit")
+    parser.add_argument("--first", type=int, default=0, help="of those, start with this one")
     args = parser.parse_args()
     suite = Path(shutil.copytree(args.tree, args.work / "tree", symlinks=True)) / args.suite
     rlit, report = [args.rlit, "--timeout=120", *args.flags], args.work / "report.json"
 
     results, _ = run([*rlit, "-q", "--no-execute"], [suite], report)
-    results, _ = run([*rlit, "-q"], [suite / path for path in sorted(results)[:: args.every]], report)
+    sample = sorted(results)[args.first :: args.every]
+    results, _ = run([*rlit, "-q"], [suite / path for path in sample], report)
     kinds = {
         "FileCheck": [path for path, test in results.items() if fails_only_in_filecheck(test)],
         "-verify": [path for path, test in results.items() if fails_in_verify(test)],

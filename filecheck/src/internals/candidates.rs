@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::align::{Aligner, Alignment};
-use super::pieces::Piece;
+use super::pieces::{Piece, splits_a_word};
 use super::trace::Trace;
 use crate::matching::Finding;
 use crate::source::is_blank;
@@ -76,9 +76,17 @@ impl CandidateSearch<'_> {
         let searched = &self.failure.searched;
         let text = self.text(searched);
         let (mut lines, mut rare_weight) = (Vec::new(), 0);
-        for piece in self.pieces.iter().filter(|piece| piece.is_word()) {
+        for (index, piece) in self.pieces.iter().enumerate().filter(|(_, piece)| piece.is_word()) {
             let word = piece.fixed_text().unwrap_or_default();
-            let places: Vec<_> = memmem::find_iter(text, word).take(MAX_ALIGNED + 1).collect();
+            // With text on both sides, it is aligned with whole words only.
+            let around =
+                index.checked_sub(1).and_then(|before| self.pieces.get(before..=index + 1));
+            let is_whole = around.is_some_and(|around| !around.iter().any(Piece::is_block));
+            let fits = |&at: &usize| {
+                !is_whole || !(splits_a_word(text, at) || splits_a_word(text, at + word.len()))
+            };
+            let places = memmem::find_iter(text, word).filter(fits).take(MAX_ALIGNED + 1);
+            let places: Vec<_> = places.collect();
             if places.len() <= MAX_ALIGNED && !self.trace.options.ignore_case {
                 rare_weight += piece.weight();
                 lines.extend(places.into_iter().map(|at| {

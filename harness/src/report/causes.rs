@@ -65,7 +65,7 @@ fn title(Record { result, .. }: &Record, cause: &Option<Cause>) -> String {
 }
 
 /// A paragraph of as many names to a line as fit.
-fn wrapped(label: &str, names: impl Iterator<Item = String>, screen: Screen) -> String {
+pub(super) fn wrapped(label: &str, names: impl Iterator<Item = String>, screen: Screen) -> String {
     let (room, indent) = (screen.columns.unwrap_or(DEFAULT_COLUMNS), "  ".len() + label.len());
     let (mut text, mut column) = (format!("  {}", screen.paint(style::DIM, label)), indent);
     for name in names {

@@ -2,6 +2,7 @@
 
 mod causes;
 pub mod doctor;
+mod edit_summary;
 mod expectations;
 mod failure;
 mod file;

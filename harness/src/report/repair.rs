@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use authoring::explain::Marked;
+use authoring::update::summary::LineDiff;
 use results::{FileEdit, Repair};
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 use system::paths;
 
 use super::screen::{Screen, harmless, style};
@@ -37,14 +38,13 @@ fn message(text: &str) -> String {
     text.lines().map(harmless).collect::<Vec<_>>().join("\n  | ")
 }
 
-fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {
-    let [old, new] = [before, after]
-        .map(|text| String::from_utf8_lossy(text).lines().map(harmless).collect::<Vec<_>>());
-    let name = harmless(&paths::shown(file));
+fn diff(edit: &FileEdit, screen: Screen) -> String {
+    let LineDiff { old, new, changes } = LineDiff::of(edit);
+    let [old, new]: [Vec<_>; 2] =
+        [old, new].map(|lines| lines.iter().map(|line| harmless(line)).collect());
+    let name = harmless(&paths::shown(&edit.file));
     let mut diff = format!("--- {name}\n+++ {name}\n");
-    for hunk in
-        similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT)
-    {
+    for hunk in similar::group_diff_ops(changes, CONTEXT) {
         let Some((first, last)) = hunk.first().zip(hunk.last()) else { continue };
         let [from, to] =
             [(first.old_range(), last.old_range()), (first.new_range(), last.new_range())]
@@ -60,7 +60,7 @@ fn diff(FileEdit { file, before, after }: &FileEdit, screen: Screen) -> String {
     diff
 }
 
-fn change(removed: &[String], added: &[String], screen: Screen) -> String {
+pub(super) fn change(removed: &[String], added: &[String], screen: Screen) -> String {
     let (removed, added): (Vec<_>, Vec<_>) = if removed.len() == added.len() {
         removed.iter().zip(added).map(|(old, new)| Marked::pair(old, new).into()).unzip()
     } else {

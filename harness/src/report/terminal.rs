@@ -12,7 +12,7 @@ use super::failure::{self, Rerun};
 use super::progress::Progress;
 use super::screen::{Screen, is_on_terminal, print};
 use super::summary::{self, SummaryOptions};
-use super::{causes, flakes, histogram, remarks, repair, test_lines};
+use super::{causes, edit_summary, flakes, histogram, remarks, repair, test_lines};
 
 /// Which tests something is shown for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -159,7 +159,8 @@ impl Reporter for Terminal {
                 let rerun = self.options.glance.as_ref();
                 let rerun = rerun.filter(|_| self.options.outputs > OutputLevel::Off);
                 let causes = rerun.map(|rerun| causes::render(records, rerun, Screen::of_stdout()));
-                let causes = &causes.unwrap_or_default();
+                let edits = edit_summary::render(records, Screen::of_stdout());
+                let causes = &(causes.unwrap_or_default() + &edits);
                 let options = SummaryOptions { terse, relative_paths, shown_codes, causes };
                 print(&summary::render(records, *seconds, &options))
             }

@@ -158,7 +158,11 @@ impl<'a> DirectiveSite<'a> {
         let count = |text: &[u8], mark: &str| memchr::memmem::find_iter(text, mark).count();
         let last = |mark: &str| memchr::memmem::rfind(before, mark.as_bytes());
         let is_inside = |start: &str, end: &str| {
-            if start == end { count(before, start) % 2 == 1 } else { last(start) > last(end) }
+            if start != end {
+                return last(start) > last(end);
+            }
+            // YAML has three quotes too, and a line that starts so is not Python.
+            !old.trim_ascii_start().starts_with(b";") && count(before, start) % 2 == 1
         };
         ENCLOSURES.iter().any(|(start, end)| {
             [start, end].iter().any(|mark| count(text, mark) != count(old, mark))

@@ -185,6 +185,7 @@ impl EditChooser<'_> {
         let (pieces, line) = (self.search.pieces, self.search.text(&candidate.line));
         if candidate.alignment.lost(pieces).any(Piece::is_block)
             || tokens::glues_a_block(pieces, &candidate.alignment, line)
+            || tokens::moves_a_block(pieces, &candidate.alignment, line)
         {
             return Err(RefusalReason::ChangesBlock);
         } else if identity::changes_symbol_name(self.search, candidate)

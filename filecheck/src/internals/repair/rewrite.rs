@@ -4,16 +4,14 @@ use std::ops::Range;
 
 use super::check_file::DirectiveSite;
 use super::refusal::RefusalReason;
-use super::tokens;
+use super::tokens::{self, SIGILS};
 use super::window::Checkpoint;
 use crate::internals::candidates::{Candidate, CandidateSearch, without_margins};
-use crate::internals::pieces::{ByteClass, Piece};
+use crate::internals::pieces::{ByteClass, Content, Piece};
 use crate::printer::bytes;
 use crate::regex;
 use crate::syntax::Kind;
 
-/// Values that begin with one of these are names, such as `%3`, and not numbers that recur by chance.
-const SIGILS: &[u8] = b"%@#!$";
 const CLOSERS: &[u8] = b"()<>]\"',;:";
 
 enum Segment<'a> {
@@ -49,7 +47,7 @@ impl<'a> Rewriter<'a> {
     pub(super) fn pattern(&self, candidate: &Candidate) -> Result<Vec<u8>, RefusalReason> {
         let line = self.search.text(&candidate.line);
         let span = tokens::whole_span(self.search.pieces, &candidate.alignment, line);
-        if self.loses_text_among_wildcards(candidate) {
+        if self.loses_text_among_wildcards(candidate) || self.drops_text_at_wildcard(candidate) {
             return Err(RefusalReason::Loosens);
         }
         let content = without_margins(line);
@@ -89,7 +87,31 @@ impl<'a> Rewriter<'a> {
         let is_lost = |stretch: &&[(_, &Option<_>)]| {
             !stretch.is_empty() && stretch.iter().all(|(_, place)| place.is_none())
         };
-        stretches.len() > 1 && stretches.iter().any(is_lost)
+        // After the last wildcard, `"a-b"="1"` could likewise pass for any `"a-c"="2"` further on.
+        let words = stretches.last().into_iter().copied().flatten().filter(|it| it.0.is_word());
+        let (kept, lost): (Vec<_>, Vec<_>) = words.partition(|(_, place)| place.is_some());
+        let weight =
+            |words: &[&(&Piece<'_>, _)]| words.iter().map(|it| it.0.weight()).sum::<usize>();
+        let loses_the_end = lost.len() > 1 && weight(&lost) > weight(&kept);
+        stretches.len() > 1 && (loses_the_end || stretches.iter().any(is_lost))
+    }
+
+    /// As from `{{.*}}* %p` to `{{.*}} %p`. With nothing in its place, the wildcard still accepts that text.
+    fn drops_text_at_wildcard(&self, candidate: &Candidate) -> bool {
+        let (pieces, places) = (self.search.pieces, &candidate.alignment.places);
+        let says_something = |&at: &usize| pieces[at].is_block() || pieces[at].weight() > 0;
+        let kept: Vec<_> = (0..pieces.len())
+            .filter(says_something)
+            .filter_map(|at| Some((at, places[at].clone()?)))
+            .collect();
+        kept.iter().zip(kept.iter().skip(1)).any(|((first, before), (second, after))| {
+            let between = &self.search.text(&candidate.line)[before.end..after.start];
+            let starts_open =
+                matches!(pieces[*second].content, Content::Regex([b'.', b'*' | b'+', ..], _));
+            (pieces[*first].is_wildcard() || starts_open)
+                && (first + 1..*second).any(|at| says_something(&at))
+                && without_margins(between).is_empty()
+        })
     }
 
     fn segments(&self, candidate: &Candidate, mut span: Range<usize>) -> Vec<Segment<'a>> {

@@ -48,6 +48,13 @@ fn an_edit_starts_and_ends_at_whole_tokens() {
     edits("or i32 %a, 3", "%b = xor i32 %a, 4", Ok("xor i32 %a, 4"));
     edits("Directory: here", "Directory: /usr/src/a b", Ok("Directory: /usr/src/a"));
     edits("load i8*, align 1", "load ptr, align 16", Ok("load ptr, align 16"));
+    edits("add a, b", r"nop\09add a, c", Ok("add a, c"));
+    edits(
+        "call @f(%T* sret)",
+        "call @f(ptr sret(%T) align 4) #1",
+        Ok("call @f(ptr sret(%T) align 4)"),
+    );
+    edits("attrs {{.*}} gpu-kernarg-bytes=56", "attrs a gpu-group=1", Err("accept the old output"));
     edits("a.c:3: odd value", "/src/a.c:4: odd value", Ok("a.c:4: odd value"));
 }
 
@@ -59,6 +66,20 @@ fn a_variable_stands_for_a_whole_name_or_not_at_all() {
     edits("load [[X]].addr, 1", "load %x.addr, 2", Ok("load [[X]].addr, 2"));
     edits("use a.addr, 1", "use %x.addr, 1, %x", Ok("use %x.addr, 1"));
     edits("use 1, 2, 3", "use 1, %x, %x$y, a%x, 2, 3", Ok("use 1, [[X]], %x$y, a%x, 2, 3"));
+}
+
+#[test]
+fn a_regex_takes_over_no_other_text() {
+    let block = Err("a regex or a variable");
+    edits("select %{{[0-9]+}}, <2 x i64> b", "select %name, <2 x i64> b", block);
+    edits("call f(i32 {{[0-9]+}}, i32 {{[0-9]+}}) #2, a", "call f(i32 4) #2, a", block);
+    edits(
+        "call f(i8* {{[0-9]+}}, i8* %{{.*}})",
+        "call f(ptr 1, ptr %a)",
+        Ok("call f(ptr {{[0-9]+}}, ptr %{{.*}})"),
+    );
+    edits("define f({{.*}}* byval)", "define local f(ptr byval)", Err("accept the old output"));
+    edits("define f(i32 inreg [[A:%.*]])", "define f(i32 %a)", Ok("define f(i32 [[A:%.*]])"));
 }
 
 #[test]

@@ -6,6 +6,9 @@ use crate::internals::align::Alignment;
 use crate::internals::pieces::{ByteClass, Content, Piece, splits_a_word, token_end};
 use crate::source::is_blank;
 
+/// Values that begin with one of these are names, such as `%3`, and not numbers that recur by chance.
+pub(super) const SIGILS: &[u8] = b"%@#!$";
+
 /// The part of the line that the edited pattern stands for. An end of the pattern that has not changed stays
 /// where its author put it; one that has takes in all up to the next blank.
 pub(super) fn whole_span(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8]) -> Range<usize> {
@@ -17,7 +20,9 @@ pub(super) fn whole_span(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8
 
     let start = if is_unbroken(places.get(..=first).unwrap_or_default()) {
         // `or` must not pass for the tail of `xor`.
-        let is_cut = is_text(pieces.first()) && splits_a_word(line, span.start);
+        let is_cut = is_text(pieces.first())
+            && splits_a_word(line, span.start)
+            && line[span.start - 1].is_ascii_digit() == line[span.start].is_ascii_digit();
         if is_cut { word_start(line, span.start) } else { span.start }
     } else if starts_with_plain_word(pieces) {
         statement_start(line, span.start)
@@ -33,7 +38,25 @@ pub(super) fn whole_span(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8
     } else {
         end_of_token(line, span.end)
     };
-    start..end
+    let old = alignment.expected_text(pieces, line, span.clone());
+    start..with_brackets_closed(line, start..end, open_brackets(&old).max(0))
+}
+
+fn open_brackets(text: &[u8]) -> isize {
+    text.iter()
+        .map(|byte| isize::from(b"([{".contains(byte)) - isize::from(b")]}".contains(byte)))
+        .sum()
+}
+
+/// The `)` that ended a list of arguments must not become that of `sret(%T)`, which leaves the list open.
+fn with_brackets_closed(line: &[u8], span: Range<usize>, may_be_open: isize) -> usize {
+    let mut open = open_brackets(&line[span.clone()]);
+    let closes = |&end: &usize| {
+        let is_closed = open <= may_be_open;
+        open += open_brackets(line.get(end..=end).unwrap_or_default());
+        is_closed
+    };
+    (span.end..=line.len()).find(closes).unwrap_or(span.end)
 }
 
 /// Whether a variable or a regex would now stand for only a part of a name, as in `[[X]].fr`.
@@ -51,6 +74,25 @@ pub(super) fn glues_a_block(pieces: &[Piece<'_>], alignment: &Alignment, line: &
         let before = index.checked_sub(1).and_then(|before| places.get(before..=index));
         (is_new(before) && splits_a_name(line, place.start))
             || (is_new(places.get(index..=index + 1)) && splits_a_name(line, place.end))
+    })
+}
+
+/// Whether a regex or a variable has slid into another token, as from `%{{[0-9]+}}` to `<{{[0-9]+}} x i64>`.
+/// It would then accept any number where the output has a definite one.
+pub(super) fn moves_a_block(pieces: &[Piece<'_>], alignment: &Alignment, line: &[u8]) -> bool {
+    let is_lead = |byte: Option<&u8>| byte.is_some_and(|&it| is_word(it) || SIGILS.contains(&it));
+    pieces.windows(2).zip(alignment.places.windows(2)).any(|(pair, places)| {
+        let [before, block] = pair else { return false };
+        let Some(place) = places[1].as_ref().filter(|_| block.is_block() && !is_unbroken(places))
+        else {
+            return false;
+        };
+        if block.is_wildcard() {
+            matches!(before.written, [mark] if SIGILS.contains(mark))
+        } else {
+            let is_name = line.get(place.start).is_some_and(|first| SIGILS.contains(first));
+            !is_name && (is_lead(before.written.last()) || is_lead(line[..place.start].last()))
+        }
     })
 }
 

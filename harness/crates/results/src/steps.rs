@@ -194,6 +194,11 @@ impl CommandResult {
         self.status_under_not.unwrap_or(self.status)
     }
 
+    /// `FileCheck`, `FileCheck-22`, or a port such as `filecheck`.
+    pub fn is_filecheck(&self) -> bool {
+        self.program().to_ascii_lowercase().starts_with("filecheck")
+    }
+
     /// The program's name, without its folder.
     pub fn program(&self) -> &str {
         let is_prefix = |word: &&str| {

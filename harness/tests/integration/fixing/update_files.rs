@@ -16,6 +16,31 @@ fn a_proposal_shows_the_diff_and_changes_nothing() {
 }
 
 #[test]
+fn an_update_ends_with_each_kind_of_edit_once() {
+    let mut project =
+        Project::native("").test("odd", "RUN: echo ret i32 1 | FileCheck %s\nCHECK: ret i32 0");
+    for (name, prefix, value) in [("a", "CHECK", "%a"), ("b", "X86", "%b.1"), ("c", "CHECK", "%7")]
+    {
+        let run = format!("; RUN: cat %s.out | FileCheck %s --check-prefix={prefix}");
+        let checks = format!(
+            "; {prefix}: f:\n; {prefix}-NEXT: {value} = shl nsw i32 %x, 3\n; {prefix}-NEXT: ret"
+        );
+        let output = format!(
+            "f:\n{value} = shl i32 %x, 3\n{}ret\n",
+            if name == "a" { "" } else { "call @log()\n" }
+        );
+        project = project
+            .test(name, format!("{run}\n{checks}\n"))
+            .file(&format!("s/{name}.test.out"), output);
+    }
+    project.run("--propose-updates s").says("Kinds of Proposed Edit (3)");
+    let printed = project.run("--update-tests s").stdout.replace("s\\", "s/");
+    insta::assert_snapshot!(
+        printed[printed.find("Kinds of").unwrap()..printed.find("Testing Time").unwrap()]
+    );
+}
+
+#[test]
 fn line_ends_stray_bytes_and_a_missing_last_newline_are_kept() {
     let file = |checks: &[u8]| {
         [b"\xef\xbb\xbf; RUN: cat %S/out | FileCheck %s\r\n; caf\xe9\r\n", checks].concat()

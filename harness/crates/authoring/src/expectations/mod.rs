@@ -6,7 +6,9 @@ mod report;
 pub(crate) mod source;
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use regex::Regex;
 pub use report::Report;
 
 /// What compares a file's expectations with its diagnostics.
@@ -53,14 +55,25 @@ impl Difference {
         self.place.iter().chain(comment)
     }
 
-    /// How much of this text's words `other` has too, in percent. Short words say nothing.
+    /// How much of this text's words `other` has too, in percent. Short words say nothing, and any
+    /// diagnostic of a line may quote the same names.
     pub fn likeness(&self, other: &Self) -> usize {
         let words = |text: &str| -> Vec<String> {
             let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
             words.filter(|word| word.len() >= 3).map(str::to_lowercase).collect()
         };
-        let (own, others) = (words(&self.text), words(&other.text));
+        let [mut own, mut others] = [self, other].map(|it| words(&without_quoted_text(&it.text)));
+        if own.is_empty() {
+            (own, others) = (words(&self.text), words(&other.text));
+        }
         let shared = own.iter().filter(|word| others.iter().any(|other| other.contains(*word)));
         (100 * shared.count()).checked_div(own.len()).unwrap_or(100)
     }
+}
+
+/// With `'…'` for each `'name'`. The mark in "can't" opens nothing.
+pub(crate) fn without_quoted_text(text: &str) -> String {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(^|[^A-Za-z0-9])'[^']*'").expect("the pattern is fixed"));
+    QUOTED.replace_all(text, "$1'…'").into_owned()
 }

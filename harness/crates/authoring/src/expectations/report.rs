@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use results::{CommandResult, Step};
+use results::Step;
 use suite::script::TestPaths;
 use system::{paths, text};
 
@@ -55,11 +55,9 @@ impl Report {
     pub fn of(step: &Step, paths: &TestPaths) -> Option<Self> {
         let pipeline = step.commands.get(step.last_pipeline_start()..).unwrap_or_default();
         match pipeline.iter().find(|command| command.status != 0) {
-            Some(CommandResult {
-                status: 1, failed_check: None, printed, piped_output, ..
-            }) => {
-                let texts = printed.iter().map(|printed| &printed.text).chain([piped_output]);
-                texts.into_iter().find_map(|text| Self::read(text, paths))
+            // FileCheck may quote the report of a checker that is meant to fail.
+            Some(failed) if failed.status == 1 && !failed.is_filecheck() => {
+                Self::read(&failed.messages(), paths)
             }
             Some(_) => None,
             None => Self::read(&step.output, paths),

@@ -106,7 +106,10 @@ impl<'a> Mirror<'a> {
             return Ok(());
         }
         let copy = self.path_of(folder);
-        os::remove_link(&copy);
+        // Through a link, the user's own files would be written.
+        if copy.is_symlink() {
+            os::remove_link(&copy)?;
+        }
         fs::create_dir_all(&copy)?;
         if !self.project.iter().any(|top| folder.starts_with(top)) {
             return Ok(());

@@ -1,5 +1,6 @@
 //! Updates a failing test: on copies until the whole test passes, and only then in the user's files.
 
+mod config_updaters;
 mod draft;
 mod error;
 mod expectations;
@@ -8,17 +9,17 @@ mod mirror;
 mod named_files;
 mod readers;
 mod search;
+pub mod summary;
 mod workspace;
 
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use error::UpdateError;
 use readers::Readers;
 use results::{FileEdit, Repair, TestCode, TestResult, Update};
 use runner::run::{Attempt, FailedTest, Updater};
-use search::Search;
 use suite::discovery::Test;
+use workspace::Workspace;
 
 use crate::files;
 
@@ -55,19 +56,16 @@ impl TestUpdater {
             return Err(UpdateError::SeveralTriples);
         }
         let folder = test.scratch.job_folder().map_err(UpdateError::Scratch)?;
-        let mut search = Search::new(test, folder.path());
-        let searched = search.edit_until_passing(failure);
-        remarks.clone_from(&search.remarks);
-        searched?;
-        let update = search.into_update()?;
-        let (suite, readers) = (&test.test.suite, self.readers.get_or_init(Readers::default));
-        for edit in &update.edits {
-            check_paths(edit, &[&*suite.source_root, &suite.exec_root, test.scratch.path()])?;
-            if let Some(other) = readers.other_than(test.test, &edit.file) {
-                return Err(UpdateError::ReadByAnother { file: edit.file.clone(), other });
+        let mut workspace = Workspace::new(test, folder.path());
+        let edits = search::edit_until_passing(&mut workspace, failure);
+        *remarks = workspace.remarks;
+        let (edits, readers) = (edits?, self.readers.get_or_init(Readers::default));
+        for FileEdit { file, .. } in &edits {
+            if let Some(other) = readers.other_than(test.test, file) {
+                return Err(UpdateError::ReadByAnother { file: file.clone(), other });
             }
         }
-        Ok(update)
+        Ok(Update { edits, remarks: remarks.clone() })
     }
 }
 
@@ -92,18 +90,6 @@ impl Updater for TestUpdater {
         };
         TestResult { repair: Some(Box::new(repair)), ..result }
     }
-}
-
-/// A tool's output must not bring this machine's paths into a test.
-fn check_paths(edit: &FileEdit, local_folders: &[&Path]) -> Result<(), UpdateError> {
-    for folder in local_folders.iter().filter(|folder| folder.parent().is_some()) {
-        let name = folder.as_os_str().as_encoded_bytes();
-        let count = |contents| memchr::memmem::find_iter(contents, name).count();
-        if count(&edit.after) > count(&edit.before) {
-            return Err(UpdateError::LocalPath { file: edit.file.clone(), folder: folder.into() });
-        }
-    }
-    Ok(())
 }
 
 /// Gives the result of the edited test if it passes, and otherwise puts the files back.

@@ -36,6 +36,11 @@ pub fn files_of(contents: &[u8], lines: &[RunLine], paths: &TestPaths) -> BTreeS
     named.map(|path| paths::normalize(&path)).filter(|path| path.is_file()).collect()
 }
 
+/// Up to the first dot.
+pub fn stem_of(name: &str) -> &str {
+    name.split('.').next().unwrap_or(name)
+}
+
 /// As in `#include "a.c"`, `.include "a.s"` and Fortran's `include 'a.f90'`.
 fn included(contents: &[u8]) -> impl Iterator<Item = String> {
     memchr::memmem::find_iter(contents, b"include").filter_map(|start| {

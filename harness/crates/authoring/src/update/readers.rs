@@ -9,7 +9,7 @@ use suite::script::{self, Keyword, Script};
 use system::{paths, text};
 use walkdir::{DirEntry, WalkDir};
 
-use super::named_files;
+use super::named_files::{self, stem_of};
 use crate::files;
 
 /// Knows the tests of a run, and reads the rest of a suite when the first of its files is to be edited.
@@ -96,8 +96,4 @@ fn reads(test: &Test, real: &Path) -> bool {
 
 fn name_of(file: &Path) -> String {
     text::from_os(file.file_name().unwrap_or_default())
-}
-
-pub fn stem_of(name: &str) -> &str {
-    name.split('.').next().unwrap_or(name)
 }

@@ -16,8 +16,10 @@ use super::mirror::Mirror;
 use crate::files::{self, FileError};
 
 pub struct Workspace<'a> {
-    test: &'a FailedTest<'a>,
+    pub test: &'a FailedTest<'a>,
     pub folder: PathBuf,
+    /// Which script or updater has run, and what it said.
+    pub remarks: Vec<String>,
     drafts: Vec<Draft>,
     mirror: Option<Mirror<'a>>,
 }
@@ -25,7 +27,8 @@ pub struct Workspace<'a> {
 impl<'a> Workspace<'a> {
     /// `folder` is empty.
     pub fn new(test: &'a FailedTest<'a>, folder: &Path) -> Self {
-        Self { test, folder: paths::real(folder), drafts: Vec::new(), mirror: None }
+        let (remarks, drafts, mirror) = Default::default();
+        Self { test, folder: paths::real(folder), remarks, drafts, mirror }
     }
 
     pub fn has_drafts(&self) -> bool {
@@ -72,15 +75,6 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// The test's file, with the drafts.
-    pub fn drafted_contents(&self) -> Result<Vec<u8>, UpdateError> {
-        let (source, contents) = (&self.test.plan.script.paths.source, self.contents()?);
-        let own = draft::merge(&self.drafts, source, &contents)?
-            .into_iter()
-            .find(|it| it.file == *source);
-        Ok(own.map_or(contents, |edit| edit.after))
-    }
-
     /// The user's file for which a trial run has `path`, with links followed.
     pub fn original_of(&self, path: &Path) -> PathBuf {
         let original = self.mirror.as_ref().map(|mirror| mirror.original_of(path));
@@ -120,7 +114,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// One edit for each of the user's files that has to change.
-    pub fn into_edits(mut self) -> Result<Vec<FileEdit>, UpdateError> {
+    pub fn edits(&mut self) -> Result<Vec<FileEdit>, UpdateError> {
         if self.mirror.is_some() { Ok(self.mirror()?.edits()?) } else { self.merge_drafts() }
     }
 }

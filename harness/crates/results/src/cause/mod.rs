@@ -95,6 +95,11 @@ impl Cause {
         Edit::new(start_of(old), start_of(new)).cause()
     }
 
+    /// Of a pattern in which `[[TMP3]]` has become `[[TMP4]]`, and nothing else has changed.
+    pub fn of_renumbering() -> Self {
+        Self::new("renumbered", "variables have other numbers")
+    }
+
     /// Of a line that was not there before.
     pub fn of_new_line(line: &str) -> Self {
         let key = format!("new line {}", shape(&tokens(start_of(line))));

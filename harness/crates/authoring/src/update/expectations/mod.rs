@@ -1,202 +1,75 @@
 //! Edits expected diagnostics to say what the compiler says now.
-//!
-//! An expectation is reworded, moved or added. It is not deleted, unless it is a note: that a
-//! diagnostic is no longer given is what such a test is there to catch.
 
+mod choice;
 mod lines;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use lines::LineEdits;
+use choice::CheckerRun;
+pub use choice::ExpectationRefusal;
+use results::FileEdit;
+use suite::script::RunLine;
+use system::paths;
 
-use crate::expectations::source::{AnnotatedFile, Expectation};
-use crate::expectations::{Checker, Difference, Side, SourceLine};
+use super::draft::TestPart;
+use super::error::{Place, UpdateError};
+use super::workspace::Workspace;
+use crate::expectations::{Checker, Report, SourceLine};
+use crate::files;
 
-/// How much of an expectation's words a diagnostic needs, to be taken for the same one reworded.
-const SAME_PERCENT: usize = 33;
-/// How many lines a diagnostic can move and still be of the same statement.
-const MAX_MOVE: usize = 5;
-
-/// Why the expectations were left alone.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum ExpectationRefusal {
-    #[error("this diagnostic is no longer given, nor is one like it")]
-    Gone,
-    #[error("a regex or a range of counts would have to change")]
-    Pattern,
-    #[error("a diagnostic or its expectation is outside the test's file")]
-    Elsewhere,
-    #[error("the expectation is not where the checker says")]
-    NotFound,
-    #[error("the test is written to have no diagnostics")]
-    MeantToBeSilent,
-    #[error("the new diagnostic cannot be written as an expectation here")]
-    Unwritable,
-    #[error("lines would move, and a check has @LINE")]
-    MovesLineNumbers,
-}
-
-/// With the line that is to blame.
-pub type Refused = (Option<usize>, ExpectationRefusal);
-
-/// One run of a checker on the test's file.
-pub struct CheckerRun<'a> {
-    pub checker: Checker,
-    pub differences: &'a [Difference],
-    /// Those that the run reads. New expectations get the first.
-    pub prefixes: &'a [String],
-    /// A place's line in the test's file, if it is in that or in a part cut from it.
-    pub own_line: &'a dyn Fn(&SourceLine) -> Option<usize>,
-}
-
-/// An expectation that was not met, once for each match that it lacks.
-struct Unmet<'a> {
-    expectation: &'a Expectation,
-    missing: Vec<&'a Difference>,
-}
-
-impl CheckerRun<'_> {
-    /// The file, edited so that the run passes.
-    pub fn update(&self, contents: &[u8]) -> Result<Vec<u8>, Refused> {
-        let file = AnnotatedFile::parse(contents, self.checker);
-        let mut edits = LineEdits::new(&file, self.checker);
-        let mut new: Vec<_> = self.differences.iter().filter(|it| !it.is_missing()).collect();
-        if self.checker == Checker::Mlir {
-            // One expectation serves for any number.
-            new.dedup();
-        }
-        let unmet = self.unmet(&file)?;
-        let successors = take_successors(&unmet, &mut new);
-        let mut added = Vec::new();
-        for (Unmet { expectation, missing }, successors) in unmet.iter().zip(successors) {
-            let refuse = |why| (Some(expectation.line), why);
-            let count = file.part(expectation, &expectation.count).trim();
-            let least = count.split(['+', '-']).next().and_then(|least| least.parse().ok());
-            let left = least.unwrap_or(1_usize).saturating_sub(missing.len());
-            let is_alike = successors.iter().all(|it| *it == successors[0]);
-            if expectation.is_regex {
-                return Err(refuse(ExpectationRefusal::Pattern));
-            } else if left == 0 && successors.len() == missing.len() && is_alike {
-                edits.reword(expectation, successors[0]).map_err(refuse)?;
-                continue;
-            } else if count.contains(['+', '-']) {
-                return Err(refuse(ExpectationRefusal::Pattern));
-            }
-            let is_still_given = left > 0
-                || !successors.is_empty()
-                || new.iter().any(|new| has_moved(missing[0], new));
-            if !is_still_given && !is_note(missing[0]) {
-                return Err(refuse(ExpectationRefusal::Gone));
-            }
-            edits.set_count(expectation, left);
-            added.extend(successors);
-        }
-        added.extend(new);
-        self.add(&file, added, &mut edits)?;
-        edits.apply().map_err(|why| (None, why))
+/// The edit that a report calls for. It comes from the RUN line at `run_line`, in a run without drafts.
+pub fn edit(
+    workspace: &Workspace<'_>,
+    report: &Report,
+    run_line: Option<usize>,
+) -> Result<FileEdit, UpdateError> {
+    let (plan, before) = (workspace.test.plan, workspace.contents()?);
+    let mut parts = BTreeMap::new();
+    for SourceLine { file, .. } in report.differences.iter().flat_map(|it| it.places()) {
+        parts.entry(file).or_insert_with(|| part_of_test(workspace, file, &before));
     }
-
-    fn reads(&self, file: &AnnotatedFile, expectation: &Expectation) -> bool {
-        let prefix = file.part(expectation, &expectation.prefix);
-        self.checker == Checker::TestErrors || self.prefixes.iter().any(|it| it == prefix)
-    }
-
-    fn unmet<'a>(&'a self, file: &'a AnnotatedFile) -> Result<Vec<Unmet<'a>>, Refused> {
-        let mut unmet = BTreeMap::<_, Unmet<'_>>::new();
-        for missing in self.differences {
-            let Side::Missing(comment) = &missing.side else { continue };
-            let line = comment.as_ref().or(missing.place.as_ref()).and_then(self.own_line);
-            let line = line.ok_or((None, ExpectationRefusal::Elsewhere))?;
-            let mut nearby: Vec<_> = match self.checker {
-                Checker::TestErrors => file.above(line).collect(),
-                _ => file.in_comment_at(line).collect(),
-            };
-            nearby.retain(|it| {
-                self.reads(file, it)
-                    && file.part(it, &it.level) == missing.level
-                    && file.text_of(it) == missing.text
-            });
-            // One comment may have the same text for several lines, or several times for one.
-            let target = missing.place.as_ref().and_then(self.own_line);
-            let key = |it: &Expectation| (it.line, it.span.start);
-            let expectation = nearby.into_iter().min_by_key(|it| {
-                let is_for_another = Some(file.numbered_target(it).unwrap_or(line)) != target;
-                (is_for_another, unmet.contains_key(&key(it)))
-            });
-            let expectation = expectation.ok_or((Some(line), ExpectationRefusal::NotFound))?;
-            let entry = unmet.entry(key(expectation));
-            entry.or_insert(Unmet { expectation, missing: Vec::new() }).missing.push(missing);
-        }
-        Ok(unmet.into_values().collect())
-    }
-
-    fn add(
-        &self,
-        file: &AnnotatedFile,
-        added: Vec<&Difference>,
-        edits: &mut LineEdits<'_>,
-    ) -> Result<(), Refused> {
-        let is_silent = !file.expectations.iter().any(|it| self.reads(file, it))
-            || self.prefixes.iter().any(|prefix| {
-                let mark = format!("{prefix}-no-diagnostics");
-                file.lines.iter().any(|line| line.contains(&mark))
-            });
-        let prefix = self.prefixes.first().map_or("", String::as_str);
-        for same in added.chunk_by(|a, b| a == b) {
-            let line = same[0].place.as_ref().and_then(self.own_line);
-            let line = line.ok_or((None, ExpectationRefusal::Elsewhere))?;
-            if is_silent {
-                return Err((Some(line), ExpectationRefusal::MeantToBeSilent));
-            }
-            edits.add(line, prefix, same[0], same.len()).map_err(|why| (Some(line), why))?;
-        }
-        Ok(())
+    let run = CheckerRun {
+        checker: report.checker,
+        differences: &report.differences,
+        prefixes: &prefixes(&plan.lines, run_line, report.checker),
+        own_line: &|place| Some(parts.get(&place.file)?.as_ref()?.line_in_test(place.line)),
+    };
+    let file = plan.script.paths.source.clone();
+    match run.update(&before) {
+        Ok(after) => Ok(FileEdit { file, before, after }),
+        Err((line, why)) => Err(UpdateError::Expectation(Place(file, line), why)),
     }
 }
 
-/// For each unmet expectation, the diagnostics at its place that have taken over from it. The most
-/// alike are paired first.
-fn take_successors<'a>(
-    unmet: &[Unmet<'_>],
-    new: &mut Vec<&'a Difference>,
-) -> Vec<Vec<&'a Difference>> {
-    let mut by_place = BTreeMap::<_, Vec<usize>>::new();
-    for (index, new) in new.iter().enumerate().filter(|(_, new)| new.place.is_some()) {
-        by_place.entry(&new.place).or_default().push(index);
+/// None unless `file` is the test's own, which has `contents`, or has been cut from it.
+fn part_of_test(workspace: &Workspace<'_>, file: &Path, contents: &[u8]) -> Option<TestPart> {
+    let (paths, original) = (&workspace.test.plan.script.paths, workspace.original_of(file));
+    if original == paths::real(&paths.source) {
+        return Some(TestPart::whole(contents));
     }
-    let mut pairs = Vec::new();
-    for (old_index, Unmet { missing, .. }) in unmet.iter().enumerate() {
-        let old = missing[0];
-        for &new_index in by_place.get(&old.place).into_iter().flatten() {
-            let (new, likeness) = (new[new_index], old.likeness(new[new_index]));
-            if is_note(old) == is_note(new) && (is_note(old) || likeness >= SAME_PERCENT) {
-                pairs.push((100 - likeness, old.level != new.level, old_index, new_index));
-            }
-        }
-    }
-    pairs.sort_unstable();
-    let mut successors = vec![Vec::new(); unmet.len()];
-    let mut untaken: Vec<_> = new.drain(..).map(Some).collect();
-    for (_, _, old_index, new_index) in pairs {
-        if successors[old_index].len() < unmet[old_index].missing.len() {
-            successors[old_index].extend(untaken[new_index].take());
-        }
-    }
-    new.extend(untaken.into_iter().flatten());
-    successors
+    let is_made_by_test = original.starts_with(paths::real(paths.output_folder()));
+    TestPart::find(&files::read(file).ok().filter(|_| is_made_by_test)?, contents)
 }
 
-fn has_moved(old: &Difference, new: &Difference) -> bool {
-    let is_near =
-        old.place.as_ref().zip(new.place.as_ref()).is_some_and(|(old, new)| {
-            old.file == new.file && old.line.abs_diff(new.line) <= MAX_MOVE
+/// Those of a RUN line's `-verify=a,b`. The one that the fewest other lines share comes first.
+fn prefixes(lines: &[RunLine], run_line: Option<usize>, checker: Checker) -> Vec<String> {
+    let of_line = |line: &RunLine| {
+        let flags = line.calls().flat_map(|call| call.words).map(|word| word.text.as_str());
+        let lists = flags.filter_map(|flag| match flag {
+            "-verify" => Some("expected"),
+            _ => flag.strip_prefix("-verify="),
         });
-    is_near && old.level == new.level && new.text.contains(&old.text)
-}
-
-/// It only explains another diagnostic.
-fn is_note(diagnostic: &Difference) -> bool {
-    matches!(diagnostic.level.as_str(), "note" | "BECAUSE")
+        lists.flat_map(|list| list.split(',')).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let failing = lines.iter().filter(|line| line.line == run_line);
+    let mut prefixes: Vec<_> = failing.flat_map(of_line).collect();
+    if prefixes.is_empty() || checker != Checker::Clang {
+        return vec!["expected".to_owned()];
+    }
+    let all: Vec<_> = lines.iter().flat_map(of_line).collect();
+    prefixes.sort_by_key(|prefix| all.iter().filter(|other| *other == prefix).count());
+    prefixes
 }

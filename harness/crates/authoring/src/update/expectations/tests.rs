@@ -3,7 +3,6 @@ use suite::script::TestPaths;
 
 use super::ExpectationRefusal::*;
 use super::*;
-use crate::expectations::Report;
 
 /// `FILE` in what the checker printed stands for the source's path.
 fn update(source: &str, printed: &str) -> Result<String, ExpectationRefusal> {
@@ -101,6 +100,8 @@ fn a_diagnostic_may_move_but_not_vanish_or_become_another() {
     );
     assert_eq!(clang(source, &[old]), Err(Gone));
     assert_eq!(clang(source, &[old, "+error 1: unknown type name 'f'"]), Err(Gone));
+    let quoting = "+error 1: unknown op 'few.arguments'";
+    assert_eq!(clang(source, &[old, quoting]), Err(Gone));
     assert_eq!(clang(source, &[old, "+note 1: too few arguments"]), Err(Gone));
 }
 
@@ -113,6 +114,14 @@ fn what_cannot_be_said_as_strictly_is_refused() {
     assert_eq!(clang(block, &["-error 1: bad", "+error 1: bad */"]), Err(Unwritable));
     assert_eq!(clang(block, &["+error 1: a }} b"]), Err(Unwritable));
     assert_eq!(clang(block, &["+error 9: past the end"]), Err(Elsewhere));
+    for (code, error) in [
+        ("# error no", "no"),
+        ("S(a);", "static assertion failed"),
+        ("int a[-1];", "array size is negative"),
+    ] {
+        let source = format!("{block}\n{code}");
+        assert_eq!(clang(&source, &[&format!("+error 2: {error}")]), Err(Assertion));
+    }
     let counted = "x // expected-error {{e}}\ny // CHECK-NOT: [[@LINE]]";
     assert_eq!(clang(counted, &["+error 2: f"]), Err(MovesLineNumbers));
 }

@@ -120,11 +120,9 @@ pub fn make_link(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }
 
-/// Removes `path` if it is a symbolic link.
-pub fn remove_link(path: &Path) {
-    if path.is_symlink() {
-        _ = fs::remove_file(path);
-    }
+/// Removes a symbolic link to a file or a folder.
+pub fn remove_link(link: &Path) -> io::Result<()> {
+    fs::remove_file(link)
 }
 
 /// Whether every user may add files to the folder, as to `/tmp`.

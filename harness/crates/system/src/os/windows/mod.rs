@@ -105,11 +105,9 @@ pub fn make_link(original: &Path, link: &Path) -> io::Result<()> {
     }
 }
 
-/// Removes `path` if it is a symbolic link.
-pub fn remove_link(path: &Path) {
-    if path.is_symlink() {
-        _ = fs::remove_dir(path).or_else(|_| fs::remove_file(path));
-    }
+/// Removes a symbolic link to a file or a folder.
+pub fn remove_link(link: &Path) -> io::Result<()> {
+    fs::remove_dir(link).or_else(|_| fs::remove_file(link))
 }
 
 /// Each user has a temporary folder of their own.
