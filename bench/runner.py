@@ -6,6 +6,7 @@ bench/runner.py tiny                       2,000 tests whose only tools are echo
 bench/runner.py static                     500 tests of a tool that is linked statically with LLVM
 bench/runner.py single                     one test, in a native and in a Python suite
 bench/runner.py scale                      10,000 and 100,000 tests at -j64
+bench/runner.py affected                   --affected over 100,000 recorded tests of a small tool
 
 lit, LLVM's FileCheck, llvm-config and ld.lld are taken from PATH.
 """
@@ -69,11 +70,35 @@ def build_static_tool(folder: Path) -> Path:
     return tool
 
 
+def time_deciding(folder: Path, rlit: list[str]) -> None:
+    """Each test calls one of 1,000 functions, which have a page each."""
+
+    def build(edited: int) -> None:
+        functions = (f"APART int f{n}(void) {{ return puts(\"{n + (n == edited)}\") < 0; }}" for n in range(1000))
+        lines = [
+            "#include <stdio.h>\n#include <stdlib.h>\n#define APART __attribute__((aligned(4096)))",
+            *functions,
+            f"int (*all[])(void) = {{{', '.join(f'f{n}' for n in range(1000))}}};",
+            "APART int main(int count, char **words) { return all[atoi(words[1])](); }",
+        ]
+        subprocess.run(["cc", "-xc", "-", "-o", folder / "tool"], input="\n".join(lines), text=True, check=True)
+
+    tests = [f"RUN: {folder}/tool {n % 1000} | FileCheck %s\nCHECK: {{{{.}}}}\n" for n in range(100_000)]
+    suite = make_suite(folder / "suite", tests, is_native=True)
+    print("| Run | Seconds | Peak MB |\n|---|--:|--:|")
+    build(-1)
+    for name in ("Recording", "Settling", "Nothing changed", "One function changed"):
+        if name == "One function changed":
+            build(500)
+        seconds, memory = measure([*rlit, "--affected", suite])
+        print(f"| {name} | {seconds:.2f} | {memory:.0f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("workload", choices=["suite", "tiny", "static", "single", "scale"])
+    parser.add_argument("workload", choices=["suite", "tiny", "static", "single", "scale", "affected"])
     parser.add_argument("paths", nargs="*")
     parser.add_argument("--lit", default="lit")
     parser.add_argument("--rlit", default="target/release/rlit")
@@ -117,6 +142,8 @@ def main() -> None:
                 "rlit, rlit.yaml": [*rlit, native],
             }
             compare({**commands, "the command alone": ["/bin/true"]}, max(args.runs, 21))
+        elif args.workload == "affected":
+            time_deciding(folder, rlit)
         else:
             print("| Tests | Seconds | µs a test | Peak MB |\n|--:|--:|--:|--:|")
             for count in (10_000, 100_000):

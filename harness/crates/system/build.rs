@@ -13,9 +13,12 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(variable("OUT_DIR"));
     let is_supported =
         variable("CARGO_CFG_TARGET_OS") == "linux" && variable("CARGO_CFG_TARGET_ENV") == "gnu";
-    println!("cargo::rustc-check-cfg=cfg(warm_starts)");
+    println!("cargo::rustc-check-cfg=cfg(warm_starts, tracing)");
     if is_supported && ["x86_64", "aarch64"].contains(&&*variable("CARGO_CFG_TARGET_ARCH")) {
         println!("cargo::rustc-cfg=warm_starts");
+    }
+    if is_supported && variable("CARGO_CFG_TARGET_ARCH") == "x86_64" {
+        println!("cargo::rustc-cfg=tracing");
     }
     for entry in fs::read_dir("preload")? {
         let folder = entry?.path();

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use authoring::update::{TestUpdater, UpdateMode};
 use clap::{CommandFactory, FromArgMatches};
 use results::formats::OutputFormat;
+use runner::affected::AffectedOptions;
 use runner::run::{RunOptions, Updater};
 use suite::config::{Overrides, Settings, Valgrind};
 use suite::diagnostics::Diagnostics;
@@ -151,7 +152,7 @@ fn selection(Flags { selection: flags, results, .. }: &Flags) -> Result<Selectio
 }
 
 fn run_options(
-    Flags { workers, execution, workflow, .. }: &Flags,
+    Flags { workers, execution, workflow, selection, .. }: &Flags,
     reports: &ReportOptions,
 ) -> RunOptions {
     RunOptions {
@@ -172,6 +173,10 @@ fn run_options(
             .any(|(format, _)| matches!(format, OutputFormat::LitJson | OutputFormat::ResultDb)),
         finds_causes: false,
         gpus: Default::default(),
+        affected: (selection.affected || selection.explain_affected).then_some(AffectedOptions {
+            explains: selection.explain_affected,
+            reorders: selection.order == Order::Smart && !selection.shuffle,
+        }),
         updater: execution
             .update_tests
             .then_some(UpdateMode::Write)

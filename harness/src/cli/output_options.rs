@@ -66,6 +66,7 @@ pub fn terminal(
     let shown = [
         (flags.show_excluded, TestCode::Excluded),
         (flags.show_skipped, TestCode::Skipped),
+        (flags.show_skipped, TestCode::Unaffected),
         (flags.show_unsupported, TestCode::Unsupported),
         (flags.show_pass, TestCode::Pass),
         (flags.show_flakypass, TestCode::FlakyPass),

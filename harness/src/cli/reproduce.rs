@@ -68,7 +68,7 @@ mod tests {
     const LEFT_OUT: &str = "triple debug debugger reduce filter filter-out filter-failed allow-empty-runs \
         exclude-xfail unsupported max-tests order incremental num-shards run-shard max-time \
         max-failures ignore-fail tests-per-device update-tests propose-updates gtest-sharding \
-        skip-test-time-recording watch print-script explain-unsupported gpu-partial";
+        skip-test-time-recording affected explain-affected no-tracing watch print-script explain-unsupported gpu-partial";
 
     #[test]
     fn each_flag_that_reaches_a_test_is_kept_or_known_to_be_harmless() {

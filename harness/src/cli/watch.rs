@@ -21,6 +21,7 @@ pub fn run(options: &Options) -> Result<u8> {
         selection: &options.selection,
         run: &options.run,
         diagnostics: &options.diagnostics,
+        may_trace: !options.workflow.no_tracing,
     };
     let terminal = RefCell::new(Terminal::new(options.terminal.clone()));
     watch::watch(&watched, &|event| show(event, options, &mut terminal.borrow_mut()))?;

@@ -9,7 +9,7 @@ use results::formats::native::{Plan, ShardPlan};
 use results::formats::{self, OutputFormat, Run, RunStatus, RunTest};
 use runner::events::{Event, Record, Reporter};
 use suite::diagnostics::Diagnostics;
-use suite::discovery::{Selected, Shard};
+use suite::discovery::{Selected, Shard, Test};
 use system::output_file::{OutputFile, WriteError};
 
 use super::results_file::{ResultsFile, ResultsOptions};
@@ -82,6 +82,8 @@ pub struct ReportFiles {
     unfinished: usize,
     /// The names of selected tests that exclude themselves, as XFAIL ones may.
     excluded_here: HashSet<String>,
+    /// They follow the plan in the `--results` file.
+    unaffected: Vec<Arc<Test>>,
 }
 
 impl ReportFiles {
@@ -95,6 +97,7 @@ impl ReportFiles {
             no_execute: false,
             unfinished: 0,
             excluded_here: HashSet::new(),
+            unaffected: Vec::new(),
         })
     }
 
@@ -136,12 +139,18 @@ impl Reporter for ReportFiles {
                 self.shard = self.results.as_ref().and_then(|_| shard_plan(selected));
                 Ok(())
             }
+            Event::Narrowed(choice) => {
+                self.unaffected.clone_from(&choice.unaffected);
+                Ok(())
+            }
             Event::Started { tests, .. } => {
                 self.unfinished = tests.len();
                 self.options.check_writable()?;
-                let plan =
-                    Plan { tests: tests.len(), shard: self.shard, no_execute: self.no_execute };
-                self.results.as_mut().map_or(Ok(()), |results| results.plan(plan))
+                let Some(results) = &mut self.results else { return Ok(()) };
+                let tests = tests.len() + self.unaffected.len();
+                results.plan(Plan { tests, shard: self.shard, no_execute: self.no_execute })?;
+                let mut unaffected = self.unaffected.iter().map(Record::unaffected);
+                unaffected.try_for_each(|record| results.add(&record, false))
             }
             Event::TestFinished(record) => {
                 self.unfinished = self.unfinished.saturating_sub(1);

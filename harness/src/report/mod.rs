@@ -1,5 +1,6 @@
 //! Turns the events of a run into terminal text and report files.
 
+mod affected;
 mod causes;
 pub mod doctor;
 mod edit_summary;

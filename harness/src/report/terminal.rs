@@ -12,7 +12,7 @@ use super::failure::{self, Rerun};
 use super::progress::Progress;
 use super::screen::{Screen, is_on_terminal, print};
 use super::summary::{self, SummaryOptions};
-use super::{causes, edit_summary, flakes, histogram, remarks, repair, test_lines};
+use super::{affected, causes, edit_summary, flakes, histogram, remarks, repair, test_lines};
 
 /// Which tests something is shown for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -73,6 +73,11 @@ impl Terminal {
     /// Shows an event of tests that are running now.
     fn follow(&mut self, event: &Event<'_>) -> io::Result<()> {
         match event {
+            Event::Narrowed(choice) if choice.explains => {
+                print(&(affected::heading(choice) + &affected::explanation(choice)))
+            }
+            Event::Narrowed(choice) if !self.options.terse => print(&affected::heading(choice)),
+            Event::Started { tests: [], .. } => Ok(()),
             Event::Started { tests, discovered, workers } => {
                 (self.done, self.total) = (0, tests.len());
                 self.examples.clear();

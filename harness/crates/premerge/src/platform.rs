@@ -127,7 +127,7 @@ impl TestSummary {
     pub fn severity(&self) -> Severity {
         match &self.code {
             code if code.is_failure() => Severity::Failed,
-            TestCode::Excluded | TestCode::Skipped | TestCode::Unsupported => Severity::Skipped,
+            code if code.is_left_out() || *code == TestCode::Unsupported => Severity::Skipped,
             TestCode::FlakyPass => Severity::PassedOnRetry,
             _ => Severity::Passed,
         }
@@ -159,6 +159,11 @@ impl Platform {
     /// Build errors, then tests.
     pub fn steps_and_tests(&self) -> impl Iterator<Item = &TestSummary> {
         self.build_errors.iter().chain(&self.tests)
+    }
+
+    /// Whether `--affected` has left tests out.
+    pub fn has_unaffected_tests(&self) -> bool {
+        self.tests.iter().any(|test| test.code == TestCode::Unaffected)
     }
 
     /// Build errors, then tests.

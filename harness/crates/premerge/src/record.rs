@@ -79,7 +79,7 @@ pub fn of_platform(
         details: Some(RunDetails {
             failed_reruns: names(&failed_reruns),
             unsupported: names(&|test| test.code == TestCode::Unsupported),
-            is_whole: platform.problems.is_empty(),
+            is_whole: platform.problems.is_empty() && !platform.has_unaffected_tests(),
         }),
     }))
 }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 pub enum TestCode {
     Excluded,
     Skipped,
+    /// `--affected` has left it out. lit has no such code, so files have it as a kind of SKIPPED.
+    Unaffected,
     Unsupported,
     Pass,
     FlakyPass,
@@ -32,6 +34,10 @@ pub struct CustomCode {
 }
 
 impl TestCode {
+    /// Tells an unaffected test from other skipped ones in lit's formats.
+    pub(crate) const UNAFFECTED_MESSAGE: &str =
+        "Unaffected by any change since it passed (--affected)";
+
     /// The codes that lit itself defines.
     pub const BUILT_IN: [Self; 11] = [
         Self::Excluded,
@@ -51,6 +57,7 @@ impl TestCode {
         match self {
             Self::Excluded => ("EXCLUDED", "Excluded", false),
             Self::Skipped => ("SKIPPED", "Skipped", false),
+            Self::Unaffected => ("SKIPPED", "Unaffected", false),
             Self::Unsupported => ("UNSUPPORTED", "Unsupported", false),
             Self::Pass => ("PASS", "Passed", false),
             Self::FlakyPass => ("FLAKYPASS", "Passed With Retry", false),
@@ -93,7 +100,7 @@ impl TestCode {
 
     /// The test was never handed to its format.
     pub fn is_left_out(&self) -> bool {
-        matches!(self, Self::Excluded | Self::Skipped)
+        matches!(self, Self::Excluded | Self::Skipped | Self::Unaffected)
     }
 
     /// The verdict of a test that is marked XFAIL.

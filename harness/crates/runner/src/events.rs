@@ -7,6 +7,8 @@ use std::sync::Arc;
 use results::{CaseResult, GpuCheck, TestCode, TestId, TestResult};
 use suite::discovery::{GoogleTestProgram, Kind, Selected, Test};
 
+use crate::affected::Choice;
+
 /// Something that has happened in a run. Every reporter hears of each.
 pub enum Event<'a> {
     /// The tests have been chosen. With `no_execute`, each will pass without running.
@@ -14,6 +16,8 @@ pub enum Event<'a> {
         selected: &'a Selected,
         no_execute: bool,
     },
+    /// Under `--affected`: some of those need not run.
+    Narrowed(&'a Choice),
     /// These tests, of so many that were discovered, are about to run.
     Started {
         tests: &'a [Arc<Test>],
@@ -90,6 +94,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// That of a test that `--affected` has left out.
+    pub fn unaffected(test: &Arc<Test>) -> Self {
+        Self { test: Arc::clone(test), result: TestResult::new(TestCode::Unaffected, "") }
+    }
+
     /// The test's identity in reports.
     pub fn id(&self) -> TestId {
         let Test { suite, path, triple, kind, .. } = &*self.test;

@@ -1,5 +1,6 @@
 //! Schedules and watches tests, and runs their commands.
 
+pub mod affected;
 pub mod events;
 mod footprint;
 pub mod gpu;

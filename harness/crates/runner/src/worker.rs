@@ -60,6 +60,21 @@ impl Worker {
         }
     }
 
+    /// How long the current test has run.
+    pub fn seconds(&self) -> f64 {
+        self.task().as_ref().map_or(0.0, |task| self.span(task).seconds)
+    }
+
+    /// Lets the current test run once more, even after a timeout. False if it has been given up on.
+    pub fn restart(&self) -> bool {
+        let mut slot = self.task();
+        let Some(task) = slot.as_mut() else { return false };
+        (task.deadline, task.ended_at) = (None, None);
+        task.warm_tools.clear();
+        self.tree.clear();
+        true
+    }
+
     /// Gives the current attempt this many seconds; 0 is no limit.
     pub fn set_time_limit(&self, seconds: u64) {
         if let Some(task) = &mut *self.task() {

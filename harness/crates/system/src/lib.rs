@@ -1,4 +1,4 @@
-//! Paths, text, scratch files, process trees and fork servers, for each operating system.
+//! Paths, text, scratch files, process trees, fork servers and tracing, for each operating system.
 
 pub mod capture;
 #[path = "../preload/cuda_tracer/format.rs"]
@@ -14,4 +14,5 @@ pub mod replace;
 pub mod scratch;
 pub mod sync;
 pub mod text;
+pub mod trace;
 pub mod trouble;

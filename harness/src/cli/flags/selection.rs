@@ -17,6 +17,12 @@ pub struct SelectionFlags {
     /// Run only the tests that failed last time
     #[arg(long)]
     pub filter_failed: bool,
+    /// Leave out the tests that have passed, if nothing that they used has changed since
+    #[arg(long, conflicts_with = "repeat")]
+    pub affected: bool,
+    /// The same, and say why each test runs and which changed functions no test reaches
+    #[arg(long, conflicts_with = "repeat")]
+    pub explain_affected: bool,
     /// Exit 0 even if the filters leave no test
     #[arg(long)]
     pub allow_empty_runs: bool,

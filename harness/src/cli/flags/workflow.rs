@@ -13,6 +13,9 @@ pub struct WorkflowFlags {
         "show_suites", "show_tests", "show_used_features", "update_tests", "tools_from",
     ])]
     pub watch: bool,
+    /// With --watch, guess a test's inputs from its commands instead of observing them
+    #[arg(long, requires = "watch", conflicts_with_all = ["affected", "explain_affected"])]
+    pub no_tracing: bool,
     /// Run each test N times under load, with no retries, and say how often it failed
     #[arg(long, value_name = "N", conflicts_with_all = ["print_script", "update_tests", "propose_updates"])]
     pub repeat: Option<NonZeroUsize>,

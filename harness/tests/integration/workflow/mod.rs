@@ -11,4 +11,6 @@ mod unsupported;
 mod watch;
 #[cfg(unix)]
 mod watch_tools;
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+mod watch_traced;
 mod watcher;

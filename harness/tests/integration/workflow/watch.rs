@@ -37,7 +37,7 @@ fn a_file_reruns_the_tests_that_read_it_failures_first() {
         .test("tree", "RUN: : -I%/S/Inputs/tree")
         .test("awaits", "RUN: cat %S/Inputs/later")
         .test("other/b", "RUN: :");
-    let watcher = Watcher::start(&project, "s --order=lexical");
+    let watcher = Watcher::start(&project, "s --order=lexical --no-tracing");
     watcher.round().says("2 failures in 6 tests");
     save(&project, "s/shared.check", "CHECK: o");
     watcher.round().has_verdicts("a=PASS z=PASS").says("z.test (1 of 2)");
@@ -64,7 +64,7 @@ fn a_file_that_is_named_with_no_folder_or_suffix_is_watched() {
 #[test]
 fn a_header_that_is_written_after_its_test_reruns_it() {
     let project = Project::native("").test("a", "#include \"later.h\"\nRUN: :").test("b", "RUN: :");
-    let watcher = Watcher::start(&project, "s");
+    let watcher = Watcher::start(&project, "s --no-tracing");
     watcher.round().says("No failures in 2 tests");
     save(&project, "s/later.h", "");
     watcher.round().has_verdicts("a=PASS");

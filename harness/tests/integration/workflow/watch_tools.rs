@@ -141,7 +141,7 @@ fn what_tests_write_makes_no_loop() {
         .test("open", "RUN: date > out.txt && cat out.txt %S/out.txt && touch %s && ls %S")
         .test("hidden", "RUN: appends log.txt")
         .test("other", "RUN: :");
-    let watcher = Watcher::start(&project, "s");
+    let watcher = Watcher::start(&project, "s --no-tracing");
     watcher.until("the tests seem to write s/log.txt");
     watcher.round();
     save(&project, "s/other.test", "RUN: false");

@@ -74,7 +74,9 @@ pub fn summary(platform: &Platform) -> String {
     summary
         .extend(verdicts(platform).map(|verdicts| format!("\nCompared with main: {verdicts}.\n")));
     summary += &remarks(platform, MAX_PROBLEMS);
-    if platform.is_green() {
+    if platform.is_green() && platform.has_unaffected_tests() {
+        summary += "\n:white_check_mark: The build succeeded and the affected tests passed.\n";
+    } else if platform.is_green() {
         summary += "\n:white_check_mark: The build succeeded and all tests passed.\n";
     }
     summary.trim_start().to_owned()

@@ -65,7 +65,7 @@ pub fn merge(name: String, mut files: Vec<InputFile>) -> (Platform, Ending) {
     remove_repeats(&mut platform.build_errors);
     platform.problems.dedup();
     let counts = platform.counts();
-    if counts.passed + counts.failed == 0 {
+    if counts.passed + counts.failed == 0 && !platform.has_unaffected_tests() {
         platform.problems.push(match counts.skipped {
             _ if !has_files => Incomplete::NoFiles,
             0 if !platform.build_errors.is_empty() => Incomplete::BuildFailed,

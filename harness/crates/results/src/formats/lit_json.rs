@@ -77,7 +77,10 @@ pub(super) fn write(run: &Run<'_>, out: &mut dyn Write) -> io::Result<()> {
         elapsed: result.span.map(|span| span.seconds),
         metrics: result.metrics.iter().map(|(name, it)| (name.clone(), it.value.clone())).collect(),
         name: Text(text::printable(name)),
-        output: Some(Text(result.text())),
+        output: Some(Text(match result.code {
+            TestCode::Unaffected => TestCode::UNAFFECTED_MESSAGE.to_owned(),
+            _ => result.text(),
+        })),
     };
     let mut entries = Vec::new();
     for test in run.started_tests() {
@@ -96,10 +99,14 @@ struct Converted<T>(T);
 impl<T: From<ReportedTest>> From<JsonTest> for Converted<T> {
     fn from(JsonTest { name, code, elapsed, output, .. }: JsonTest) -> Self {
         // The report does not say whether a suite's own code is a failure, so it is one.
-        let code = TestCode::from_name_or_custom(&code, true);
+        let mut code = TestCode::from_name_or_custom(&code, true);
+        let output = output.unwrap_or_default().0;
+        if code == TestCode::Skipped && output == TestCode::UNAFFECTED_MESSAGE {
+            code = TestCode::Unaffected;
+        }
         let mut test = ReportedTest::new(TestId::parse(&name.0), code, elapsed.unwrap_or(0.0));
         if test.result.code.is_failure() {
-            test = test.with_output(&output.unwrap_or_default().0);
+            test = test.with_output(&output);
             test.source.runner = TestRunner::Lit;
         }
         Self(test.into())

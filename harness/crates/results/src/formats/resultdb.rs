@@ -28,7 +28,9 @@ fn entry(name: String, result: &TestResult, span: Option<Span>) -> Value {
     let status = match result.code {
         TestCode::Pass | TestCode::Xpass | TestCode::FlakyPass | TestCode::Fixed => "PASS",
         TestCode::Fail | TestCode::Xfail => "FAIL",
-        TestCode::Unsupported | TestCode::Skipped | TestCode::Excluded => "SKIP",
+        TestCode::Unsupported | TestCode::Skipped | TestCode::Excluded | TestCode::Unaffected => {
+            "SKIP"
+        }
         TestCode::Unresolved | TestCode::Timeout => "ABORT",
         TestCode::Custom(_) if result.code.is_failure() => "FAIL",
         TestCode::Custom(_) => "PASS",

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::problem::Problem;
+use crate::code::TestCode;
 use crate::id::TestId;
 use crate::result::TestResult;
 
@@ -36,9 +37,11 @@ pub struct RunStatus {
 }
 
 impl Run<'_> {
-    /// The tests that were neither excluded nor skipped.
+    /// The tests that were neither excluded nor skipped, and the unaffected ones.
     pub(super) fn started_tests(&self) -> impl Iterator<Item = &RunTest<'_>> {
-        self.tests.iter().filter(|test| !test.result.code.is_left_out())
+        self.tests
+            .iter()
+            .filter(|test| !matches!(test.result.code, TestCode::Excluded | TestCode::Skipped))
     }
 }
 

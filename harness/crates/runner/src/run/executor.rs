@@ -12,6 +12,7 @@ use system::text;
 
 use super::RunOptions;
 use super::own_shell::OwnShells;
+use crate::affected::Recorder;
 use crate::gpu::RunGpus;
 use crate::shell::ExternalShell;
 use crate::warm;
@@ -30,6 +31,7 @@ pub struct Executor {
     pub(super) warm_sample: warm::Sample,
     pub(super) gpus: RunGpus,
     pub(super) own_shells: OwnShells,
+    pub(super) recorder: Option<Arc<Recorder>>,
 }
 
 impl Executor {
@@ -58,12 +60,18 @@ impl Executor {
             diagnostics,
             warm_sample: warm::Sample::default(),
             own_shells: OwnShells::default(),
+            recorder: None,
             options,
             settings,
             external_shell,
             temp_variables,
             scratch,
         })
+    }
+
+    /// For a run of the tests that `recorder` has chosen, in their order.
+    pub(crate) fn recording(self, recorder: Option<Arc<Recorder>>) -> Self {
+        Self { recorder, ..self }
     }
 
     /// The plan's environment, with the run's temporary folder.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::updater::Updater;
+use crate::affected::AffectedOptions;
 use crate::gpu::GpuOptions;
 
 /// The choices of a run that no config can make.
@@ -29,4 +30,5 @@ pub struct RunOptions {
     pub finds_causes: bool,
     pub updater: Option<Arc<dyn Updater>>,
     pub gpus: GpuOptions,
+    pub affected: Option<AffectedOptions>,
 }

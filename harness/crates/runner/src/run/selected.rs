@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 use results::{GpuCheck, TestCode, TestResult};
 use suite::config::RunSettings;
 use suite::diagnostics::{Diagnostics, Level};
-use suite::discovery::{Kind, Selected, Timing};
+use suite::discovery::{Kind, Selected, Test, Timing};
 use system::scratch::Scratch;
 use system::text;
 
 use super::repeat::Repetition;
 use super::{Executor, RunOptions, coordinator};
+use crate::affected::{Recorder, Tracing};
 use crate::events::{Event, Record, Report, StopReason};
 
 /// Under `--repeat`, every run's result is kept until the end.
@@ -71,7 +72,7 @@ impl Run<'_> {
             None => {
                 let executor = executor(options.clone())?;
                 cold_python = executor.warm_pool.as_ref().map(|it| Arc::clone(&it.cold_python));
-                coordinator::run(tests, discovered, executor, report)
+                self.run_once(tests, discovered, executor, report)?
             }
         };
         let seconds = started.elapsed().as_secs_f64();
@@ -102,6 +103,35 @@ impl Run<'_> {
             _ => RunOutcome::NoTestFailed,
         };
         Ok(reported.map(|()| outcome)?)
+    }
+
+    /// Gives a record for each test, in order, although `--affected` may run only some.
+    fn run_once(
+        &self,
+        tests: Vec<Arc<Test>>,
+        discovered: usize,
+        executor: Executor,
+        report: &mut Report<'_>,
+    ) -> io::Result<(Vec<Record>, Option<StopReason>)> {
+        let recorder = self.options.affected.and_then(|options| {
+            let tracing = Tracing::start_or_explain(self.diagnostics)?;
+            Some(Arc::new(Recorder::new(tracing, &tests, self, options, &|_| false)))
+        });
+        let Some(recorder) = recorder else {
+            return Ok(coordinator::run(tests, discovered, executor, report));
+        };
+        let choice = &recorder.choice;
+        report(&Event::Narrowed(choice))?;
+        let executor = executor.recording(Some(Arc::clone(&recorder)));
+        let (ran, stop) = coordinator::run(choice.tests_to_run(), discovered, executor, report);
+        recorder.finish(&ran, self.diagnostics);
+        let mut records: Vec<Record> = tests.iter().map(Record::unaffected).collect();
+        choice
+            .chosen
+            .iter()
+            .zip(ran)
+            .for_each(|(chosen, record)| records[chosen.position] = record);
+        Ok((records, stop))
     }
 }
 

@@ -46,7 +46,13 @@ pub fn start(
 fn work(worker: &Worker, Shared { tests, queue, executor }: &Shared, results: &Sender<Finished>) {
     while let Some(Turn { test, devices, is_rerun }) = queue.take() {
         worker.begin(test);
-        let execute = || dispatch::execute(executor, &tests[test], devices, worker, is_rerun);
+        let dispatch = |devices, is_rerun| {
+            dispatch::execute(executor, &tests[test], devices, worker, is_rerun)
+        };
+        let execute = || match &executor.recorder {
+            Some(recorder) => recorder.run(test, worker, devices, is_rerun, dispatch),
+            None => dispatch(devices, is_rerun),
+        };
         let mut result = catch_unwind(AssertUnwindSafe(execute)).unwrap_or_else(|_| {
             TestResult::new(TestCode::Unresolved, "rlit has a bug that this test met")
         });

@@ -18,8 +18,9 @@ use super::changes::ChangeDetector;
 use super::events::{Report, WatchEvent, WatchStatus};
 use super::files::{FileId, FileRole, WatchedFiles};
 use super::watched_tests::WatchedTests;
-use crate::events::StopReason;
-use crate::run::{self, Executor, RunOptions};
+use crate::affected::{Recorder, Tracing};
+use crate::events::{Event, StopReason};
+use crate::run::{self, Executor, Run, RunOptions};
 
 /// What to watch, and how to run it.
 pub struct WatchOptions<'a> {
@@ -29,12 +30,19 @@ pub struct WatchOptions<'a> {
     pub run: &'a RunOptions,
     /// Each load counts its own errors; this only says how much it prints.
     pub diagnostics: &'a Diagnostics,
+    /// Whether to observe what the tests use, where that can be done.
+    pub may_trace: bool,
 }
 
 /// Runs until an interrupt. Returns at once, after `LoadFailed`, if there is nothing to watch.
 pub fn watch(options: &WatchOptions<'_>, report: Report<'_>) -> io::Result<()> {
     os::catch_interrupts();
+    let tracing = match options.run.affected {
+        Some(_) => Tracing::start_or_explain(options.diagnostics),
+        None => options.may_trace.then(Tracing::start).and_then(Result::ok),
+    };
     let mut watch = Watch {
+        tracing,
         options,
         report,
         files: WatchedFiles::default(),
@@ -63,6 +71,7 @@ pub fn watch(options: &WatchOptions<'_>, report: Report<'_>) -> io::Result<()> {
 struct Watch<'a> {
     options: &'a WatchOptions<'a>,
     report: Report<'a>,
+    tracing: Option<Tracing>,
     files: WatchedFiles,
     changes: ChangeDetector<'a>,
     tests: WatchedTests,
@@ -192,7 +201,9 @@ impl Watch<'_> {
     /// Returns the inputs of the tests that ran, and whether a change has cut the round short.
     fn run_round(&mut self, causes: &BTreeSet<FileId>) -> io::Result<(Vec<FileId>, bool)> {
         let (options, report, started) = (self.options, self.report, Instant::now());
-        let (positions, due) = self.tests.prepare_round(&mut self.files, options.run.workers);
+        let since = SystemTime::now();
+        let (mut positions, mut due) =
+            self.tests.prepare_round(&mut self.files, options.run.workers);
         self.prioritize(causes);
         let Some(configs) = &self.configs else { return Ok(Default::default()) };
         let scratch = Arc::new(Scratch::new()?);
@@ -202,6 +213,23 @@ impl Watch<'_> {
             Arc::clone(&scratch),
             Arc::clone(&configs.diagnostics),
         )?;
+        let recorder = self.tracing.clone().map(|tracing| {
+            let (settings, diagnostics) = (&configs.list.settings, &configs.diagnostics);
+            let run = Run { options: options.run, settings, scratch: &scratch, diagnostics };
+            let (affected, tests) = (options.run.affected, &self.tests);
+            let is_forced =
+                |position: usize| tests.is_forced(positions[position], affected.is_some());
+            let recorder =
+                Recorder::new(tracing, &due, &run, affected.unwrap_or_default(), &is_forced);
+            Arc::new(recorder.keeping_paths())
+        });
+        if let Some(Recorder { choice, .. }) = recorder.as_deref() {
+            due = choice.tests_to_run();
+            if options.run.affected.is_some() || !choice.unaffected.is_empty() {
+                report(WatchEvent::Run(&Event::Narrowed(choice)))?;
+            }
+        }
+        let executor = executor.recording(recorder.clone());
         let mut is_cut_short = false;
         let mut should_stop = || {
             if !is_cut_short && self.changes.has_source_changes(&self.files) {
@@ -211,10 +239,14 @@ impl Watch<'_> {
             }
             is_cut_short
         };
-        let mut relay = |event: &crate::events::Event<'_>| report(WatchEvent::Run(event));
+        let mut relay = |event: &Event<'_>| report(WatchEvent::Run(event));
         let (ran, stop) =
             run::run_until(due, self.tests.count(), executor, &mut relay, &mut should_stop);
         scratch.remove();
+        if let Some(recorder) = recorder {
+            positions = self.tests.add_seen(&positions, &recorder, &mut self.files, since);
+            recorder.finish(&ran, &configs.diagnostics);
+        }
         run::record_times(&ran, options.run, &configs.list.settings, &configs.diagnostics);
         if let Some(StopReason::Failed(error)) = stop {
             return Err(error);

@@ -1,13 +1,15 @@
-//! Turns a test's footprint into the watched files that it depends on.
+//! Turns a test's footprint, or what it was seen to use, into the watched files that it depends on.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use suite::discovery::{Kind, Test};
 use system::{host, os, paths, text};
 
 use super::files::{FileId, FileRole, WatchedFiles};
 use super::{folders, libraries};
+use crate::affected::SeenPaths;
 use crate::footprint::Footprint;
 
 /// What one test depends on, without its configs.
@@ -40,6 +42,36 @@ pub fn find(tests: &[&Test], files: &mut WatchedFiles, workers: usize) -> Vec<Te
         all.push(TestInputs { files, folder: folder.filter(|&id| finder.files[id].is_folder()) });
     }
     all
+}
+
+impl TestInputs {
+    /// Takes in what the test was seen to use, in a round that started at `since`.
+    pub fn add_seen(
+        &mut self,
+        test: &Test,
+        seen: &SeenPaths,
+        files: &mut WatchedFiles,
+        since: SystemTime,
+    ) {
+        if seen.is_complete {
+            // A program that is missing was seen as any other path, but has to be waited for.
+            self.files.retain(|&id| files[id].is_program() || files[id].path == test.file());
+            self.folder = None;
+        }
+        for (path, is_listed) in &seen.paths {
+            let role = match path.metadata() {
+                _ if *is_listed => FileRole::SuiteFolder,
+                Ok(found) if found.is_dir() && !path.is_symlink() => continue,
+                Ok(found) if os::is_executable(path, &found) || libraries::is_library(path) => {
+                    program_role(test)
+                }
+                _ => FileRole::Text,
+            };
+            self.files.push(files.add_read_since(path, role, since));
+        }
+        self.files.sort_unstable();
+        self.files.dedup();
+    }
 }
 
 /// Remembers what it has looked up, so it serves for one round.

@@ -1,7 +1,7 @@
 //! `--watch`: runs the tests, then reruns those that each change affects.
 //!
-//! `inputs` finds the files that a test depends on, and `files` remembers how each
-//! looked. `changes` notices when one differs, `watched_tests` marks the tests that are then due,
+//! `inputs` has the files that a test was seen to use, or else guesses them, and `files` remembers
+//! how each looked. `changes` notices when one differs, `watched_tests` marks the tests that are then due,
 //! and `engine` runs them in rounds and reports `events`.
 
 mod changes;

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use results::{TestCode, TestResult};
 use suite::discovery::Test;
 
 use super::files::{FileId, FileRole, WatchedFiles};
 use super::inputs::{self, TestInputs};
+use crate::affected::Recorder;
 use crate::events::Record;
 
 /// Of how many failing tests the inputs are polled with priority.
@@ -28,6 +30,7 @@ struct WatchedTest {
 enum DueReason {
     /// Its own file is new, or was saved.
     Edited,
+    Reconfigured,
     Affected,
     /// An earlier round did not reach it.
     LeftOver,
@@ -83,7 +86,7 @@ impl WatchedTests {
             self.all.push(match old.remove(&key(&test)) {
                 Some(mut known) => {
                     if known.configs != configs {
-                        known.mark_due(DueReason::Affected, true);
+                        known.mark_due(DueReason::Reconfigured, true);
                     }
                     WatchedTest { test, configs, ..known }
                 }
@@ -116,7 +119,13 @@ impl WatchedTests {
             {
                 let own_file = files.find(&watched.test.file(), FileRole::Text);
                 let is_edited = own_file.is_some_and(|id| changed.contains(&id));
-                let reason = if is_edited { DueReason::Edited } else { DueReason::Affected };
+                let reason = if is_edited {
+                    DueReason::Edited
+                } else if affects_all || watched.configs.iter().any(|id| affected.contains(id)) {
+                    DueReason::Reconfigured
+                } else {
+                    DueReason::Affected
+                };
                 watched.mark_due(reason, !is_rebuild);
             }
         }
@@ -138,6 +147,40 @@ impl WatchedTests {
         }
         let tests = due.iter().map(|&at| Arc::clone(&self.all[at].test)).collect();
         (due, tests)
+    }
+
+    /// Whether the test runs even if its record holds. With `trusts_records`, it need not have run
+    /// in this watch.
+    pub fn is_forced(&self, position: usize, trusts_records: bool) -> bool {
+        let WatchedTest { due, latest, .. } = &self.all[position];
+        *due < Some(DueReason::Affected) || (latest.is_none() && !trusts_records)
+    }
+
+    /// Takes in what `recorder` knows of the due tests at `positions`, and gives the positions of
+    /// those that it has chosen. The others are due no more.
+    pub fn add_seen(
+        &mut self,
+        positions: &[usize],
+        recorder: &Recorder,
+        files: &mut WatchedFiles,
+        since: SystemTime,
+    ) -> Vec<usize> {
+        let chosen = recorder.choice.chosen.iter().enumerate();
+        let chosen: HashMap<_, _> = chosen.map(|(turn, chosen)| (chosen.position, turn)).collect();
+        for (position, &at) in positions.iter().enumerate() {
+            let WatchedTest { test, inputs, latest, due, .. } = &mut self.all[at];
+            let seen = match chosen.get(&position) {
+                Some(&turn) => recorder.take_paths(turn),
+                None => {
+                    *due = None;
+                    latest.take_if(|result| result.code != TestCode::Pass);
+                    latest.get_or_insert_with(|| Record::unaffected(test).result);
+                    Some(recorder.recorded_paths(test))
+                }
+            };
+            seen.inspect(|seen| inputs.add_seen(test, seen, files, since));
+        }
+        recorder.choice.chosen.iter().map(|chosen| positions[chosen.position]).collect()
     }
 
     /// Keeps a round's results, and gives the inputs of the tests that it ran.

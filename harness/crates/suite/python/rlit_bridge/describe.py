@@ -38,6 +38,7 @@ def config(lit: Any, config: Any, root: Any, runs_natively: bool) -> dict[str, A
         "external_tools": bool(getattr(config, "rlit_external_tools", False)),
         "warm_tools": _strings(getattr(config, "rlit_warm_tools", [])),
         "cold_tools": _strings(getattr(config, "rlit_cold_tools", [])),
+        "always_run": _strings(getattr(config, "rlit_always_run", [])),
         "cuda": getattr(config, "rlit_cuda", None),
         "defects": defects,
     }

@@ -57,6 +57,8 @@ pub struct Config {
     pub warm_tools: Vec<String>,
     /// File names of programs never to start warm.
     pub cold_tools: Vec<String>,
+    /// Tests that `--affected` never leaves out: see `Test::always_runs`.
+    pub always_run: Vec<String>,
     /// Asks for CUDA's features, substitutions and devices.
     pub cuda: Option<CudaOptions>,
 

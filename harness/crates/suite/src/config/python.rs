@@ -114,6 +114,7 @@ struct DescribedConfig {
     external_tools: bool,
     warm_tools: Vec<String>,
     cold_tools: Vec<String>,
+    always_run: Vec<String>,
     cuda: Option<CudaOptions>,
     defects: Vec<String>,
 }
@@ -158,6 +159,7 @@ impl DescribedConfig {
             external_tools: self.external_tools,
             warm_tools: self.warm_tools,
             cold_tools: self.cold_tools,
+            always_run: self.always_run,
             cuda: self.cuda,
             defect: defects.into_iter().next().map(|cause| Defect { file: file.to_owned(), cause }),
             python: Some(PythonConfig {

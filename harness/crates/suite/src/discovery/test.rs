@@ -165,6 +165,15 @@ impl Test {
         self.suite.times.get(&self.label()).copied()
     }
 
+    /// Whether its config's `always_run` has `*`, or the end of its path or of one of its folders'.
+    pub fn always_runs(&self) -> bool {
+        let is_named = |entry: &String| {
+            let entry = entry.trim_start_matches("./").trim_matches('/');
+            entry == "*" || format!("/{}/", self.path).contains(&format!("/{entry}/"))
+        };
+        self.config.always_run.iter().any(is_named)
+    }
+
     /// Whether it is a ShTest, whose RUN lines rlit reads itself.
     pub fn is_shell_test(&self) -> bool {
         matches!((&self.kind, &self.config.format), (Kind::File, Format::Shell(_)))

@@ -80,6 +80,8 @@ impl TestCase {
             Outcome::FailedToRun
         } else if has_failed {
             Outcome::Ended(TestCode::Fail)
+        } else if self.skip.as_ref().is_some_and(|it| it.message == TestCode::UNAFFECTED_MESSAGE) {
+            Outcome::Ended(TestCode::Unaffected)
         } else if self.skip.is_some() || self.has_status(&SKIPPED) {
             Outcome::Ended(TestCode::Skipped)
         } else if class.is_empty() && name.is_empty() {

@@ -83,6 +83,7 @@ fn skip_reason(result: &TestResult) -> Option<String> {
     let missing = Vec::from_iter(result.missing_features());
     Some(match result.code {
         TestCode::Excluded => "Test not selected (--filter, --max-tests)".to_owned(),
+        TestCode::Unaffected => TestCode::UNAFFECTED_MESSAGE.to_owned(),
         TestCode::Skipped => names::INTERRUPTED.to_owned(),
         TestCode::Unsupported if missing.is_empty() => "Unsupported configuration".to_owned(),
         TestCode::Unsupported => format!("Missing required feature(s): {}", missing.join(", ")),

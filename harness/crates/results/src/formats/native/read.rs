@@ -95,13 +95,15 @@ fn header(line: &[u8]) -> Result<Header, Problem> {
 }
 
 fn test(
-    TestEntry { name, code, seconds, at, failure, file, .. }: TestEntry,
+    TestEntry { name, code, seconds, at, failure, file, unaffected, .. }: TestEntry,
     header: &Header,
 ) -> ReportedTest {
     let mut code = TestCode::from_name_or_custom(&code, failure.is_some());
     // A line that contradicts itself is no pass.
     if failure.is_some() && !code.is_failure() {
         code = TestCode::Fail;
+    } else if unaffected && code == TestCode::Skipped {
+        code = TestCode::Unaffected;
     }
     let mut test = ReportedTest::new(TestId::parse(&name), code, seconds);
     test.slot = at.map(|(start, worker)| Slot { worker, start });

@@ -103,6 +103,9 @@ pub(super) struct TestEntry {
     /// key keeps both, and so loses no failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<usize>,
+    /// It is SKIPPED by `--affected`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unaffected: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

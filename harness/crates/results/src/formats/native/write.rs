@@ -56,6 +56,7 @@ impl<W: Write> Writer<W> {
             failure,
             file,
             replaces,
+            unaffected: result.code == TestCode::Unaffected,
         };
         self.results += 1;
         self.append(&Line::Test(entry)).map(|()| self.results - 1)

@@ -108,6 +108,7 @@ impl Layer<'_> {
         config.external_tools = keys.external_tools.unwrap_or(config.external_tools);
         config.warm_tools.extend(keys.warm_tools);
         config.cold_tools.extend(keys.cold_tools);
+        config.always_run.extend(keys.always_run);
         config.timeout = keys.timeout.unwrap_or(config.timeout);
         config.retries = keys.retries.or(config.retries);
         Ok(())

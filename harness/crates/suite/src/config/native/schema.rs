@@ -38,6 +38,7 @@ pub struct Keys {
     pub external_tools: Option<bool>,
     pub warm_tools: Vec<String>,
     pub cold_tools: Vec<String>,
+    pub always_run: Vec<String>,
     pub timeout: Option<u64>,
     pub retries: Option<u32>,
     pub parallelism_groups: Table<NonZeroUsize>,

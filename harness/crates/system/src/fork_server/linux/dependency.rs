@@ -22,10 +22,17 @@ const CONSTANT: [&str; 6] = [
 ];
 
 /// Changes whenever a file is written, replaced or given other permissions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileStamp {
     identity: (u64, u64),
     changed: Duration,
+}
+
+impl FileStamp {
+    /// How long ago the file changed.
+    pub fn age(&self) -> Duration {
+        (SystemTime::UNIX_EPOCH + self.changed).elapsed().unwrap_or_default()
+    }
 }
 
 impl From<&fs::Metadata> for FileStamp {
@@ -62,8 +69,7 @@ impl Dependency {
         }
         let stamp = found.as_ref().map(FileStamp::from);
         // A second change within the same tick would leave the stamp as it is.
-        let settled = SystemTime::now() - CLOCK_LAG;
-        if stamp.is_some_and(|stamp| SystemTime::UNIX_EPOCH + stamp.changed >= settled) {
+        if stamp.is_some_and(|stamp| stamp.age() <= CLOCK_LAG) {
             return Err(Refusal::Unsettled);
         }
         // One missing folder stands for everything that was looked for in it.

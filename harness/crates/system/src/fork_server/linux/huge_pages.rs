@@ -53,6 +53,9 @@ fn region(entry: &str) -> Option<Region> {
     let length = (end / HUGE * HUGE).checked_sub(address).filter(|&length| length > 0)?;
     // Relocations change pages that are read-only afterwards.
     entry.lines().find(|line| line.split_whitespace().eq(["Anonymous:", "0", "kB"]))?;
+    if crate::trace::fork_servers::must_stay_mapped(mapping.name.as_ref()) {
+        return None;
+    }
     let file = FileStamp::from(&fs::metadata(&mapping.name).ok()?);
     let offset = mapping.offset + (address - start);
     Some(Region { address, protection, source: Source { file, offset, length } })

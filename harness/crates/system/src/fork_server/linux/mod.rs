@@ -11,7 +11,9 @@ mod startup;
 mod system_call;
 mod tracee;
 
+pub use dependency::FileStamp;
 pub use huge_pages::HugeCopies;
+pub use memory::Mapping;
 pub use program::is_llvm_tool;
 pub use python::{PythonServer, PythonStart};
 pub use server::ForkServer;

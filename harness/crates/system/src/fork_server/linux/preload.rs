@@ -37,7 +37,10 @@ pub fn spawn(launch: &Launch<'_>, role: &Role<'_>, argc: usize, group: i32) -> i
     let (_reader, output) = os::pipe()?;
     let (mark, input, before_exec): (_, _, fn() -> _) = match role {
         Role::Probe => (PROBE_MARK, &output, super::tracee::trace_me),
-        Role::Server { socket } => ("", *socket, || Ok(())),
+        Role::Server { socket } => ("", *socket, || {
+            crate::trace::fork_servers::become_server();
+            Ok(())
+        }),
     };
     // Harmless, should the library not load and `main` run after all.
     let mut args = vec![launch.args[0].clone(), "--version".to_owned()];

@@ -9,6 +9,7 @@ use object::read::elf::ElfFile64;
 use object::{Architecture, Endianness, Object, ObjectSection, ReadCache};
 
 use crate::fork_server::Refusal;
+use crate::trace;
 
 const LLVM_LIBRARIES: [&str; 3] = ["\0libLLVM", "\0libclang-cpp", "\0libMLIR"];
 /// How a fatal error starts, in every tool that is linked with LLVM's libraries statically. The
@@ -44,7 +45,7 @@ pub fn check_can_preload(program: &Path) -> Result<(), Refusal> {
 /// False for anything but an ELF file for this machine.
 fn section_has(program: &Path, section: &str, words: &[&str]) -> bool {
     let search = || {
-        let file = ReadCache::new(File::open(program).ok()?);
+        let file = ReadCache::new(trace::unobserved(|| File::open(program)).ok()?);
         let elf = ElfFile64::<Endianness, _>::parse(&file).ok()?;
         let bytes = elf.section_by_name(section)?.data().ok()?;
         let is_found = words.iter().any(|word| memmem::find(bytes, word.as_bytes()).is_some());

@@ -19,6 +19,7 @@ use crate::fork_server::protocol::{
 use crate::os::{Child, Launch, ProcessSettings, ProcessTree};
 use crate::sync::lock;
 use crate::text;
+use crate::trace::fork_servers;
 
 /// Binding all of LLVM's calls costs what a few forks gain by it.
 const FORKS_BEFORE_BINDING: u64 = 4;
@@ -60,6 +61,7 @@ impl ForkServer {
             && environment.contains_key(TEST_NAME_VARIABLE)
             && strings.map(size).sum::<usize>() < PACKET_SIZE - size_of::<HeaderWords>()
             && args.len() + environment.len() <= MAX_STRINGS
+            && fork_servers::suit_this_thread()
     }
 
     /// Starts a command for which `can_take` holds. Without `copies`, it uses no huge pages.
@@ -80,6 +82,10 @@ impl ForkServer {
         let [stdin, stdout, stderr] = launch.streams;
 
         let mut forks = lock(&self.forks);
+        let pid = Pid::as_raw(*lock(&self.pid));
+        if !fork_servers::inherit_from(pid) {
+            return Err(io::Error::other("the server's start was not observed in full"));
+        }
         if *forks == FORKS_BEFORE_BINDING {
             self.ask(Header::Bind, &[], [&folder; 4])?;
         }
@@ -108,6 +114,7 @@ impl ForkServer {
         }
         for server in servers {
             if let Some(pid) = pid(server).take() {
+                fork_servers::forget_server(pid.as_raw_pid());
                 _ = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
             }
         }

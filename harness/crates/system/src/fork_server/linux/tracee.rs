@@ -6,6 +6,7 @@ use std::io;
 use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process, waitpid};
 
 use super::system_call::SystemCall;
+use crate::trace::fork_servers;
 
 /// With `PTRACE_O_TRACESYSGOOD`, a system call stops the process with this signal.
 const SYSTEM_CALL_STOP: i32 = libc::SIGTRAP | 0x80;
@@ -25,6 +26,7 @@ pub enum Stop {
 
 /// For the child to call before it executes its program.
 pub fn trace_me() -> io::Result<()> {
+    fork_servers::become_probe();
     // SAFETY: this request takes no pointer.
     unsafe { ptrace(libc::PTRACE_TRACEME, 0, 0, 0) }
 }
@@ -87,6 +89,7 @@ impl Drop for Tracee {
         while !self.has_ended && kill_process(self.pid, Signal::KILL).is_ok() && self.wait().is_ok()
         {
         }
+        fork_servers::forget_probe(self.pid.as_raw_pid());
     }
 }
 

@@ -95,14 +95,7 @@ impl ProcessTree {
 
     /// The same for a process that is not rlit's to reap.
     pub fn adopt(&self, start: impl FnOnce(i32) -> io::Result<i32>) -> io::Result<i32> {
-        let group = {
-            let mut members = self.members();
-            // Only Linux lets a process join a group whose members are all dead.
-            if cfg!(target_os = "linux") && members.anchor.is_none() {
-                members.anchor = Some(Anchor::new()?);
-            }
-            members.anchor.as_ref().map(|anchor| anchor.0)
-        };
+        let group = self.group()?;
         let pid = start(group.unwrap_or(0))?;
         let mut members = self.members();
         let group = group.unwrap_or(pid);
@@ -113,6 +106,16 @@ impl ProcessTree {
             kill_group(group);
         }
         Ok(pid)
+    }
+
+    /// The process group that all of the tree's commands join, where there is one.
+    pub(crate) fn group(&self) -> io::Result<Option<pid_t>> {
+        let mut members = self.members();
+        // Only Linux lets a process join a group whose members are all dead.
+        if cfg!(target_os = "linux") && members.anchor.is_none() {
+            members.anchor = Some(Anchor::new()?);
+        }
+        Ok(members.anchor.as_ref().map(|anchor| anchor.0))
     }
 
     pub(super) fn note_reaped(&self, pid: pid_t) {
