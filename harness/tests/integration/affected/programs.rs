@@ -70,7 +70,9 @@ fn a_static_program_behind_a_shell_is_seen_in_parts() {
     build(&project, 0, &["-O2", "-static-pie"]);
     affected(&project, "").exits(0);
     build(&project, 1, &["-O2", "-static-pie"]);
-    affected(&project, "").has_verdicts("code=PASS").says("it reaches code, which changed in");
+    affected(&project, "")
+        .says("code.test: it reaches code")
+        .does_not_say("idle.test: it reaches code");
 }
 
 #[test]

@@ -55,6 +55,19 @@ fn a_test_that_reaches_past_its_files_has_no_record() {
 }
 
 #[test]
+fn what_a_python_tool_imports_counts_even_if_it_may_start_warm() {
+    let project =
+        Project::native("warm_tools: [python]\nenvironment: {PYTHONDONTWRITEBYTECODE: '1'}")
+            .file("tool.py", "import helper\nraise SystemExit(helper.status)")
+            .file("helper.py", "status = 0");
+    let project =
+        (0..8).fold(project, |it, n| it.test(&n.to_string(), "RUN: python3 %S/../tool.py"));
+    affected(&project, "-j1").exits(0);
+    project.write("helper.py", "status = 1");
+    affected(&project, "").says("Failed: 8");
+}
+
+#[test]
 fn a_test_that_tracing_is_in_the_way_of_is_judged_without_it() {
     let project = Project::native("path: [..]").test("a", "RUN: unconfined");
     let source =

@@ -28,7 +28,8 @@ impl PlanDigests {
         let TestPlan { commands, environment, expects_failure, timeout } = plan;
         let commands = match commands {
             Commands::Shell(shell) => {
-                let ShellPlan { script, lines, dialect, pipefail, stands_in, retries } = &**shell;
+                let ShellPlan { script, lines, dialect, pipefail, stands_in, retries, .. } =
+                    &**shell;
                 let lines = self.of_texts(lines.iter().map(|line| &line.command));
                 let shell = (*dialect as u8, pipefail, stands_in, retries);
                 digest_of(&(lines, shell, &script.paths.folder))

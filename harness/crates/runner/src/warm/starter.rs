@@ -78,6 +78,8 @@ impl<'a> Starter<'a> {
         }
         let is_invited = is_in(&self.config.warm_tools) || is_in(&pool.invited);
         match python {
+            // A test would not be seen to depend on what the server has imported.
+            Some(_) if system::trace::is_enabled() => None,
             Some(python) => {
                 pool.fork_python(&python, launch, tree, is_invited, &self.python_visits)
             }
