@@ -20,6 +20,12 @@ int main(int count, char **words) {
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, 2, &filter) || execv(words[2], words + 2);
 }"#;
 
+/// The interpreter itself, since tracing a version manager's scripts takes long.
+fn python() -> String {
+    let asked = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
+    String::from_utf8(asked.unwrap().stdout).unwrap().trim().to_owned()
+}
+
 fn without_call(project: &Project, number: &str) -> Run {
     let mut command = Command::new(project.path("forbid"));
     project.finish(command.args([number, RLIT, "--affected", "s"]).current_dir(project.root()))
@@ -41,7 +47,8 @@ fn with_no_tracing_every_test_runs_and_with_no_userfaultfd_it_is_coarser() {
 
 #[test]
 fn a_test_that_reaches_past_its_files_has_no_record() {
-    let python = |code: &str| format!("RUN: python3 -S -c 'import socket; {code}'");
+    let interpreter = python();
+    let python = |code: &str| format!("RUN: {interpreter} -S -c 'import socket; {code}'");
     let project = Project::native("")
         .test("network", python("socket.socket()"))
         .test("socket", python(r#"socket.socket(socket.AF_UNIX).connect("%S/../server")"#))
@@ -60,8 +67,8 @@ fn what_a_python_tool_imports_counts_even_if_it_may_start_warm() {
         Project::native("warm_tools: [python]\nenvironment: {PYTHONDONTWRITEBYTECODE: '1'}")
             .file("tool.py", "import helper\nraise SystemExit(helper.status)")
             .file("helper.py", "status = 0");
-    let project =
-        (0..8).fold(project, |it, n| it.test(&n.to_string(), "RUN: python3 %S/../tool.py"));
+    let line = format!("RUN: {} %S/../tool.py", python());
+    let project = (0..8).fold(project, |it, n| it.test(&n.to_string(), &line));
     affected(&project, "-j1").exits(0);
     project.write("helper.py", "status = 1");
     affected(&project, "").says("Failed: 8");

@@ -8,7 +8,7 @@ use suite::config::Config;
 use system::fork_server::{ForkServer, PythonCommand};
 use system::os::{Child, Launch, ProcessTree};
 use system::sync::lock;
-use system::text;
+use system::{text, trace};
 
 use super::blame::Programs;
 use super::pool::Pool;
@@ -67,7 +67,8 @@ impl<'a> Starter<'a> {
         if self.kept_cold.contains(launch.program) || !ForkServer::can_take(launch) {
             return None;
         }
-        let python = PythonCommand::of(launch);
+        // A traced test would not be seen to depend on what a Python server has imported.
+        let python = if trace::is_enabled() { None } else { PythonCommand::of(launch) };
         let mut names = vec![text::from_os(launch.program.file_name()?), "*".to_owned()];
         if let Some(python) = python.as_ref().filter(|it| it.interpreter == launch.program) {
             names.extend([python.script_name(), "python".to_owned()]);
@@ -78,8 +79,6 @@ impl<'a> Starter<'a> {
         }
         let is_invited = is_in(&self.config.warm_tools) || is_in(&pool.invited);
         match python {
-            // A test would not be seen to depend on what the server has imported.
-            Some(_) if system::trace::is_enabled() => None,
             Some(python) => {
                 pool.fork_python(&python, launch, tree, is_invited, &self.python_visits)
             }
