@@ -14,7 +14,8 @@ const MAX_NAMED: usize = 3;
 pub fn heading(choice: &Choice) -> String {
     let reasons = || choice.chosen.iter().filter_map(|chosen| chosen.reason.as_ref());
     let count = |wanted: Reason| reasons().filter(|&reason| *reason == wanted).count();
-    let files: BTreeSet<&String> = reasons().filter_map(changed_file).collect();
+    let mut files: BTreeSet<&String> = reasons().filter_map(changed_file).collect();
+    files.retain(|&file| choice.programs.iter().all(|program| program.path != *file));
     let mut changes: Vec<String> = choice.programs.iter().map(program_change).collect();
     if changes.len() > MAX_NAMED {
         changes = vec![counted(changes.len(), "program")];

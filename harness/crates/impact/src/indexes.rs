@@ -52,6 +52,7 @@ impl Indexes {
     /// The same for a caller that only needs it to be there.
     pub fn ensure(&mut self, folder: &Path, input: &Input, digest: u64, digests: &Digests) -> bool {
         self.made.get(&digest) == Some(&file(folder, digest))
+            || Self::read(folder, digest).is_some()
             || self.make(folder, input, digest, digests).is_ok()
     }
 

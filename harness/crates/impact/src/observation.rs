@@ -38,7 +38,9 @@ pub(crate) struct ObservedInput {
 
 impl Observation {
     pub(crate) fn new(trace: &Trace, files: &TestFiles, digests: &Digests) -> Self {
-        let obstacle = trace.blind_spot.as_ref().map(|it| Reason::Unobserved(it.to_string()));
+        let disturbance = trace.is_disturbed.then(|| "tracing was in its way".to_owned());
+        let obstacle = trace.blind_spot.as_ref().map(ToString::to_string).or(disturbance);
+        let obstacle = obstacle.map(Reason::Unobserved);
         let mut found = Self { inputs: Vec::new(), outputs: Vec::new(), obstacle };
         let is_moved_here = |path: &Path, file: &FileUse| {
             file.is_move_target && look_at(path).is_none_or(|now| Some(now) != file.found)
@@ -80,7 +82,7 @@ impl Observation {
                 && file.found.is_some()
                 && (file.is_read || file.is_listed);
             return if is_anothers { Err(Reason::ReadsSharedFile(name)) } else { Ok(()) };
-        } else if file.is_written && (file.found.is_none() || now != file.found) {
+        } else if file.is_written && now != file.found {
             self.outputs.push(name.clone());
             let has_used_old_contents = file.found.is_some() && file.is_read;
             return if has_used_old_contents {
@@ -91,7 +93,8 @@ impl Observation {
         } else if kind == Some(FileKind::Special) {
             return Err(Reason::Unobserved(format!("it uses {name}, which is no plain file")));
         } else if is_temporary(path) {
-            return Err(Reason::ReadsSharedFile(name));
+            let has_come_and_gone = file.is_written && now.is_none();
+            return if has_come_and_gone { Ok(()) } else { Err(Reason::ReadsSharedFile(name)) };
         }
         let state = digests.state_of(path, now, file.is_listed, None);
         // A folder's stamp changes with its entries, which only matter to whoever lists them.

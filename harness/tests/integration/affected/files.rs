@@ -24,6 +24,7 @@ fn each_way_of_using_a_path_counts_for_its_test_alone() {
         .test("glob", "RUN: echo %S/../d/globbed/*")
         .test("link", "RUN: cat %S/../d/link/f")
         .test("missing", "RUN: sh -c 'test -e %S/../d/no/such/file; :'")
+        .test("unwritten", "RUN: not chmod 600 %S/../d/absent")
         .test("mode", "RUN: test -r %S/../d/mode")
         .test("size", "RUN: test -s %S/../d/size")
         .test("search", "RUN: tool")
@@ -31,7 +32,7 @@ fn each_way_of_using_a_path_counts_for_its_test_alone() {
     let script = format!("#!{}\n", project.path("d/interpreter").display());
     let project = project.script("d/script", &script);
     shell(&project, "ln -s one d/link; mkdir near");
-    affected(&project, "").exits(0).says("no record of 11 tests: running 11 of 11 tests");
+    affected(&project, "").exits(0).says("no record of 12 tests: running 12 of 12 tests");
     for (change, test, reason) in [
         ("echo 2 > d/read", "read", "d/read changed"),
         ("echo 'CHECK: b' > d/checks", "built-in", "d/checks changed"),
@@ -54,8 +55,12 @@ fn each_way_of_using_a_path_counts_for_its_test_alone() {
         shell(&project, change);
         affected(&project, "").has_verdicts(&format!("{test}=PASS")).says(reason);
     }
+    project.write("d/absent", "");
+    affected(&project, "").has_verdicts("unwritten=FAIL");
+    shell(&project, "rm d/absent");
+    affected(&project, "").has_verdicts("unwritten=PASS");
     shell(&project, "touch s/*.test d/read d/listed; cp d/checks d/copy; mv d/copy d/checks");
-    affected(&project, "").exits(0).has_verdicts("").says("nothing changed: running 0 of 11 tests");
+    affected(&project, "").exits(0).has_verdicts("").says("nothing changed: running 0 of 12 tests");
 }
 
 #[test]
@@ -150,6 +155,16 @@ fn a_change_that_a_filter_hides_is_kept_for_later() {
     affected(&project, "--filter a.test").has_verdicts("a=PASS");
     affected(&project, "--no-execute").exits(0);
     affected(&project, "").has_verdicts("b=PASS").says("b.test: $ROOT/in changed");
+}
+
+#[test]
+fn another_builds_tools_are_never_taken_for_the_recorded_ones() {
+    let project = Project::native("path: [../bin]").test("a", "RUN: tool");
+    let project = ["bin", "good", "bad"].into_iter().fold(project, |project, folder| {
+        project.script(&format!("{folder}/tool"), &format!("#!/bin/sh\ntest {folder} != bad\n"))
+    });
+    affected(&project, "--tools-from good").has_verdicts("a=PASS");
+    affected(&project, "--tools-from bad").has_verdicts("a=FAIL");
 }
 
 #[test]

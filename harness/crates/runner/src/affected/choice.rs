@@ -51,6 +51,10 @@ impl Choice {
             }
             match plan {
                 Ok(_) if test.always_runs() => Some(Err(Reason::AlwaysRuns)),
+                // Its links to the other build are made anew in each run.
+                Ok(_) if run.settings.command_line.tools_from.is_some() => {
+                    Some(Err(Reason::Unobserved("it was run with --tools-from".to_owned())))
+                }
                 Ok(plan) => Some(digests.of(test, &plan)),
                 Err(NotRun::Unsupported(_) | NotRun::Excluded | NotRun::NoExecute { .. }) => None,
                 Err(_) => Some(Err(Reason::DidNotPass)),

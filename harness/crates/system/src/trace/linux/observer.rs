@@ -1,6 +1,7 @@
 //! Builds the trace of one test, or of one fork server's start.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::fs;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,8 @@ pub struct Observer {
     processes: HashMap<i32, Process>,
     /// What needs no second look until something is written.
     seen: HashSet<(PathBuf, Access, bool)>,
+    /// The real folders that paths have led through, until one is removed or moved.
+    folders: HashSet<OsString>,
     /// None once the trace is complete.
     losses_at_start: Option<Option<u64>>,
 }
@@ -41,8 +44,15 @@ struct Process {
 
 impl Observer {
     pub fn new(is_server: bool) -> Self {
-        let (trace, processes, seen) = Default::default();
-        Self { trace, is_server, processes, seen, losses_at_start: Some(pages::loss_count()) }
+        let (trace, processes, seen, folders) = Default::default();
+        Self {
+            trace,
+            is_server,
+            processes,
+            seen,
+            folders,
+            losses_at_start: Some(pages::loss_count()),
+        }
     }
 
     pub fn note_blind_spot(&mut self, blind_spot: BlindSpot) {
@@ -92,6 +102,9 @@ impl Observer {
         file.is_written = true;
         file.is_replaced |= is_replaced;
         file.is_move_target |= access == Access::MoveTo;
+        if is_replaced && kind == Some(FileKind::Folder) {
+            self.folders.clear();
+        }
         if let Some(folder) = path.parent().filter(|it| !self.trace.files.contains_key(*it)) {
             self.file(folder, look_at(folder));
         }
@@ -196,7 +209,7 @@ impl Observer {
 
     /// Notes each entry that the path depends on. None if it leads to the kernel's own files.
     fn follow(&mut self, thread: i32, path: &Path, follows_link: bool) -> Option<Resolved> {
-        let resolved = resolve(path, follows_link, thread);
+        let resolved = resolve(path, follows_link, thread, &mut self.folders);
         for (path, found) in resolved.passed.iter().filter(|(path, _)| !is_of_kernel(path)) {
             self.file(path, *found);
         }

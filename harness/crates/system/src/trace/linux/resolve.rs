@@ -1,5 +1,6 @@
 //! Follows a path as the kernel is about to, for another process.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
@@ -36,8 +37,14 @@ pub struct Resolved {
     pub passed: Vec<(PathBuf, Option<FileEntry>)>,
 }
 
-/// `path` is absolute, and `/proc/self` in it stands for `thread`.
-pub fn resolve(path: &Path, follows_link: bool, thread: i32) -> Resolved {
+/// `path` is absolute, and `/proc/self` in it stands for `thread`. `folders` are known to be no
+/// links, and gains those that are passed.
+pub fn resolve(
+    path: &Path,
+    follows_link: bool,
+    thread: i32,
+    folders: &mut HashSet<OsString>,
+) -> Resolved {
     let parts = |path: &Path| {
         let parts = path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/');
         parts.map(|part| OsStr::from_bytes(part).to_owned()).collect::<Vec<_>>()
@@ -54,6 +61,9 @@ pub fn resolve(path: &Path, follows_link: bool, thread: i32) -> Resolved {
             }
             b"self" | b"thread-self" if real == Path::new("/proc") => real.push(thread.to_string()),
             _ => real.push(part),
+        }
+        if !left.is_empty() && folders.contains(real.as_os_str()) {
+            continue;
         }
         let found = look_at(&real);
         let kind = found.map(|found| found.kind);
@@ -72,6 +82,8 @@ pub fn resolve(path: &Path, follows_link: bool, thread: i32) -> Resolved {
         } else if left.is_empty() || kind != Some(FileKind::Folder) {
             let is_complete = left.iter().all(|part| part.is_empty());
             return Resolved { path: real, found, is_complete, passed };
+        } else {
+            folders.insert(real.clone().into_os_string());
         }
     }
     Resolved { found: look_at(&real), path: real, is_complete: true, passed }
@@ -131,7 +143,7 @@ mod tests {
         std::os::unix::fs::symlink("a/b", root.join("link")).unwrap();
         std::os::unix::fs::symlink("loop", root.join("loop")).unwrap();
         let follow = |path: &str, follows_link| {
-            let found = resolve(&root.join(path), follows_link, 1);
+            let found = resolve(&root.join(path), follows_link, 1, &mut HashSet::new());
             let short = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
             let passed = found.passed.iter().filter(|it| it.0.starts_with(&root));
             (short(&found.path), found.is_complete, Vec::from_iter(passed.map(|it| short(&it.0))))
