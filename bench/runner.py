@@ -74,14 +74,17 @@ def time_deciding(folder: Path, rlit: list[str]) -> None:
     """Each test calls one of 1,000 functions, which have a page each."""
 
     def build(edited: int) -> None:
-        functions = (f"APART int f{n}(void) {{ return puts(\"{n + (n == edited)}\") < 0; }}" for n in range(1000))
+        function = 'APART int f{}(void) {{ return puts("{}") < 0; }}'
+        functions = (function.format(n, n + (n == edited)) for n in range(1000))
         lines = [
             "#include <stdio.h>\n#include <stdlib.h>\n#define APART __attribute__((aligned(4096)))",
             *functions,
             f"int (*all[])(void) = {{{', '.join(f'f{n}' for n in range(1000))}}};",
             "APART int main(int count, char **words) { return all[atoi(words[1])](); }",
         ]
-        subprocess.run(["cc", "-xc", "-", "-o", folder / "tool"], input="\n".join(lines), text=True, check=True)
+        subprocess.run(
+            ["cc", "-xc", "-", "-o", folder / "tool"], input="\n".join(lines), text=True, check=True
+        )
 
     tests = [f"RUN: {folder}/tool {n % 1000} | FileCheck %s\nCHECK: {{{{.}}}}\n" for n in range(100_000)]
     suite = make_suite(folder / "suite", tests, is_native=True)
