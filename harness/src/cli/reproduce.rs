@@ -22,6 +22,7 @@ pub fn verdict_flags(
         ("llvm-lit", config.llvm_lit.as_ref().map(absolute)),
         ("timeout", execution.timeout.map(|seconds| seconds.to_string())),
         ("max-retries-per-test", execution.max_retries_per_test.map(|count| count.to_string())),
+        ("warm", (!execution.warm.is_empty()).then(|| execution.warm.join(","))),
         ("verify-warm", execution.verify_warm.map(|count| count.to_string())),
         (
             "gpu-check",
