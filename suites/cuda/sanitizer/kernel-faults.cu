@@ -1,7 +1,7 @@
 // Each tool finds its own fault at its line, and passes the program without one.
 //
 // RUN: %compile -lineinfo %s -o %t
-// RUN: %gpu_run --checker memcheck --expect device-error -- %t overrun 2>&1 | FileCheck %s --check-prefix=OVERRUN
+// RUN: %gpu_run --checker memcheck --expect device-error -- %t overrun 2>&1 | FileCheck %s --check-prefix=PAST
 // RUN: %gpu_run --checker racecheck --expect race -- %t race 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: %gpu_run --checker initcheck --expect uninitialized-read -- %t read 2>&1 | FileCheck %s --check-prefix=READ
 // RUN: %gpu_run --checker synccheck --expect barrier-error -- %t barrier 2>&1 | FileCheck %s --check-prefix=BARRIER
@@ -12,7 +12,7 @@
 
 #include "check.h"
 
-// OVERRUN: device-error: {{.*}}at fill{{.*}} (kernel-faults.cu:[[@LINE+1]]): Invalid __global__ write
+// PAST: device-error: {{.*}}at fill{{.*}} (kernel-faults.cu:[[@LINE+1]]): Invalid __global__ write
 __global__ void fill(int *data) { data[threadIdx.x] = 1; }
 
 __global__ void race(int *data) {
