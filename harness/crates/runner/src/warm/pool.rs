@@ -32,7 +32,7 @@ pub struct Pool {
     tools: Mutex<HashMap<Identity, Arc<Tool>>>,
     /// Each program that has had a server, with the file that its path leads to.
     served: Mutex<BTreeMap<PathBuf, PathBuf>>,
-    /// Programs that had servers and no longer may, and since when.
+    /// The files of programs that had servers and no longer may, and since when.
     retired: Mutex<BTreeMap<PathBuf, Instant>>,
     /// Why tools start cold, with their names.
     reasons: Mutex<BTreeMap<String, BTreeSet<String>>>,
@@ -48,8 +48,8 @@ pub struct Pool {
 /// What the commands of one server have in common.
 #[derive(PartialEq, Eq, Hash)]
 struct Identity {
-    program: PathBuf,
-    name: String,
+    /// Links to one file share its servers.
+    file: PathBuf,
     environment: Environment,
     is_invited: bool,
 }
@@ -68,16 +68,14 @@ impl Pool {
         is_invited: bool,
         visits: &mut Visits,
     ) -> Option<Child> {
-        let program = launch.program;
-        if lock(&self.retired).contains_key(program) {
+        let (program, file) = (launch.program, paths::identity(launch.program));
+        if launch.args.is_empty() || lock(&self.retired).contains_key(&file) {
             return None;
         }
         let mut environment = launch.environment.clone();
         environment.remove(TEST_NAME_VARIABLE);
         environment.remove(system::trouble::VARIABLE);
-        let name = launch.args.first()?.clone();
-        let tool =
-            self.tool(Identity { program: program.to_owned(), name, environment, is_invited });
+        let tool = self.tool(Identity { file: file.clone(), environment, is_invited });
         let has_room = &|| {
             let servers: usize = lock(&self.tools).values().map(|tool| tool.server_count()).sum();
             servers < MAX_SERVERS.min(descriptors::for_servers())
@@ -86,7 +84,7 @@ impl Pool {
         let served =
             tool.serve(&mut Request { launch, tree, is_invited, visits, has_room, progress });
         let server = served.inspect_err(|refusal| self.explain(program, refusal)).ok()??;
-        lock(&self.served).entry(program.to_owned()).or_insert_with(|| paths::identity(program));
+        lock(&self.served).insert(program.to_owned(), file);
         let copies = (progress.tests() >= TESTS_FOR_HUGE_PAGES).then_some(&self.copies);
         server.fork(launch, tree, copies).inspect_err(|_| tool.remove(&server)).ok()
     }
@@ -100,7 +98,7 @@ impl Pool {
         is_invited: bool,
         visits: &Mutex<PythonVisits>,
     ) -> Option<Child> {
-        if lock(&self.retired).contains_key(launch.program) {
+        if lock(&self.retired).contains_key(&paths::identity(launch.program)) {
             return None;
         }
         let start = PythonStart::of(command, launch)?;
@@ -112,11 +110,12 @@ impl Pool {
         forked.inspect_err(|reason| self.explain(&command.script, reason)).ok()?
     }
 
-    /// Makes the program start cold from now on, and keeps the reason for the user.
+    /// Makes the program start cold from now on under any name, and keeps the reason for the user.
     pub fn retire(&self, program: &Path, reason: &str) {
-        lock(&self.retired).entry(program.to_owned()).or_insert_with(Instant::now);
+        let file = self.file_of(program);
+        lock(&self.retired).entry(file.clone()).or_insert_with(Instant::now);
         self.explain(program, &reason);
-        self.end_servers(|served| served == program);
+        self.end_servers(|served| served == file);
     }
 
     /// Ends the servers that were started from this file, so that it can be written.
@@ -124,8 +123,7 @@ impl Pool {
         let Some(name) = file.file_name() else { return };
         let programs = self.served_programs(|path| path.file_name() == Some(name));
         if let Some(file) = (!programs.is_empty()).then(|| paths::identity(file)) {
-            let programs = self.served_programs(|path| path == file);
-            self.end_servers(|served| programs.iter().any(|program| program == served));
+            self.end_servers(|served| served == file);
         }
     }
 
@@ -139,7 +137,8 @@ impl Pool {
                 line.split(['/', ' ', '\'', '"', ':', '’', '‘']).any(|word| word == name)
             };
             for program in self.served_programs(names) {
-                is_cause |= lock(&self.retired).get(&program).is_none_or(|&since| since > started);
+                let file = self.file_of(&program);
+                is_cause |= lock(&self.retired).get(&file).is_none_or(|&since| since > started);
                 self.retire(&program, "a test writes to its file");
             }
         }
@@ -169,6 +168,11 @@ impl Pool {
         lock(&self.reasons).entry(reason.to_string()).or_default().insert(name);
     }
 
+    /// The file that the program's servers run.
+    fn file_of(&self, program: &Path) -> PathBuf {
+        lock(&self.served).get(program).cloned().unwrap_or_else(|| paths::identity(program))
+    }
+
     /// Those whose own path or whose file is wanted.
     fn served_programs(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let served = lock(&self.served);
@@ -179,7 +183,7 @@ impl Pool {
     fn end_servers(&self, is_ended: impl Fn(&Path) -> bool) {
         let servers: Vec<_> = lock(&self.tools)
             .iter()
-            .filter(|(identity, _)| is_ended(&identity.program))
+            .filter(|(identity, _)| is_ended(&identity.file))
             .flat_map(|(_, tool)| tool.take_servers())
             .collect();
         ForkServer::end_all(servers.iter().map(|server| &**server));

@@ -3,6 +3,9 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+const FIRST_TESTS: usize = 4;
+const LONG_RUN: usize = 50;
+
 #[derive(Default)]
 pub struct Progress {
     tests: AtomicUsize,
@@ -27,7 +30,12 @@ impl Progress {
         self.tests().saturating_sub(self.begun.load(Relaxed))
     }
 
-    /// How many of those are likely to do what `seen` tests have done so far.
+    /// A tool that one of the first few tests uses is probably one that most tests use.
+    pub(super) fn is_beginning_of_long_run(&self) -> bool {
+        self.begun.load(Relaxed) <= FIRST_TESTS && self.tests() >= LONG_RUN
+    }
+
+    /// How many of the remaining tests are likely to do what `seen` tests have done so far.
     pub(super) fn expected(&self, seen: usize) -> usize {
         seen.saturating_mul(self.remaining()) / self.begun.load(Relaxed).max(1)
     }

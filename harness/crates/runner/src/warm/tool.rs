@@ -15,14 +15,14 @@ const WORTHWHILE: usize = 3;
 const REPAYING_TESTS: usize = 6;
 /// Few tests run a tool more often than this, and a server that forks once costs half as much again
 /// as a cold start. So in a short run, a further server waits for the second test that needs it.
-const USUAL_SERVERS: usize = 4;
+const USUAL_SERVERS: usize = 2;
 /// A run is short when fewer tests are left.
 const SHORT_RUN: usize = 200;
 const MAX_SERVERS: usize = 48;
 /// A tool whose files change this often is left cold.
 const MAX_TRACES: usize = 8;
 
-/// A program, under one name and with one environment.
+/// A program's file, with one environment.
 #[derive(Default)]
 pub struct Tool(Mutex<State>);
 
@@ -109,7 +109,8 @@ impl Tool {
         }
         state.unserved += usize::from(request.visits.is_first_miss(self));
         let will_repay = request.progress.expected(state.unserved) >= REPAYING_TESTS;
-        if state.unserved < WORTHWHILE || !(request.is_invited || will_repay) {
+        let is_first_tool = request.progress.is_beginning_of_long_run() && will_repay;
+        if !(is_first_tool || state.unserved >= WORTHWHILE && (request.is_invited || will_repay)) {
             return Ok(None);
         }
         (state.is_unavailable, state.traces) = (true, state.traces + 1);

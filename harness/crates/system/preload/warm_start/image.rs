@@ -31,6 +31,10 @@ impl Object {
         path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
     }
 
+    pub fn is_glibc(&self) -> bool {
+        self.file_name() == b"libc.so.6"
+    }
+
     /// The memory that stays writable once the object is loaded.
     fn variables(&self) -> impl Iterator<Item = Range<usize>> {
         let fixed = self.segments().iter().find(|segment| segment.kind == libc::PT_GNU_RELRO);
@@ -85,7 +89,7 @@ pub fn is_initialised_first() -> bool {
 pub fn find_in_glibc(value: c_int) -> Option<*mut c_int> {
     let (mut found, mut count) = (None, 0);
     for_each_object(|object| {
-        for data in object.variables().filter(|_| object.file_name() == b"libc.so.6") {
+        for data in object.variables().filter(|_| object.is_glibc()) {
             for word in (data.start.next_multiple_of(4)..data.end - 3).step_by(4) {
                 // SAFETY: the segment is mapped and readable, and the address is aligned.
                 if unsafe { (word as *const c_int).read_volatile() } == value {
@@ -101,7 +105,7 @@ pub fn find_in_glibc(value: c_int) -> Option<*mut c_int> {
 /// which each fork sets, and seeds.
 pub fn for_each_static_data(mut visit: impl FnMut(usize, usize)) {
     for_each_object(|object| {
-        let is_runtime = object.file_name() == b"libc.so.6"
+        let is_runtime = object.is_glibc()
             || object.file_name().starts_with(b"ld-linux")
             || object.has_flag(libc::DT_FLAGS_1, libc::DF_1_INITFIRST);
         for data in object.variables().filter(|_| !is_runtime) {

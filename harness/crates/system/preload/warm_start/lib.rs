@@ -5,6 +5,7 @@
 mod binding;
 mod image;
 mod libc;
+mod name;
 mod probe;
 mod process;
 mod protocol;
@@ -45,12 +46,13 @@ unsafe extern "C" fn before_constructors(argc: c_int, argv: Strings, environment
     // SAFETY: there is one thread, and the vectors hold C strings.
     unsafe {
         let Some(test_name) = process::find_variable(environment, "LD_PRELOAD") else { return };
-        let is_probe =
-            CStr::from_ptr(*test_name).to_bytes().ends_with(protocol::PROBE_MARK.as_bytes());
+        let preload = CStr::from_ptr(*test_name).to_bytes();
+        let is_probe = preload.ends_with(protocol::PROBE_MARK.as_bytes());
+        let hides_name = preload.ends_with(protocol::NAMELESS_PROBE_MARK.as_bytes());
         *test_name = process::UNNAMED_TEST.as_ptr().cast_mut().cast();
         START = Some(Start { is_probe, objects: image::count_objects(), test_name });
         if is_probe {
-            probe::set_traps(argc as usize, argv, test_name);
+            probe::set_traps(argc as usize, argv, test_name, hides_name);
         }
     }
 }

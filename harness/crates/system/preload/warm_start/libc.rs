@@ -7,6 +7,7 @@ pub const RTLD_NEXT: *mut c_void = -1_isize as *mut c_void;
 pub const MSG_NOSIGNAL: c_int = 0x4000;
 pub const SIGCHLD: c_long = 17;
 pub const CLONE_PARENT: c_long = 0x8000;
+pub const PR_SET_NAME: c_int = 15;
 pub const PR_SET_TSC: c_int = 26;
 pub const PR_TSC_SIGSEGV: usize = 2;
 pub const PR_SET_MM: c_int = 35;
@@ -18,6 +19,7 @@ pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MADV_HUGEPAGE: c_int = 14;
 
 pub const AT_RANDOM: usize = 25;
+pub const AT_EXECFN: usize = 31;
 
 pub const PT_GNU_RELRO: u32 = 0x6474_e552;
 pub const PT_LOAD: u32 = 1;
@@ -29,6 +31,8 @@ pub const DT_SYMTAB: usize = 6;
 pub const DT_SYMBOLIC: usize = 16;
 pub const DT_JMPREL: usize = 23;
 pub const DT_BIND_NOW: usize = 24;
+pub const DT_INIT_ARRAY: usize = 25;
+pub const DT_INIT_ARRAYSZ: usize = 27;
 pub const DT_FLAGS: usize = 30;
 pub const DT_VERSYM: usize = 0x6fff_fff0;
 pub const DT_FLAGS_1: usize = 0x6fff_fffb;
@@ -87,6 +91,8 @@ pub struct Segment {
 #[link(name = "dl")]
 unsafe extern "C" {
     pub static mut environ: *mut *mut c_char;
+    pub static mut program_invocation_name: *mut c_char;
+    pub static mut program_invocation_short_name: *mut c_char;
 
     pub fn __errno_location() -> *mut c_int;
     pub fn __libc_free(memory: *mut c_void);
@@ -102,6 +108,7 @@ unsafe extern "C" {
     pub fn dlvsym(handle: *mut c_void, name: *const c_char, version: *const c_char) -> *mut c_void;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fchdir(descriptor: c_int) -> c_int;
+    pub fn getpagesize() -> c_int;
     pub fn getpid() -> i32;
     pub fn kill(pid: i32, signal: c_int) -> c_int;
     pub fn madvise(start: usize, length: usize, advice: c_int) -> c_int;

@@ -4,33 +4,28 @@ use core::ffi::c_int;
 
 use crate::process::{self, Template};
 use crate::protocol::{self, ARGUMENT_COUNT, GUARD_SIZE, Traps};
-use crate::{Strings, image, libc};
+use crate::{Strings, image, libc, name};
 
 /// # Safety
 /// No other constructor has run. `argv` is the kernel's, and `test_name` is in its environment.
-pub unsafe fn set_traps(argc: usize, argv: Strings, test_name: Strings) {
+pub unsafe fn set_traps(argc: usize, argv: Strings, test_name: Strings, hides_name: bool) {
     // SAFETY: the name is written to the readable half of the new mapping.
     unsafe {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         let mapping = libc::mmap(0, 2 * GUARD_SIZE, libc::PROT_READ_WRITE, flags, -1, 0);
         let guard = mapping.wrapping_add(GUARD_SIZE);
-        if !image::is_initialised_first() || libc::mprotect(guard, GUARD_SIZE, 0) != 0 {
+        if !image::is_initialised_first() || libc::mprotect(guard, GUARD_SIZE, 0) != 0 || (hides_name && !name::hide(argc, argv, guard)) {
             report(protocol::UNSUPPORTED_RUNTIME);
         }
         for index in 1..argc {
             *argv.add(index) = guard as *mut _;
         }
-        let mut pair = process::auxiliary_vector(argv.add(argc + 1));
-        while let [kind @ (1..), value] = &mut *pair {
-            if *kind == libc::AT_RANDOM {
-                *value = guard;
-            }
-            pair = pair.add(1);
-        }
+        let auxiliary = process::auxiliary_vector(argv.add(argc + 1));
+        process::set_auxiliary(auxiliary, libc::AT_RANDOM, guard);
         // `getenv` can still read the name; only the value is out of reach.
-        let name = &process::UNNAMED_TEST[..process::UNNAMED_TEST.len() - 1];
-        *test_name = (guard - name.len()) as *mut _;
-        (*test_name).copy_from_nonoverlapping(name.as_ptr().cast(), name.len());
+        let variable = &process::UNNAMED_TEST[..process::UNNAMED_TEST.len() - 1];
+        *test_name = (guard - variable.len()) as *mut _;
+        (*test_name).copy_from_nonoverlapping(variable.as_ptr().cast(), variable.len());
         // malloc draws a random key when it is first used. Any later draw is the tool's own.
         libc::__libc_free(libc::__libc_malloc(1));
         // Only x86 has this, and elsewhere it fails.
@@ -48,6 +43,7 @@ pub unsafe fn set_traps(argc: usize, argv: Strings, test_name: Strings) {
 pub unsafe fn finish(argc: usize, argv: Strings, test_name: Strings) -> ! {
     // SAFETY: the caller's promise.
     unsafe {
+        name::forget();
         image::for_each_static_data(|start, length| {
             libc::write(protocol::STATIC_DATA, start as *const _, length);
         });

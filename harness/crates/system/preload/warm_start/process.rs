@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_char, c_int};
 
 use crate::protocol::{ARGUMENT_COUNT, MAX_STRINGS, TEST_NAME_VARIABLE};
-use crate::{Strings, image, libc};
+use crate::{Strings, image, libc, name};
 
 const SIGKILL: c_int = 9;
 /// glibc's record of a thread is longer than this, and has the thread's id in this part.
@@ -40,7 +40,7 @@ pub struct Template {
     test_name: Strings,
     /// glibc's copy of `argc`, which it gives to the constructors of a plugin.
     argc: *mut c_int,
-    auxiliary: *const [usize; 2],
+    auxiliary: *mut [usize; 2],
     /// Where glibc keeps the main thread's id, which its own `fork` would renew.
     thread_id: *mut i32,
     robust_list: [usize; 2],
@@ -78,13 +78,13 @@ impl Template {
         }
     }
 
-    /// Gives a fork its arguments and its environment, and returns the latter.
+    /// Gives a fork its name, its arguments and its environment, and returns the last.
     ///
     /// They overwrite the server's arguments, so a constructor that kept `argv` sees them too. The
     /// auxiliary vector follows, since some runtimes find each by walking off the end of the last.
     ///
     /// # Safety
-    /// This is a fresh fork. `strings` has that many C strings, at most `MAX_STRINGS`.
+    /// This is a fresh fork. `strings` has that many C strings, at most `MAX_STRINGS`, and a path.
     pub unsafe fn set_strings(
         &self,
         mut strings: *mut c_char,
@@ -97,7 +97,7 @@ impl Template {
             libc::syscall(libc::SYS_SET_ROBUST_LIST, self.robust_list[0], self.robust_list[1]);
             *self.argc = arguments as c_int;
             *self.argv.sub(1).cast::<usize>() = arguments as usize;
-            let mut slot = self.argv;
+            let (mut slot, servers_name) = (self.argv, *self.argv);
             let [arguments_range, environment_range] = [arguments, variables].map(|count| {
                 let start = strings as usize;
                 for _ in 0..count {
@@ -108,6 +108,8 @@ impl Template {
                 slot = slot.add(1);
                 [start, strings as usize]
             });
+            name::renew(servers_name, *self.argv, strings);
+            set_auxiliary(self.auxiliary, libc::AT_EXECFN, strings as usize);
             let pairs =
                 (1..MAX_AUXILIARY_PAIRS).take_while(|n| (*self.auxiliary.add(n - 1))[0] != 0);
             slot.cast::<[usize; 2]>().copy_from_nonoverlapping(self.auxiliary, pairs.count() + 1);
@@ -171,7 +173,7 @@ pub unsafe fn has_changed_environment(argv: Strings, test_name: Strings) -> bool
     // SAFETY: the kernel puts the environment after the arguments, and the auxiliary vector next.
     unsafe {
         let environment = argv.add(ARGUMENT_COUNT + 1);
-        let kernels_strings = *argv as usize..*argv as usize + (4 << 20);
+        let kernels_strings = argv as usize..argv as usize + (4 << 20);
         let is_original =
             |slot: Strings| slot == test_name || kernels_strings.contains(&(*slot as usize));
         // Removing a variable leaves a second null at the end.
@@ -185,6 +187,20 @@ pub unsafe fn has_changed_environment(argv: Strings, test_name: Strings) -> bool
 pub unsafe fn auxiliary_vector(environment: Strings) -> *mut [usize; 2] {
     // SAFETY: the caller's promise.
     unsafe { environment.add(slots(environment).count() + 1).cast() }
+}
+
+/// # Safety
+/// `vector` is the kernel's auxiliary vector.
+pub unsafe fn set_auxiliary(mut vector: *mut [usize; 2], kind: usize, value: usize) {
+    // SAFETY: the vector ends with the kind 0.
+    unsafe {
+        while let [found @ (1..), slot] = &mut *vector {
+            if *found == kind {
+                *slot = value;
+            }
+            vector = vector.add(1);
+        }
+    }
 }
 
 /// # Safety

@@ -15,6 +15,8 @@
 pub const ARGUMENT_COUNT: usize = 9973;
 /// Ends a probe's `LD_PRELOAD`, where it means nothing to the loader.
 pub const PROBE_MARK: &str = ":";
+/// The same for a probe whose constructors must not read its name either.
+pub const NAMELESS_PROBE_MARK: &str = "::";
 /// The one variable that may differ between the commands of a server.
 pub const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 
@@ -47,8 +49,8 @@ pub type HeaderWords = [usize; 4];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Header {
-    /// The arguments and the environment follow as C strings. The descriptors are the three
-    /// streams and the folder. The answer is the new process's id.
+    /// The arguments, the environment and the program's path follow as C strings. The descriptors
+    /// are the three streams and the folder. The answer is the new process's id.
     Fork { group: i32, arguments: u32, variables: u32 },
     /// Maps the first descriptor, which has the same bytes, over this memory.
     Remap { address: usize, length: usize, protection: i32 },

@@ -13,6 +13,8 @@ class Forker:
     """`os.fork` would not do: a fork must be rlit's own child, and must not run handlers of forks."""
 
     CLONE_FLAGS = 0x8000 | 0x200000 | 0x1000000 | 17  # PARENT, CHILD_CLEARTID, CHILD_SETTID and SIGCHLD
+    READ_AND_WRITE = 3
+    SHARED_MEMORY = 0x1 | 0x20 | 0x4000  # SHARED, ANONYMOUS and NORESERVE
 
     def __init__(self, settings: Settings) -> None:
         ctypes = load("_ctypes")
@@ -26,6 +28,7 @@ class Forker:
 
         self._syscall, self.fopen = function("syscall", self.word), function("fopen", self.word)
         self.run_file = function("PyRun_SimpleFileExFlags", integer)
+        self._mmap, self._array = function("mmap", self.word), ctypes.Array
         # glibc's record of a thread has the thread's id in this part.
         record = range(thread.get_ident(), thread.get_ident() + 1024, 4)
         (self._thread_id,) = (at for at in record if integer.from_address(at).value == posix.getpid())  # type: ignore[attr-defined]
@@ -39,6 +42,14 @@ class Forker:
         if pid == 0:
             self._call(self._settings.set_robust_list, *self._robust_list)
         return pid
+
+    def share_memory(self, size: int) -> "memoryview | None":
+        """Zeroed memory that all forks can write. Only the pages that they touch are allocated."""
+        address = self._mmap(*map(self.word, (0, size, self.READ_AND_WRITE, self.SHARED_MEMORY, -1, 0)))
+        if address == -1:
+            return None
+        words = type("Words", (self._array,), {"_type_": self.word, "_length_": size // 8})
+        return memoryview(words.from_address(address)).cast("B")  # type: ignore[attr-defined]
 
     def _call(self, *words: int) -> int:
         return int(self._syscall(*map(self.word, words)))

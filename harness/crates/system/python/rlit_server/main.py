@@ -5,6 +5,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .base import Settings, posix, refuse
+    from .compiled import CompiledTexts
     from .forks import Forker, become, run_script, serve
     from .imports import run_imports
     from .teardown import Teardown
@@ -23,6 +24,9 @@ def main() -> SystemExit:
         forker = Forker(settings)
     except (ImportError, OSError, ValueError):
         refuse("has a Python without ctypes, or an unknown C library")
+    memory = forker.share_memory(CompiledTexts.SIZE)
+    if memory:
+        CompiledTexts(memory).install()
     teardown.prepare()
     try:
         script = become(serve(settings, forker), settings)

@@ -7,14 +7,14 @@ use std::sync::OnceLock;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use crate::fork_server::protocol::{PROBE_MARK, TEST_NAME_VARIABLE};
+use crate::fork_server::protocol::{NAMELESS_PROBE_MARK, PROBE_MARK, TEST_NAME_VARIABLE};
 use crate::os::{self, Launch};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libwarm_start.so"));
 
 /// What the tool is started as.
 pub enum Role<'a> {
-    Probe,
+    Probe { hides_name: bool },
     Server { socket: &'a File },
 }
 
@@ -36,7 +36,10 @@ pub fn library_path() -> io::Result<String> {
 pub fn spawn(launch: &Launch<'_>, role: &Role<'_>, argc: usize, group: i32) -> io::Result<i32> {
     let (_reader, output) = os::pipe()?;
     let (mark, input, before_exec): (_, _, fn() -> _) = match role {
-        Role::Probe => (PROBE_MARK, &output, super::tracee::trace_me),
+        Role::Probe { hides_name } => {
+            let mark = if *hides_name { NAMELESS_PROBE_MARK } else { PROBE_MARK };
+            (mark, &output, super::tracee::trace_me)
+        }
         Role::Server { socket } => ("", *socket, || {
             crate::trace::fork_servers::become_server();
             Ok(())

@@ -21,8 +21,8 @@ use crate::sync::lock;
 use crate::text;
 use crate::trace::fork_servers;
 
-/// Binding all of LLVM's calls costs what a few forks gain by it.
-const FORKS_BEFORE_BINDING: u64 = 4;
+/// Binding all of LLVM's calls costs what a dozen forks gain by it.
+const FORKS_BEFORE_BINDING: u64 = 12;
 /// Copying LLVM into huge pages costs what some thirty forks gain by it.
 const FORKS_BEFORE_COPYING: u64 = 20;
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -53,7 +53,8 @@ impl ForkServer {
     /// Whether a fork can be given everything that the command has.
     pub fn can_take(launch: &Launch<'_>) -> bool {
         let Launch { program, args, environment, settings, .. } = *launch;
-        let strings = args.iter().chain(environment.keys()).chain(environment.values());
+        let path = text::from_os(program);
+        let strings = args.iter().chain(environment.keys()).chain(environment.values()).chain([&path]);
         let size =
             |string: &String| if string.contains('\0') { PACKET_SIZE } else { string.len() + 1 };
         program.is_absolute()
@@ -73,7 +74,7 @@ impl ForkServer {
     ) -> io::Result<Child> {
         let variables = launch.environment.iter().map(|(name, value)| format!("{name}={value}"));
         let mut strings = Vec::new();
-        for string in launch.args.iter().cloned().chain(variables) {
+        for string in launch.args.iter().cloned().chain(variables).chain([text::from_os(launch.program)]) {
             strings.extend_from_slice(&text::encode(&string));
             strings.push(0);
         }

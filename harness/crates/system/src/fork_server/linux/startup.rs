@@ -7,9 +7,9 @@
 use std::fs;
 use std::ops::Range;
 use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::dependency::Dependency;
+use super::dependency::{Dependency, FileStamp};
 use super::memory::{Mapping, Memory};
 use super::preload::{self, Role};
 use super::program;
@@ -26,9 +26,12 @@ const MAX_COMPARISONS: usize = 4;
 /// A word of the tool's variables: its index, and its values in two traces.
 type Difference = (usize, u64, u64);
 
-/// All that a tool's start depends on, besides its program's path, its name and its environment.
+/// All that a tool's start depends on, besides its environment.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Startup {
+    program: Option<FileStamp>,
+    /// The path and the first argument by which it was started, if its constructors look at them.
+    name: Option<(PathBuf, String)>,
     dependencies: Vec<Dependency>,
     /// By descriptor: the tool has found that it is a pipe. LLVM asks this of standard error.
     needs_pipe: [bool; 3],
@@ -43,11 +46,27 @@ impl Startup {
             return Err(Refusal::LoaderVariable(name.clone()));
         }
         program::check_can_preload(launch.program)?;
+        match Self::compare_probes(launch, true, tree) {
+            // The trace cannot tell a use of the name from that of another argument.
+            Err(Refusal::Action(_) | Refusal::UnknownRuntime) => {
+                let name = Some((launch.program.to_owned(), launch.args[0].clone()));
+                Ok(Self { name, ..Self::compare_probes(launch, false, tree)? })
+            }
+            nameless => nameless,
+        }
+    }
+
+    fn compare_probes(
+        launch: &Launch<'_>,
+        hides_name: bool,
+        tree: &ProcessTree,
+    ) -> Result<Self, Refusal> {
+        let role = &Role::Probe { hides_name };
         // Padding holds leftovers of the stack, which differ by chance. What `argc` causes recurs.
         let mut recurring: Option<Vec<Difference>> = None;
         for _ in 0..MAX_COMPARISONS {
-            let long = Probe::run(launch, ARGUMENT_COUNT, tree)?;
-            let short = Probe::run(launch, 1, tree)?;
+            let long = Probe::run(launch, role, ARGUMENT_COUNT, tree)?;
+            let short = Probe::run(launch, role, 1, tree)?;
             if long.startup.fit(launch) == Fit::Outdated {
                 return Err(Refusal::Unsettled);
             } else if long.startup != short.startup {
@@ -64,19 +83,27 @@ impl Startup {
         Err(Refusal::Action("uses the number of its arguments"))
     }
 
-    /// Compares a command that has the same program, name and environment.
+    /// Compares a command that has the same environment.
     pub fn fit(&self, launch: &Launch<'_>) -> Fit {
         let lacks_pipe = |descriptor: usize| {
             let stream = launch.streams[descriptor];
             self.needs_pipe[descriptor]
                 && !stream.metadata().is_ok_and(|stream| stream.file_type().is_fifo())
         };
+        let is_same_tool = || {
+            let is_same_name = |(path, name): &(_, _)| path == launch.program && *name == launch.args[0];
+            self.name.as_ref().is_none_or(is_same_name) && stamp_of(launch.program) == self.program
+        };
         match self.dependencies.iter().find(|dependency| !dependency.holds(launch.folder)) {
             Some(changed) if changed.path.is_absolute() => Fit::Outdated,
-            None if !(0..3).any(lacks_pipe) => Fit::Same,
+            None if is_same_tool() && !(0..3).any(lacks_pipe) => Fit::Same,
             _ => Fit::OtherCommand,
         }
     }
+}
+
+fn stamp_of(program: &Path) -> Option<FileStamp> {
+    program.metadata().ok().as_ref().map(FileStamp::from)
 }
 
 /// What one trace has found.
@@ -91,10 +118,11 @@ struct Probe {
 }
 
 impl Probe {
-    fn run(launch: &Launch<'_>, argc: usize, tree: &ProcessTree) -> Result<Self, Refusal> {
+    fn run(launch: &Launch<'_>, role: &Role<'_>, argc: usize, tree: &ProcessTree) -> Result<Self, Refusal> {
         let mut probe = Self::default();
         probe.depend_on(launch.program, true, launch.folder)?;
-        let pid = tree.adopt(|group| preload::spawn(launch, &Role::Probe, argc, group))?;
+        probe.startup.program = stamp_of(launch.program);
+        let pid = tree.adopt(|group| preload::spawn(launch, role, argc, group))?;
         let mut tracee = Tracee::new(pid)?;
         let memory = Memory::open(pid)?;
         loop {
