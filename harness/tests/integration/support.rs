@@ -62,6 +62,26 @@ impl Project {
         )
     }
 
+    /// The same with a subclass of ShTest that has this `execute`, in which `run()` is ShTest's.
+    pub fn subclass(body: &str) -> Self {
+        let config = "sys.path.append(os.path.dirname(__file__))\nimport own\nconfig.test_format = own.Own()";
+        let project = Self::python(config);
+        project.write_subclass(body);
+        project
+    }
+
+    pub fn write_subclass(&self, body: &str) {
+        let body = body.replace('\n', "\n        ");
+        let format = format!(
+            "import os, subprocess, lit.formats, lit.Test as T, lit.TestRunner as R\n\
+             class Own(lit.formats.ShTest):\n    def execute(self, test, lit_config):\n        \
+             run = lambda: super(Own, self).execute(test, lit_config)\n        {body}\n"
+        );
+        self.write("s/own.py", format);
+        // Python would take bytecode for that of a file with the same size, from the same second.
+        _ = std::fs::remove_dir_all(self.path("s/__pycache__"));
+    }
+
     pub fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
         self.write(name, contents);
         self

@@ -25,6 +25,7 @@ struct Task {
     deadline: Option<Instant>,
     ended_at: Option<Instant>,
     warm_tools: Programs,
+    passed_script: Option<u64>,
 }
 
 impl Worker {
@@ -40,6 +41,7 @@ impl Worker {
             deadline: None,
             ended_at: None,
             warm_tools: Programs::new(),
+            passed_script: None,
         });
     }
 
@@ -100,6 +102,17 @@ impl Worker {
         if let Some(task) = &mut *self.task() {
             task.warm_tools = programs;
         }
+    }
+
+    /// Says which script of the current test's Python format has passed, by its digest.
+    pub fn note_passed_script(&self, digest: u64) {
+        if let Some(task) = &mut *self.task() {
+            task.passed_script = Some(digest);
+        }
+    }
+
+    pub fn passed_script(&self) -> Option<u64> {
+        self.task().as_ref()?.passed_script
     }
 
     /// Ends the current test if its time is up, or in any case. Gives up on a test that does not

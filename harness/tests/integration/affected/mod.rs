@@ -1,6 +1,7 @@
 //! `--affected`, through the binary.
 
 mod files;
+mod formats;
 mod programs;
 mod reports;
 mod tracing;

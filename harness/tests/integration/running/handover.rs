@@ -2,26 +2,13 @@
 
 use crate::support::{Project, has_ended, wait_until};
 
-/// A suite whose format is a subclass of ShTest with this `execute`, in which `run()` is ShTest's.
-fn subclass(body: &str) -> Project {
-    let body = body.replace('\n', "\n        ");
-    let format = format!(
-        "import os, subprocess, lit.formats, lit.Test as T, lit.TestRunner as R\n\
-         class Own(lit.formats.ShTest):\n    def execute(self, test, lit_config):\n        \
-         run = lambda: super(Own, self).execute(test, lit_config)\n        {body}\n"
-    );
-    let config =
-        "sys.path.append(os.path.dirname(__file__))\nimport own\nconfig.test_format = own.Own()";
-    Project::python(config).file("s/own.py", format)
-}
-
 const PREPARES: &str = "test.config.substitutions.append(('%word', test.path_in_suite[-1][0]))\n\
                         test.config.environment['MODE'] = 'prepared'\nreturn run()";
 
 #[test]
 #[ignore = "needs the lit package"]
 fn a_subclass_has_the_verdicts_and_the_failure_view_of_a_plain_shtest() {
-    let project = subclass(PREPARES)
+    let project = Project::subclass(PREPARES)
         .test("a", "RUN: echo %word | FileCheck %s\nRUN: printenv MODE\nCHECK: a")
         .test("b", "RUN: echo %word is 1 | FileCheck %s\nCHECK: b is 2")
         .test("c", "RUN: false\nXFAIL: *")
@@ -45,7 +32,7 @@ fn the_format_has_the_last_word_and_cleans_up_after_a_timeout() {
                 open(test.getSourcePath() + '.pid', 'w').write(str(child.pid))\nresult = run()\n\
                 open(test.getSourcePath() + '.seen', 'w').write(result.code.name)\n\
                 return T.Result(T.FAIL, 'it warned') if '# | warning' in result.output else result";
-    let project = subclass(body)
+    let project = Project::subclass(body)
         .test("a", "RUN: echo warning")
         .test("b", "RUN: sleep 300")
         .test("c", "RUN: true");
@@ -69,7 +56,7 @@ fn a_format_that_changes_the_shell_keeps_it() {
 #[test]
 #[ignore = "needs the lit package"]
 fn commands_that_run_nothing_see_the_formats_commands() {
-    let project = subclass(PREPARES)
+    let project = Project::subclass(PREPARES)
         .test("a", "RUN: touch %word.ran")
         .test("b", "RUN: echo | FileCheck %s\nREQUIRES: nothing\nCHECK: b\nCHECK-NXET: c\n");
     project.run("s --print-script").exits(0).says("touch a.ran").says("export MODE=prepared");
@@ -78,7 +65,7 @@ fn commands_that_run_nothing_see_the_formats_commands() {
     assert!(!project.path("s/a.ran").exists());
 
     let project =
-        subclass("os.system('touch ' + test.getSourcePath() + '.ran')\nreturn T.PASS, ''");
+        Project::subclass("os.system('touch ' + test.getSourcePath() + '.ran')\nreturn T.PASS, ''");
     let project = project.test("a", "RUN: true");
     project.run("doctor s").says("Not examined");
     assert!(!project.path("s/a.test.ran").exists());
@@ -88,7 +75,7 @@ fn commands_that_run_nothing_see_the_formats_commands() {
 #[ignore = "needs the lit package"]
 fn a_subclass_is_updated_through_its_own_code() {
     let test = |number| format!("RUN: echo %word is 1 | FileCheck %s\nCHECK: a is {number}\n");
-    let project = subclass(PREPARES).test("a", test(2));
+    let project = Project::subclass(PREPARES).test("a", test(2));
     project.run("s --update-tests").has_verdicts("a=FIXED");
     assert_eq!(project.read("s/a.test"), test(1));
 }

@@ -57,6 +57,11 @@ int main(int argc, char **argv, char **envp) {
     fflush(stdout);
     return system("grep -c rlit-warm /proc/self/maps; true") + 7;
   }
+  if (!strcmp(what, "names")) {
+    printf("%s %s %s %s\n", argv[0], program_invocation_name, program_invocation_short_name, (char *)getauxval(AT_EXECFN));
+    fflush(stdout);
+    return system("cat /proc/$PPID/comm");
+  }
   if (!strcmp(what, "address")) printf("%p %p\n", (void *)main, malloc(1));
   if (!strcmp(what, "signal")) { pthread_t other; first = pthread_self(); pthread_create(&other, 0, signal_first, 0); pause(); }
   if (!strcmp(what, "hang")) { FILE *f = fopen("pid.new", "w"); fprintf(f, "%d", getpid()); fclose(f); rename("pid.new", "pid"); pause(); }
@@ -106,6 +111,50 @@ fn a_tool_sees_the_same_world() {
     let before = warm_starts(&project.run(&format!("{IN_ORDER} --filter-out z.test")));
     assert_eq!(warm_starts(project.run(IN_ORDER).exits(0)), before + 1);
     assert_eq!(project.read("s/Output/z.test.tmp"), cold);
+}
+
+/// `other` is a link to the tool, and only this test uses it.
+fn with_other_name(flags: &[&str], test: &str) -> Project {
+    let project = primed("warm_tools: [tool, other]", flags).test("z", test);
+    std::os::unix::fs::symlink("tool", project.path("bin/other")).unwrap();
+    project
+}
+
+#[test]
+fn a_link_to_a_tool_has_its_servers_and_a_name_of_its_own() {
+    let project = with_other_name(&[], "RUN: other names > %t");
+    project.run(&format!("{IN_ORDER} --cold")).exits(0);
+    let cold = project.read("s/Output/z.test.tmp");
+    assert!(cold.ends_with("/bin/other\nother\n"), "{cold}");
+    let before = warm_starts(&project.run(&format!("{IN_ORDER} --filter-out z.test")));
+    assert_eq!(warm_starts(project.run(IN_ORDER).exits(0)), before + 1);
+    assert_eq!(project.read("s/Output/z.test.tmp"), cold);
+}
+
+#[test]
+fn a_tool_that_reads_its_name_before_main_is_warm_under_that_name_alone() {
+    let names = [
+        "argv[0]",
+        "program_invocation_name",
+        "program_invocation_short_name",
+        "(char *)getauxval(AT_EXECFN)",
+    ];
+    for name in names {
+        let early = format!("-DEARLY=early_status = !!strstr({name}, \"other\")");
+        let test = format!("RUN: not other early\nRUN: tool early && {STARTS_WARM}");
+        with_other_name(&[&early], &test).run(IN_ORDER).exits(0).does_not_say("note:");
+    }
+    let keeps = ["-DEARLY=mode_at_load = program_invocation_short_name"];
+    let test = "RUN: not other describe | FileCheck %s\nCHECK: /s other blocked";
+    with_other_name(&keeps, test).run(IN_ORDER).exits(0).does_not_say("note:");
+}
+
+#[test]
+fn a_link_that_is_turned_to_another_tool_leaves_the_servers_of_the_first() {
+    let test = "RUN: other once\nRUN: ln -sf ../new/tool %S/../bin/other\nRUN: not other once";
+    let project = with_other_name(&[], test);
+    project.compile("new/tool", "int main(void) { return 1; }", &[]);
+    project.run(IN_ORDER).exits(0).does_not_say("note:");
 }
 
 #[test]

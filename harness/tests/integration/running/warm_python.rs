@@ -101,6 +101,27 @@ fn each_command_has_its_own_folder_and_the_modules_as_they_are() {
 }
 
 #[test]
+fn dataclasses_that_forks_compile_for_each_other_are_their_own() {
+    let script = r#"import dataclasses, sys
+kind = dataclasses.make_dataclass("A", [(name, int, len(sys.argv)) for name in sys.argv[1:]], frozen=True)
+print(kind(), kind() == kind(), hash(kind()), kind.__init__.__code__.co_filename)
+dataclasses.dataclass(type("B", (), {"__annotations__": {"not a name": int}}))
+"#;
+    let many = Vec::from_iter((0..400).map(|number| format!("field{number}"))).join(" ");
+    let lines = ["a", "a", "a b", "b", "a", &many, &many].map(|it| format!("not %tool {it}"));
+    let project = project(script, "", &lines.each_ref().map(String::as_str));
+    let flags = "s -a -j1 --order=lexical";
+    let cold = project.run(&format!("{flags} --cold"));
+    cold.exits(0).says("A(a=3, b=3) True").says("SyntaxError");
+    let warm = project.run(&format!("{flags} --time-tests --warm python"));
+    warm.says("Warm starts: 7 of");
+    assert!(
+        cold.stdout.starts_with(warm.stdout.split("Slowest Tests").next().unwrap()),
+        "{warm:?}"
+    );
+}
+
+#[test]
 fn seeds_differ_where_they_would_under_lit() {
     let script = "import random, sys\nprint(random.random() if sys.argv[1:] else hash('a'))\n";
     let tests =

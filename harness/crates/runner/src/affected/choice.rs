@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use cuda::sharing::Demand;
 use impact::{Affected, ProgramChange, Reason, Records};
 use rayon::prelude::*;
 use suite::discovery::Test;
-use suite::plan::{Additions, NotRun, TestPlan};
 
 use super::AffectedOptions;
 use super::plan_digest::PlanDigests;
+use super::plan_summary::{PlanSummary, summarize};
 use super::recorder::{key, records_folder};
-use crate::run::Run;
+use crate::run::Executor;
 
 /// The selected tests, parted into those that run and those that need not.
 #[derive(Default)]
@@ -30,8 +29,8 @@ pub struct ChosenTest {
     pub position: usize,
     /// None if it runs no command, as when it is unsupported.
     pub reason: Option<Reason>,
-    /// The digest of its plan, or why it gets no record.
-    pub(super) plan: Result<u64, Reason>,
+    /// An error says why it gets no record.
+    pub(super) plan: Result<PlanSummary, Reason>,
     breadth: Option<u32>,
 }
 
@@ -39,27 +38,12 @@ impl Choice {
     /// Opens the tests' records. Those for which `is_forced` holds run in any case.
     pub(super) fn new(
         tests: &[Arc<Test>],
-        run: &Run<'_>,
+        executor: &Executor,
+        digests: &PlanDigests,
         options: AffectedOptions,
         is_forced: &(dyn Fn(usize) -> bool + Sync),
     ) -> (Self, Records) {
-        let digests = PlanDigests::new(run.options, run.settings, run.scratch.path());
-        let plan = |test: &Arc<Test>| {
-            let plan = TestPlan::new(test, run.settings, &Additions::default());
-            if Demand::of(test, run.options.gpus.sharing).is_some() {
-                return Some(Err(Reason::Unobserved("it is given a GPU".to_owned())));
-            }
-            match plan {
-                Ok(_) if test.always_runs() => Some(Err(Reason::AlwaysRuns)),
-                // Its links to the other build are made anew in each run.
-                Ok(_) if run.settings.command_line.tools_from.is_some() => {
-                    Some(Err(Reason::Unobserved("it was run with --tools-from".to_owned())))
-                }
-                Ok(plan) => Some(digests.of(test, &plan)),
-                Err(NotRun::Unsupported(_) | NotRun::Excluded | NotRun::NoExecute { .. }) => None,
-                Err(_) => Some(Err(Reason::DidNotPass)),
-            }
-        };
+        let plan = |test: &Arc<Test>| summarize(test, executor, digests);
         let mut suites: Vec<_> = tests.iter().map(|test| &test.suite).collect();
         suites.sort_by_key(|suite| suite.id);
         suites.dedup_by_key(|suite| suite.id);
@@ -76,7 +60,7 @@ impl Choice {
             let affected = match &plan {
                 None => None,
                 Some(Err(reason)) => Some(because(reason.clone())),
-                Some(Ok(plan)) => records.check(&key(&test), *plan).or_else(|| {
+                Some(Ok(plan)) => records.check(&key(&test), plan.digest).or_else(|| {
                     // It may have failed in a run without `--affected`.
                     let has_failed = test.previous().is_some_and(|previous| previous.failed);
                     let forced = is_forced(position).then_some(Reason::Edited);

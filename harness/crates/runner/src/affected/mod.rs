@@ -2,6 +2,7 @@
 
 mod choice;
 mod plan_digest;
+mod plan_summary;
 mod recorder;
 
 pub use choice::{Choice, ChosenTest};

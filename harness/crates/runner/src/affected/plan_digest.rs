@@ -1,14 +1,11 @@
 //! Sums up what a test is given: its commands, its environment and how it is judged.
 
-use std::path::Path;
-
-use impact::{Reason, digest_of};
-use suite::config::RunSettings;
+use impact::digest_of;
 use suite::discovery::Test;
 use suite::plan::{Commands, ShellPlan, TestPlan};
 use system::{text, trace};
 
-use crate::run::RunOptions;
+use crate::run::Executor;
 
 /// What the plans of a run have in common.
 pub struct PlanDigests {
@@ -18,13 +15,15 @@ pub struct PlanDigests {
 }
 
 impl PlanDigests {
-    pub fn new(options: &RunOptions, settings: &RunSettings, scratch: &Path) -> Self {
+    pub fn new(executor: &Executor) -> Self {
+        let Executor { options, settings, scratch, .. } = executor;
         let valgrind = settings.command_line.valgrind.as_ref().map(|it| it.command());
         let common = (trace::surroundings(), valgrind, &settings.bash, options.preserves_tmp);
-        Self { scratch: text::from_os(scratch), common: digest_of(&common) }
+        Self { scratch: text::from_os(scratch.path()), common: digest_of(&common) }
     }
 
-    pub fn of(&self, test: &Test, plan: &TestPlan<'_>) -> Result<u64, Reason> {
+    /// None where a Python format has yet to say what the commands are.
+    pub fn of(&self, test: &Test, plan: &TestPlan<'_>) -> Option<u64> {
         let TestPlan { commands, environment, expects_failure, timeout } = plan;
         let commands = match commands {
             Commands::Shell(shell) => {
@@ -32,16 +31,14 @@ impl PlanDigests {
                     &**shell;
                 let lines = self.of_texts(lines.iter().map(|line| &line.command));
                 let shell = (*dialect as u8, pipefail, stands_in, retries);
-                digest_of(&(lines, shell, &script.paths.folder))
+                digest_of(&(lines, shell, &script.paths.folder, &script.paths.temp_base))
             }
             // It runs in rlit's own folder.
             Commands::GoogleTest { args, .. } => digest_of(&(args, std::env::current_dir().ok())),
-            Commands::Python { .. } => {
-                return Err(Reason::Unobserved("its format is written in Python".to_owned()));
-            }
+            Commands::Python { .. } => return None,
         };
         let variables = self.of_texts(environment.iter().flat_map(|(name, value)| [name, value]));
-        Ok(digest_of(&(self.common, test.file(), commands, variables, expects_failure, timeout)))
+        Some(digest_of(&(self.common, test.file(), commands, variables, expects_failure, timeout)))
     }
 
     fn of_texts<'a>(&self, texts: impl Iterator<Item = &'a String>) -> u64 {

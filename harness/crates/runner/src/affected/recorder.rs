@@ -11,13 +11,15 @@ use impact::{Reason, Records, TestFiles, TestKey};
 use results::{TestCode, TestResult};
 use suite::diagnostics::Diagnostics;
 use suite::discovery::{Suite, Test};
+use suite::plan::TestPlan;
 use system::sync::lock;
 use system::trace::{Trace, Tracer};
 use system::{paths, text};
 
+use super::plan_digest::PlanDigests;
 use super::{AffectedOptions, Choice};
 use crate::events::Record;
-use crate::run::Run;
+use crate::run::Executor;
 use crate::worker::Worker;
 
 /// A test that made this many observed calls in each second may have timed out because of them.
@@ -31,6 +33,7 @@ pub struct Tracing(Arc<Tracer>);
 pub struct Recorder {
     tracing: Tracing,
     records: Records,
+    digests: PlanDigests,
     pub choice: Choice,
     scratch: PathBuf,
     lost_pages: AtomicUsize,
@@ -73,13 +76,22 @@ impl Recorder {
     pub fn new(
         tracing: Tracing,
         tests: &[Arc<Test>],
-        run: &Run<'_>,
+        executor: &Executor,
         options: AffectedOptions,
         is_forced: &(dyn Fn(usize) -> bool + Sync),
     ) -> Self {
-        let (choice, records) = Choice::new(tests, run, options, is_forced);
-        let scratch = paths::real(run.scratch.path());
-        Self { tracing, records, choice, scratch, lost_pages: AtomicUsize::new(0), seen: None }
+        let digests = PlanDigests::new(executor);
+        let (choice, records) = Choice::new(tests, executor, &digests, options, is_forced);
+        let scratch = paths::real(executor.scratch.path());
+        Self {
+            tracing,
+            records,
+            digests,
+            choice,
+            scratch,
+            lost_pages: AtomicUsize::new(0),
+            seen: None,
+        }
     }
 
     pub(crate) fn keeping_paths(self) -> Self {
@@ -96,6 +108,11 @@ impl Recorder {
         SeenPaths { paths: self.records.paths(&key(test)), is_complete: true }
     }
 
+    /// Hears that a script which a Python format has handed over has passed.
+    pub(crate) fn note_passed_script(&self, test: &Test, plan: &TestPlan<'_>, worker: &Worker) {
+        self.digests.of(test, plan).inspect(|&digest| worker.note_passed_script(digest));
+    }
+
     /// Runs the chosen test at this position. `execute` takes its devices and whether it has run before.
     pub(crate) fn run(
         &self,
@@ -109,9 +126,11 @@ impl Recorder {
         if chosen.reason.is_none() || devices.is_some() {
             return execute(devices, is_rerun);
         }
-        // Made beforehand, or it would count as this test's output and as every other's input.
-        let temp_base = chosen.test.paths().temp_base;
+        let handed = chosen.plan.as_ref().ok().and_then(|plan| plan.handed_temp_base.clone());
+        let is_handed_over = handed.is_some();
+        let temp_base = handed.unwrap_or_else(|| chosen.test.paths().temp_base);
         let output_folder = temp_base.parent().unwrap_or(&temp_base);
+        // Made beforehand, or it would count as this test's output and as every other's input.
         if chosen.test.is_shell_test() {
             _ = fs::create_dir_all(output_folder);
         }
@@ -126,9 +145,15 @@ impl Recorder {
             scratch: self.scratch.clone(),
         };
         let seen = self.records.observe(&trace, &files);
-        let has_passed = result.code == TestCode::Pass;
-        let passed =
-            chosen.plan.clone().and_then(|it| has_passed.then_some(it).ok_or(Reason::DidNotPass));
+        let passed = chosen.plan.clone().and_then(|plan| {
+            if result.code != TestCode::Pass {
+                Err(Reason::DidNotPass)
+            } else if is_handed_over && worker.passed_script() != Some(plan.digest) {
+                Err(Reason::Unobserved("the format gives other commands each time".to_owned()))
+            } else {
+                Ok(plan.digest)
+            }
+        });
         self.records.add(key(&chosen.test), &chosen.test.file(), passed, &seen);
         self.lost_pages.fetch_add(trace.has_lost_pages.into(), Relaxed);
         if let Some(all) = &self.seen {

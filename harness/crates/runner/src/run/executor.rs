@@ -19,12 +19,12 @@ use crate::warm;
 
 /// The options, settings and servers of one run.
 pub struct Executor {
-    pub(super) options: RunOptions,
-    pub(super) settings: RunSettings,
+    pub(crate) options: RunOptions,
+    pub(crate) settings: RunSettings,
     pub(super) external_shell: ExternalShell,
     /// The variables that name the run's temporary folder.
     pub(super) temp_variables: Environment,
-    pub(super) scratch: Arc<Scratch>,
+    pub(crate) scratch: Arc<Scratch>,
     pub(super) warm_pool: Option<warm::Pool>,
     pub(super) blame: warm::Blame,
     pub(super) diagnostics: Arc<Diagnostics>,

@@ -23,6 +23,7 @@ pub use bash_script::{BashScript, NoScript};
 pub use coordinator::run_until;
 pub use executor::Executor;
 pub use options::RunOptions;
+pub(crate) use python_format::rehearse;
 pub use readiness::{MissingFeature, Readiness};
 pub use replay::{ReplayError, Stopped};
 pub(crate) use selected::record_times;

@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use results::{TestCode, TestResult, Unmet};
 use suite::config::{
-    FormatEnding, FormatJob, HandedScript, Marks, PythonTest, ScriptAnswer, find_python_tests,
+    FormatEnding, FormatJob, HandedScript, Marks, Preview, PythonTest, ScriptAnswer,
+    find_python_tests,
 };
 use suite::discovery::{Kind, Test};
 use suite::features::Condition;
@@ -61,6 +62,22 @@ pub fn run(
     shell_test::update(executor, test, &plan, shell, worker, failure, &run_again)
 }
 
+/// What `run` would hand over for a test that is given no devices.
+pub fn rehearse(
+    executor: &Executor,
+    plan: &TestPlan<'_>,
+    python: &PythonTest,
+    marks: Marks,
+) -> Preview {
+    python.rehearse(job(executor, plan, marks, Environment::new()))
+}
+
+fn job(executor: &Executor, plan: &TestPlan<'_>, marks: Marks, added: Environment) -> FormatJob {
+    let mut variables = executor.temp_variables.clone();
+    variables.extend(added);
+    FormatJob { marks, timeout: plan.timeout, variables, ..FormatJob::default() }
+}
+
 struct FormatTest<'a> {
     executor: &'a Executor,
     test: &'a Test,
@@ -98,9 +115,7 @@ impl<'a> FormatTest<'a> {
         added: Environment,
         worker: &'a Worker,
     ) -> Self {
-        let mut variables = executor.temp_variables.clone();
-        variables.extend(added);
-        let job = FormatJob { marks, timeout: plan.timeout, variables, ..FormatJob::default() };
+        let job = job(executor, plan, marks, added);
         Self { executor, test, python, job, worker, used_paths: RefCell::default() }
     }
 
@@ -204,6 +219,10 @@ impl<'a> FormatTest<'a> {
         let drafts = trial.map_or(&no_drafts, |trial| &trial.drafts);
         let (result, failed) =
             shell_test::run_once(executor, test, &plan, shell, starter, drafts, worker);
+        if let Some(recorder) = executor.recorder.as_ref().filter(|_| result.code == TestCode::Pass)
+        {
+            recorder.note_passed_script(test, &plan, worker);
+        }
         scripts.has_failed_warm |= result.code == TestCode::Fail && starter.has_started_warm();
         // No format may turn the trouble of a built-in tool into a pass.
         let transcript = result.output.transcript().filter(|_| result.code != TestCode::Unresolved);

@@ -115,7 +115,7 @@ impl Run<'_> {
     ) -> io::Result<(Vec<Record>, Option<StopReason>)> {
         let recorder = self.options.affected.and_then(|options| {
             let tracing = Tracing::start_or_explain(self.diagnostics)?;
-            Some(Arc::new(Recorder::new(tracing, &tests, self, options, &|_| false)))
+            Some(Arc::new(Recorder::new(tracing, &tests, &executor, options, &|_| false)))
         });
         let Some(recorder) = recorder else {
             return Ok(coordinator::run(tests, discovered, executor, report));

@@ -20,7 +20,7 @@ use super::files::{FileId, FileRole, WatchedFiles};
 use super::watched_tests::WatchedTests;
 use crate::affected::{Recorder, Tracing};
 use crate::events::{Event, StopReason};
-use crate::run::{self, Executor, Run, RunOptions};
+use crate::run::{self, Executor, RunOptions};
 
 /// What to watch, and how to run it.
 pub struct WatchOptions<'a> {
@@ -214,13 +214,11 @@ impl Watch<'_> {
             Arc::clone(&configs.diagnostics),
         )?;
         let recorder = self.tracing.clone().map(|tracing| {
-            let (settings, diagnostics) = (&configs.list.settings, &configs.diagnostics);
-            let run = Run { options: options.run, settings, scratch: &scratch, diagnostics };
             let (affected, tests) = (options.run.affected, &self.tests);
             let is_forced =
                 |position: usize| tests.is_forced(positions[position], affected.is_some());
             let recorder =
-                Recorder::new(tracing, &due, &run, affected.unwrap_or_default(), &is_forced);
+                Recorder::new(tracing, &due, &executor, affected.unwrap_or_default(), &is_forced);
             Arc::new(recorder.keeping_paths())
         });
         if let Some(Recorder { choice, .. }) = recorder.as_deref() {

@@ -5,11 +5,13 @@ All that comes before and after stays lit's own code: directives, substitutions,
 
 from __future__ import annotations
 
+import dis
 import functools
 import os
 import re
 import sys
 import threading
+from types import CodeType, FrameType
 from typing import Any, Callable, Protocol
 
 from rlit_bridge import describe
@@ -146,6 +148,7 @@ class _Shell:
             "pipefail": bool(test.config.pipefail),
             "timeout": next((limit for limit in limits if limit != timeout), timeout),
             "expects_failure": _expects_failure(test),
+            "is_last_word": _is_last_word(),
             "cuts_output": dialect == "internal" and "output_limit" in self._internal.__code__.co_consts,
         }
 
@@ -156,6 +159,22 @@ class _Shell:
         timeout = ran["timeout"] and f"Reached timeout of {ran['timeout']} seconds"
         known = (ran["stdout"], ran["stderr"], ran["status"], timeout)
         return known + (None,) * (self._result_length - len(known))
+
+
+def _is_last_word() -> bool:
+    """Whether each function of the format that waits for this script returns what it gets, unseen."""
+    frame: FrameType | None = sys._getframe()
+    while frame and (module := frame.f_globals.get("__name__")) != "rlit_bridge.worker":
+        if module not in (__name__, "lit.TestRunner") and not _returns_after(frame.f_code, frame.f_lasti):
+            return False
+        frame = frame.f_back
+    return True
+
+
+@functools.lru_cache(None)
+def _returns_after(code: CodeType, offset: int) -> bool:
+    following = (it.opname for it in dis.get_instructions(code) if it.offset > offset)
+    return next(following, None) == "RETURN_VALUE"
 
 
 def _expects_failure(test: Any) -> bool:

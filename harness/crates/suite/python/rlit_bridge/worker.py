@@ -7,7 +7,6 @@ While the format's code runs, the worker is in the test's process group, and so 
 from __future__ import annotations
 
 import contextlib
-import functools
 import importlib
 import os
 import pickle
@@ -17,11 +16,11 @@ import traceback
 from typing import Any, NoReturn
 
 from rlit_bridge import describe, handover, lit_package
+from rlit_bridge.previews import Guard
 from rlit_bridge.wire import Channel
 
 # After a timeout, a format has this long to clean up and give its result.
 _GRACE_SECONDS = 2
-_STARTS_A_PROCESS = {"os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen"}
 
 
 def fork(tests: list[Any], lit_config: Any, folder: str, parent: Channel) -> int:
@@ -68,7 +67,6 @@ class _Stopped(BaseException):
 class _Job:
     def __init__(self, job: dict[str, Any], channel: Channel, idle_group: int | None) -> None:
         self.timeout: int = job["timeout"]
-        self.is_preview: bool = job["is_preview"]
         self.pid = os.getpid()
         self._job = job
         self._channel = channel
@@ -77,6 +75,8 @@ class _Job:
         # A worker that leads the test's group would be ended with what that test has left.
         self._is_reusable = bool(job["group"])
         self._own_shell: str | None = None
+        purpose = job["purpose"]
+        self._guard = None if purpose == "run" else Guard(purpose == "rehearsal", self.keep)
 
     def run(self, test: Any, lit_config: Any) -> bool:
         """False if the process can take no other job."""
@@ -99,10 +99,10 @@ class _Job:
             test.config.unsupported = False
             test.config.limit_to_features = set()
             test.getMissingRequiredFeatures = test.getUnsupportedFeatures = list
-        if self.is_preview:
-            _stop_previews_at_processes()
         handover.taker = self
-        result = self._execute(test, lit_config)
+        output_folder = os.path.join(os.path.dirname(test.getExecPath()), "Output")
+        with self._guard.watching(output_folder) if self._guard else contextlib.nullcontext():
+            result = self._execute(test, lit_config)
         handover.taker = None
         for name, value in outer.items():
             os.environ.pop(name, None)
@@ -115,6 +115,8 @@ class _Job:
     def offer(self, script: dict[str, Any]) -> dict[str, Any] | None:
         if self._is_stopped:
             self.stop()
+        if self._guard:
+            self._guard.check_script(script["temp_base"])
         # rlit's shell ends the test's whole group at a timeout, and at some errors.
         self._leave()
         self._channel.reply({"message": {"script": script}})
@@ -130,7 +132,7 @@ class _Job:
 
     def keep(self, reason: str) -> None:
         self._own_shell = reason
-        if self.is_preview:
+        if self._guard:
             self.stop()
 
     def stop(self) -> NoReturn:
@@ -164,17 +166,6 @@ class _Job:
         if self._idle_group is not None:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             os.setpgid(0, self._idle_group)
-
-
-@functools.lru_cache(None)
-def _stop_previews_at_processes() -> None:
-    """A format that starts a process by itself is running the test, which a preview must not do."""
-
-    def watch(event: str, _: Any) -> None:
-        if event in _STARTS_A_PROCESS and isinstance(handover.taker, _Job) and handover.taker.is_preview:
-            handover.taker.keep("the format starts processes by itself")
-
-    sys.addaudithook(watch)
 
 
 def _mark(test: Any, marks: dict[str, bool]) -> None:

@@ -14,7 +14,10 @@ pub unsafe fn set_traps(argc: usize, argv: Strings, test_name: Strings, hides_na
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         let mapping = libc::mmap(0, 2 * GUARD_SIZE, libc::PROT_READ_WRITE, flags, -1, 0);
         let guard = mapping.wrapping_add(GUARD_SIZE);
-        if !image::is_initialised_first() || libc::mprotect(guard, GUARD_SIZE, 0) != 0 || (hides_name && !name::hide(argc, argv, guard)) {
+        if !image::is_initialised_first()
+            || libc::mprotect(guard, GUARD_SIZE, 0) != 0
+            || (hides_name && !name::hide(argc, argv, guard))
+        {
             report(protocol::UNSUPPORTED_RUNTIME);
         }
         for index in 1..argc {

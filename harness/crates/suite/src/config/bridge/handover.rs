@@ -24,6 +24,8 @@ pub struct HandedScript {
     pub timeout: u64,
     /// XFAIL, which the format applies itself.
     pub expects_failure: bool,
+    /// The format returns what lit makes of the script, and does nothing more.
+    pub(super) is_last_word: bool,
     /// Whether lit would cut long output. If not, the format may rely on seeing all of it.
     pub cuts_output: bool,
 }

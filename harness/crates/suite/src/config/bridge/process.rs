@@ -32,6 +32,7 @@ const FILES: &[(&str, &[u8])] = &embedded![
     "rlit_bridge/describe.py",
     "rlit_bridge/handover.py",
     "rlit_bridge/lit_package.py",
+    "rlit_bridge/previews.py",
     "rlit_bridge/session.py",
     "rlit_bridge/target.py",
     "rlit_bridge/updaters.py",

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use results::TestResult;
+use results::{TestCode, TestResult};
 use serde::Serialize;
 use serde_json::json;
 use system::os::{Environment, ProcessTree};
@@ -38,10 +38,21 @@ pub struct FormatJob {
     pub source_root: Option<String>,
     /// The folders in which the config's updaters may write, in a proposal.
     pub writable: Vec<String>,
-    /// The format may start no process, and may not use lit's shell.
-    pub is_preview: bool,
+    pub purpose: Purpose,
     /// The test is supported, whatever features it asks for.
     pub ignores_conditions: bool,
+}
+
+/// Why the format's code runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    #[default]
+    Run,
+    /// The format may start no process, and may not use lit's shell.
+    Preview,
+    /// Nor may it change a file.
+    Rehearsal,
 }
 
 /// How the format's code ended.
@@ -70,7 +81,7 @@ impl PythonTest {
         job: &FormatJob,
         shell: &mut dyn FnMut(HandedScript) -> ScriptAnswer,
     ) -> io::Result<FormatEnding> {
-        let mut worker = FormatWorker::for_test(&self.bridge, self.id, tree)?;
+        let mut worker = FormatWorker::for_test(&self.bridge, self.id, job.purpose, tree)?;
         let mut request = json!(job);
         request["test"] = self.id.into();
         let ending = loop {
@@ -92,22 +103,48 @@ impl PythonTest {
 
     /// Runs the format's code up to its first script. What the format prepares by then is done.
     pub fn preview(&self, marks: Marks, ignores_conditions: bool) -> Preview {
-        if !self.may_hand_over {
-            return Preview::Unknown("the format does not use lit's shell".to_owned());
-        }
-        let job = FormatJob { marks, is_preview: true, ignores_conditions, ..FormatJob::default() };
+        let purpose = Purpose::Preview;
+        let job = FormatJob { marks, purpose, ignores_conditions, ..FormatJob::default() };
         let mut first = None;
-        let ending = self.run(&ProcessTree::default(), &job, &mut |script| {
+        let ending = self.ask(&job, &mut |script| {
             first = Some(script);
             ScriptAnswer::Stop
         });
-        match (first, ending) {
-            (Some(script), _) => Preview::Script(script),
-            (None, Ok(FormatEnding { result: Some(result), .. })) => Preview::Result(result.into()),
-            (None, Ok(FormatEnding { own_shell, .. })) => {
-                Preview::Unknown(own_shell.unwrap_or_default())
+        first.map_or(ending, Preview::Script)
+    }
+
+    /// Gives a script only if the format adds nothing to it: the test passes whenever the script does.
+    /// The format's code runs to its end, and is told that the script has passed.
+    pub fn rehearse(&self, job: FormatJob) -> Preview {
+        let (mut only, mut does_more) = (None, false);
+        let ending = self.ask(&FormatJob { purpose: Purpose::Rehearsal, ..job }, &mut |script| {
+            does_more |= !script.is_last_word || only.replace(script).is_some();
+            if does_more {
+                return ScriptAnswer::Stop;
             }
-            (None, Err(error)) => Preview::Unknown(text::cause(&error)),
+            let (stdout, stderr) = Default::default();
+            ScriptAnswer::Ran { stdout, stderr, status: 0, timeout: None }
+        });
+        match (only, ending) {
+            _ if does_more => {
+                Preview::Unknown("the format does more after its commands".to_owned())
+            }
+            (Some(script), Preview::Result(result)) if result.code == TestCode::Pass => {
+                Preview::Script(script)
+            }
+            (_, ending) => ending,
+        }
+    }
+
+    /// How the format's code ends when none of its scripts runs.
+    fn ask(&self, job: &FormatJob, shell: &mut dyn FnMut(HandedScript) -> ScriptAnswer) -> Preview {
+        if !self.may_hand_over {
+            return Preview::Unknown("the format does not use lit's shell".to_owned());
+        }
+        match self.run(&ProcessTree::default(), job, shell) {
+            Ok(FormatEnding { result: Some(result), .. }) => Preview::Result(result.into()),
+            Ok(FormatEnding { own_shell, .. }) => Preview::Unknown(own_shell.unwrap_or_default()),
+            Err(error) => Preview::Unknown(text::cause(&error)),
         }
     }
 }

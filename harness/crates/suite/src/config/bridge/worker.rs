@@ -14,6 +14,7 @@ use tempfile::TempDir;
 use super::handover::HandedScript;
 use super::process::Bridge;
 use super::result::DescribedResult;
+use super::test::Purpose;
 
 /// It ends when this is dropped, since its pipes then close.
 pub(super) struct FormatWorker {
@@ -31,7 +32,7 @@ impl fmt::Debug for FormatWorker {
 
 enum Origin {
     /// A fork has every change that the configs made to Python's modules, as lit's workers do.
-    Fork { pid: i32, known_tests: usize },
+    Fork { pid: i32, known_tests: usize, purpose: Purpose },
     /// A new Python, for one test.
     Started(os::Child),
 }
@@ -61,15 +62,24 @@ struct Reply {
 const LOG: &str = "log";
 
 impl FormatWorker {
-    /// An idle worker that knows the test, or else a new one.
-    pub fn for_test(bridge: &Bridge, test: usize, tree: &ProcessTree) -> io::Result<Self> {
-        let knows_test = |it: &mut Self| matches!(it.origin, Origin::Fork { known_tests, .. } if test < known_tests);
-        if let Some(idle) = lock(&bridge.idle_workers).extract_if(.., knows_test).next() {
+    /// An idle worker that knows the test, or else a new one. A format's module variables last from
+    /// test to test, so a worker serves one purpose.
+    pub fn for_test(
+        bridge: &Bridge,
+        test: usize,
+        wanted: Purpose,
+        tree: &ProcessTree,
+    ) -> io::Result<Self> {
+        let fits = |it: &mut Self| match it.origin {
+            Origin::Fork { known_tests, purpose, .. } => test < known_tests && purpose == wanted,
+            Origin::Started(_) => false,
+        };
+        if let Some(idle) = lock(&bridge.idle_workers).extract_if(.., fits).next() {
             return Ok(idle);
         }
         let folder = bridge.scratch.job_folder()?;
         match os::named_pipe(&folder.path().join("replies")) {
-            Ok(replies) => Self::fork(bridge, replies, folder),
+            Ok(replies) => Self::fork(bridge, wanted, replies, folder),
             Err(error) if error.kind() == io::ErrorKind::Unsupported => {
                 Self::start(bridge, test, tree, folder)
             }
@@ -77,7 +87,7 @@ impl FormatWorker {
         }
     }
 
-    fn fork(bridge: &Bridge, replies: File, folder: TempDir) -> io::Result<Self> {
+    fn fork(bridge: &Bridge, purpose: Purpose, replies: File, folder: TempDir) -> io::Result<Self> {
         let path = folder.path().join("requests");
         // A named pipe can be opened for writing only while it has a reader.
         let _reader = os::named_pipe(&path)?;
@@ -85,7 +95,7 @@ impl FormatWorker {
         let arguments = json!({ "folder": text::from_os(folder.path()) });
         let (pid, known_tests) =
             bridge.ask("fork_worker", folder.path(), arguments).map_err(io::Error::other)?;
-        let origin = Origin::Fork { pid, known_tests };
+        let origin = Origin::Fork { pid, known_tests, purpose };
         Ok(Self { requests, replies: BufReader::new(replies), origin, folder })
     }
 

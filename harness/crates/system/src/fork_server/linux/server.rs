@@ -54,7 +54,8 @@ impl ForkServer {
     pub fn can_take(launch: &Launch<'_>) -> bool {
         let Launch { program, args, environment, settings, .. } = *launch;
         let path = text::from_os(program);
-        let strings = args.iter().chain(environment.keys()).chain(environment.values()).chain([&path]);
+        let strings =
+            args.iter().chain(environment.keys()).chain(environment.values()).chain([&path]);
         let size =
             |string: &String| if string.contains('\0') { PACKET_SIZE } else { string.len() + 1 };
         program.is_absolute()
@@ -74,7 +75,9 @@ impl ForkServer {
     ) -> io::Result<Child> {
         let variables = launch.environment.iter().map(|(name, value)| format!("{name}={value}"));
         let mut strings = Vec::new();
-        for string in launch.args.iter().cloned().chain(variables).chain([text::from_os(launch.program)]) {
+        for string in
+            launch.args.iter().cloned().chain(variables).chain([text::from_os(launch.program)])
+        {
             strings.extend_from_slice(&text::encode(&string));
             strings.push(0);
         }

@@ -91,7 +91,8 @@ impl Startup {
                 && !stream.metadata().is_ok_and(|stream| stream.file_type().is_fifo())
         };
         let is_same_tool = || {
-            let is_same_name = |(path, name): &(_, _)| path == launch.program && *name == launch.args[0];
+            let is_same_name =
+                |(path, name): &(_, _)| path == launch.program && *name == launch.args[0];
             self.name.as_ref().is_none_or(is_same_name) && stamp_of(launch.program) == self.program
         };
         match self.dependencies.iter().find(|dependency| !dependency.holds(launch.folder)) {
@@ -118,7 +119,12 @@ struct Probe {
 }
 
 impl Probe {
-    fn run(launch: &Launch<'_>, role: &Role<'_>, argc: usize, tree: &ProcessTree) -> Result<Self, Refusal> {
+    fn run(
+        launch: &Launch<'_>,
+        role: &Role<'_>,
+        argc: usize,
+        tree: &ProcessTree,
+    ) -> Result<Self, Refusal> {
         let mut probe = Self::default();
         probe.depend_on(launch.program, true, launch.folder)?;
         probe.startup.program = stamp_of(launch.program);

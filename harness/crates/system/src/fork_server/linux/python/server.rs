@@ -35,7 +35,8 @@ macro_rules! joined {
     };
 }
 
-const SOURCE: &str = joined!("base.py", "imports.py", "compiled.py", "teardown.py", "forks.py", "main.py");
+const SOURCE: &str =
+    joined!("base.py", "imports.py", "compiled.py", "teardown.py", "forks.py", "main.py");
 /// Leaves nothing in `__main__`, where the script will run.
 const LOADER: &str =
     "exec(compile(__import__('sys').argv[1], '<rlit>', 'exec'), {'__name__': 'rlit'})";
