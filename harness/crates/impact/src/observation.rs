@@ -43,7 +43,9 @@ impl Observation {
         let obstacle = obstacle.map(Reason::Unobserved);
         let mut found = Self { inputs: Vec::new(), outputs: Vec::new(), obstacle };
         let is_moved_here = |path: &Path, file: &FileUse| {
-            file.is_move_target && look_at(path).is_none_or(|now| Some(now) != file.found)
+            let is_same =
+                |(now, found): (FileEntry, FileEntry)| now.stamp.is_of_same_file(&found.stamp);
+            file.is_move_target && !look_at(path).zip(file.found).is_some_and(is_same)
         };
         let moved = trace.files.iter().filter(|(path, file)| is_moved_here(path, file));
         let moved: BTreeSet<&Path> = moved.map(|(path, _)| path.as_path()).collect();
@@ -84,7 +86,10 @@ impl Observation {
             return if is_anothers { Err(Reason::ReadsSharedFile(name)) } else { Ok(()) };
         } else if file.is_written && now != file.found {
             self.outputs.push(name.clone());
-            let has_used_old_contents = file.found.is_some() && file.is_read;
+            // `chmod` and `touch` leave the old contents to whatever comes after them.
+            let is_used = file.is_looked_at || file.is_listed || file.pages.is_some();
+            let has_used_old_contents =
+                file.found.is_some() && (file.is_read || (is_used && !file.is_replaced));
             return if has_used_old_contents {
                 Err(Reason::ChangedWhileRunning(name))
             } else {

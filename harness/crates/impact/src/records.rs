@@ -142,10 +142,44 @@ impl Records {
         let Some(suite) = self.suites.get(&key.folder) else { return };
         let mut added = lock(&suite.added);
         let known = added.tests.remove(&key.name);
-        if let Some(known) = known.or_else(|| lock(&suite.store).tests.get(&key.name).cloned()) {
-            let revoked = TestRecord { dependencies: Err(reason.clone()), ..known };
-            added.tests.insert(key.name.clone(), revoked);
+        let store = lock(&suite.store);
+        if let Some(TestRecord { file, outputs, .. }) =
+            known.as_ref().or(store.tests.get(&key.name))
+        {
+            let (file, outputs, dependencies) =
+                (file.clone(), outputs.clone(), Err(reason.clone()));
+            added.tests.insert(key.name.clone(), TestRecord { file, outputs, dependencies });
         }
+    }
+
+    /// A file that a test of this run has changed, and on which the record of one of these tests rests.
+    pub fn overwritten_input(
+        &self,
+        mut left_out: impl Iterator<Item = TestKey>,
+    ) -> Option<(TestKey, String)> {
+        let mut written = HashSet::new();
+        for suite in self.suites.values() {
+            written.extend(lock(&suite.added).tests.values().flat_map(|it| it.outputs.clone()));
+        }
+        let changed_in = |suite: &SuiteRecords| {
+            let store = lock(&suite.store);
+            let inputs = (0..).zip(&store.inputs).filter(|(_, (it, _))| written.contains(&it.path));
+            let changed = inputs
+                .filter(|(_, (it, old))| self.digests.state(it, Some(**old)).digest != old.digest);
+            changed.map(|(id, _)| id).collect::<HashSet<InputId>>()
+        };
+        let changed: HashMap<_, _> =
+            self.suites.iter().map(|(folder, it)| (folder, changed_in(it))).collect();
+        if changed.values().all(HashSet::is_empty) {
+            return None;
+        }
+        left_out.find_map(|key| {
+            let (store, changed) =
+                (lock(&self.suites.get(&key.folder)?.store), &changed[&key.folder]);
+            let mut inputs = store.tests.get(&key.name)?.dependencies.as_ref().ok()?.all_inputs();
+            let path = store.input(inputs.find(|id| changed.contains(id))?).0.path.clone();
+            Some((key, path))
+        })
     }
 
     /// Writes what has changed. The records then vouch for nothing until they are opened again.

@@ -127,11 +127,9 @@ impl Rebuilt<'_> {
     ) -> Program {
         let mut by_build = BTreeMap::<u32, Vec<_>>::new();
         for (name, test) in tests {
-            let mut uses = test.dependencies.iter().flat_map(|it| &it.programs);
-            if let Some(position) = uses.clone().position(|used| used.input == self.id)
-                && let Some(build) = uses.nth(position).map(|used| used.build)
-            {
-                by_build.entry(build).or_default().push((name, test, position));
+            let mut uses = test.dependencies.iter().flat_map(|it| &it.programs).enumerate();
+            if let Some((position, used)) = uses.find(|(_, used)| used.input == self.id) {
+                by_build.entry(used.build).or_default().push((name, test, position));
             }
         }
         program.layouts.insert(program.build, Layout::of(self.old));

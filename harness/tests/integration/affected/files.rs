@@ -130,6 +130,51 @@ fn a_tests_own_outputs_do_not_count_but_what_it_changes_does() {
 }
 
 #[test]
+fn an_input_stays_one_when_its_test_changes_its_mode_or_moves_a_file_beside_it() {
+    let project = Project::native("")
+        .file("s/in", "good")
+        .file("d/full", "1")
+        .file("d/listed/x", "")
+        .file("d/moved-to/x", "")
+        .test("moves", "RUN: cp %S/in %t.o && mv %t.o . && grep good moves.test.tmp.o")
+        .test(
+            "moves-and-lists",
+            "RUN: touch %t && mv %t %S/../d/moved-to && ls %S/../d/moved-to | not grep new",
+        )
+        .test("runs", "RUN: chmod +x %S/../tool && %S/../tool")
+        .test("runs-and-replaces", "RUN: %S/../other && cp %S/../good %t && mv %t %S/../other")
+        .test("lists", "RUN: chmod 755 %S/../d/listed && ls %S/../d/listed | not grep new")
+        .test("measures", "RUN: touch %S/../d/full && test -s %S/../d/full");
+    project.compile("good", "int main(void) { return 0; }", &[]);
+    project.compile("bad", "int main(void) { return 1; }", &[]);
+    shell(&project, "cp good tool; cp good other");
+    (0..2).for_each(|_| _ = affected(&project, "").exits(0));
+    shell(
+        &project,
+        "echo bad > s/in; cp bad tool; cp bad other; : > d/full; touch d/listed/new d/moved-to/new",
+    );
+    affected(&project, "").says("Failed: 6 ");
+}
+
+#[test]
+fn a_folder_on_the_way_that_becomes_a_link_counts() {
+    let project =
+        Project::native("").file("d/e/f", "").test("a", "RUN: realpath %S/../d/e/f | grep /d/e/f");
+    affected(&project, "").has_verdicts("a=PASS");
+    shell(&project, "mv d elsewhere; ln -s elsewhere d");
+    affected(&project, "").has_verdicts("a=FAIL");
+}
+
+#[test]
+fn a_run_that_changes_the_input_of_a_test_that_it_left_out_does_not_succeed() {
+    let project = Project::native("").file("in", "good\n").test("b", "RUN: grep good %S/../in");
+    affected(&project, "").has_verdicts("b=PASS");
+    project.write("s/a.test", "RUN: echo bad > %S/../in");
+    affected(&project, "").exits(2).says("b.test was left out, but it depends on $ROOT/in");
+    affected(&project, "").has_verdicts("b=FAIL");
+}
+
+#[test]
 fn tests_that_share_a_file_always_run() {
     let project = Project::native("")
         .test("a", "RUN: echo same > %S/../shared && echo same > %t")

@@ -67,8 +67,8 @@ fn a_format_that_comes_to_do_more_than_its_script_runs_every_test() {
 #[test]
 #[ignore = "needs the lit package"]
 fn a_script_that_did_not_run_gets_no_record() {
-    // Only a rehearsal forbids bytecode, so only the other script ever runs.
-    let body = "import sys\nword = 'false' if sys.dont_write_bytecode else 'true'\n\
+    // Only a rehearsal has an alarm, so only the other script ever runs.
+    let body = "import signal\nword = 'false' if signal.alarm(0) else 'true'\n\
                 test.config.substitutions.append(('%word', word))\nreturn run()";
     affected(&recorded(body), "").has_verdicts("b=PASS").says("other commands each time");
 }

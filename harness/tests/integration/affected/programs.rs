@@ -66,13 +66,15 @@ fn edits_of_an_unoptimised_program_that_starts_warm() {
 #[test]
 #[ignore = "needs Linux 6.7 and userfaultfd"]
 fn a_static_program_behind_a_shell_is_seen_in_parts() {
-    let project = project("", &["idle"]).test("code", "RUN: sh -c 'env -i %S/../tool code'");
+    let project = project("", &[]).test("code", "RUN: sh -c 'env -i %S/../tool code'");
+    // Until its first system call, a process also maps the neighbours of its pages, by chance.
+    let project = (0..8).fold(project, |it, n| it.test(&format!("{n}-idle"), "RUN: tool idle"));
     build(&project, 0, &["-O2", "-static-pie"]);
     affected(&project, "").exits(0);
     build(&project, 1, &["-O2", "-static-pie"]);
-    affected(&project, "")
-        .says("code.test: it reaches code")
-        .does_not_say("idle.test: it reaches code");
+    let run = affected(&project, "");
+    run.says("code.test: it reaches code");
+    assert!(run.stdout.matches("idle.test: it reaches code").count() < 8, "{run:?}");
 }
 
 #[test]
@@ -121,6 +123,43 @@ fn a_new_override_and_a_changed_handler_are_seen() {
     affected(&project, "").says("FAIL: s :: handled").does_not_say("idle.test");
     build("'-DOVERRIDE=int f() { return 1; }' -DCAUGHT=Base");
     affected(&project, "").has_verdicts("derived=FAIL handled=FAIL");
+}
+
+/// The program exits with 0, and with 1 once `old` in its source has become `new`.
+fn check_data_edit(compiler: &str, source: &str, old: &str, new: &str) {
+    let project = project("", &["edited"]).file("first.c", "const char first[256] = {1};");
+    for (source, verdict) in [(source, "edited=PASS"), (&source.replace(old, new), "edited=FAIL")] {
+        project.write("tool.c", format!("#define APART __attribute__((aligned(4096)))\n{source}"));
+        shell(&project, &format!("{compiler} -w -fno-inline first.c tool.c -o tool"));
+        affected(&project, "").has_verdicts(verdict);
+    }
+}
+
+#[test]
+fn a_table_that_is_indexed_from_before_its_start_is_seen() {
+    let zeros = "int find(int n) { static const int table[40] = {0,1,0,0};
+          for (long i = 1; i <= n; i++) if (table[i - 1]) return i; return 0; }
+        int main(int n, char **a) { return find(n + 5) != 2; }";
+    check_data_edit("cc -O2", zeros, "0,1,0,0", "0,0,1,0");
+    let tokens = r#"char before[8192] = {1}; const char *names[] = {"iff", "else"}; char after[8192] = {1};
+        const char *name(long token) { return names[token - 258]; }
+        int main(int n, char **a) { return name(n + 257)[1] != 'l'; }
+        APART void unused(void) { for (int i = 0; i < 2; i++) puts(names[i]); }
+        APART void end(void) {}"#;
+    check_data_edit("cc -O1 -fno-pie -no-pie -include stdio.h", tokens, "else", "esle");
+}
+
+#[test]
+#[ignore = "needs clang 22: ci/install-compilers"]
+fn a_string_in_a_table_of_offsets_is_seen_however_a_loop_walks_it() {
+    let source = r#"static const char *const names[] = {"aaa", "bbb", "ccc", "ddd"};
+        int found;
+        void take(const char *name) { found |= name[1] == 'x'; }
+        void walk(int n) { for (int i = 0; i < n; i++) take(names[i]); }
+        int main(int n, char **a) { walk(n + 1); return found; }
+        APART void unused(void) { take("bbb"); take("usage"); }
+        APART void end(void) {}"#;
+    check_data_edit("clang-22 -O2", source, "bbb", "bxb");
 }
 
 #[test]

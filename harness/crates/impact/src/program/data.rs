@@ -66,8 +66,8 @@ pub fn cut_up<'a>(
     };
     let mut cuts: Vec<Cut> = functions.par_iter().zip(bodies).flat_map_iter(cuts_of).collect();
     let add_targets = |cuts: &mut Vec<Cut>, pointers: &[Pointer]| {
-        let targets =
-            pointers.iter().filter_map(|pointer| pointer.target).filter(|&it| is_data(it));
+        let certain = pointers.iter().filter(|pointer| pointer.width > 0);
+        let targets = certain.filter_map(|pointer| pointer.target).filter(|&it| is_data(it));
         cuts.extend(targets.map(|address| Cut { address, user: 0..0, is_offset_table: false }));
         cuts.par_sort_by_key(|cut| (cut.address, !cut.is_offset_table, cut.user.is_empty()));
         cuts.dedup_by_key(|cut| cut.address);
@@ -131,12 +131,18 @@ fn relative_pointers(image: &Image<'_>, named: &[Part<'_>], cuts: &[Cut]) -> Vec
         let past_cut =
             targets_before(table_limit(&cuts[position..], next_part)).skip(entries.len());
         entries.extend(past_cut.take_while(|target| cut.user.contains(target)));
+        let mut width = 4;
         if !entries.iter().any(|target| cut.user.contains(target)) {
-            let is_entry = |target: &Address| cut.is_offset_table && is_object(target);
-            entries = targets_before(end).take_while(is_entry).collect();
+            entries = targets_before(end).take_while(is_object).collect();
+            // A loop can walk a table of strings in any way. It could also be one of numbers, so
+            // its bytes still count.
+            if !cut.is_offset_table {
+                entries.iter().any(|&target| starts_string(section, target)).then_some(())?;
+                width = 0;
+            }
         }
         let pointer =
-            |(address, target)| Pointer { address, width: 4, target: Some(target), meaning: 0 };
+            |(address, target)| Pointer { address, width, target: Some(target), meaning: 0 };
         Some((cut.address..).step_by(4).zip(entries).map(pointer).collect())
     };
     cuts.par_iter().enumerate().filter_map(of_cut).flatten_iter().collect()
@@ -160,6 +166,11 @@ fn text_length(section: &Section<'_>, address: Address) -> Option<usize> {
     let is_printed = |byte: &u8| !byte.is_ascii_control() || b"\t\n\r\x1b".contains(byte);
     (bytes[..length].iter().all(is_printed) && str::from_utf8(&bytes[..length]).is_ok())
         .then_some(length)
+}
+
+fn starts_string(section: &Section<'_>, address: Address) -> bool {
+    section.slice(address.saturating_sub(1)..address).iter().all(|&before| before == 0)
+        && text_length(section, address).is_some_and(|length| length >= MIN_TEXT_LENGTH)
 }
 
 struct Cutter<'c, 'a> {
@@ -230,7 +241,9 @@ impl<'a> Cutter<'_, 'a> {
             if self.section.role == Role::Variables {
                 part.key = Some(combine(last_key, u64::from(start - gap.start) + 1));
             }
-            part.range = self.without_padding(start..end, cut.is_some());
+            // An address before a table, as that of `table[n - 1]`, makes no cut at its start.
+            part.range =
+                self.without_padding(start..end, cut.is_some() || kind == PartKind::Constant);
             if cut.is_some() || !part.range.is_empty() {
                 parts.push(part);
             }
@@ -268,8 +281,8 @@ impl<'a> Cutter<'_, 'a> {
         is_closed.then_some(end)
     }
 
-    /// Zeros at its ends depend on alignment. They are dropped from the start too, unless something
-    /// refers to that.
+    /// Zeros at its ends depend on alignment. Without `keeps_start`, they are dropped from the
+    /// start too.
     fn without_padding(&self, range: Range<Address>, keeps_start: bool) -> Range<Address> {
         let (bytes, pointers) =
             (self.section.slice(range.clone()), self.pointers_in(range.clone()));

@@ -83,6 +83,7 @@ pub struct Symbol<'a> {
 #[derive(Debug, Clone, Copy)]
 pub struct Pointer {
     pub address: Address,
+    /// How many bytes are left out of comparisons. 0 if it may be no address.
     pub width: u8,
     pub target: Option<Address>,
     /// A digest of the relocation's kind and symbol.

@@ -15,6 +15,8 @@ use crate::digest::combine;
 const KEY_DEPTH: usize = 4;
 /// How far before a table an address may point that is used for it, as `table[c - 'a']` makes one.
 const MAX_BIAS: Address = 1024;
+/// The same in a program with a fixed address, where compilers fold any offset into the address.
+const MAX_FIXED_BIAS: Address = 16 << 10;
 /// The addresses that share an entry of `Linker::first_parts`.
 const BUCKET: Address = 256;
 
@@ -172,6 +174,7 @@ impl Linker<'_, '_> {
 
     fn edges(&self, id: usize) -> Vec<Edge> {
         let (part, mut edges) = (&self.parts[id], Vec::new());
+        let max_bias = if self.image.has_fixed_address { MAX_FIXED_BIAS } else { MAX_BIAS };
         let possible = |target: usize| Edge { target: target as PartId, kind: EdgeKind::Possible };
         for (address, is_computed_with) in self.targets(id) {
             let Some(edge) = self.edge_to(address) else { continue };
@@ -187,10 +190,10 @@ impl Linker<'_, '_> {
             let before = position.checked_sub(1).filter(|&it| self.parts[it].range.end == address);
             let is_near = |&later: &usize| {
                 is_computed_with
-                    && self.starts.get(later).is_some_and(|it| it - address <= MAX_BIAS)
+                    && self.starts.get(later).is_some_and(|it| it - address <= max_bias)
             };
             let is_in_constants =
-                self.image.role_at(address.saturating_add(MAX_BIAS)) == Some(Role::Constants);
+                self.image.role_at(address.saturating_add(max_bias)) == Some(Role::Constants);
             let after = (position + 1..).take_while(|later| !is_in_constants && is_near(later));
             edges.extend(
                 before.into_iter().chain(after).filter(|&it| self.may_be_array(it)).map(possible),

@@ -177,6 +177,12 @@ impl Recorder {
                 _ => self.records.revoke(&key(&chosen.test), &Reason::DidNotPass),
             }
         }
+        let left_out = self.choice.unaffected.iter().map(|test| key(test));
+        if let Some((TestKey { name, .. }, path)) = self.records.overwritten_input(left_out) {
+            diagnostics.error(format!(
+                "{name} was left out, but it depends on {path}, which another test has now changed; run again"
+            ));
+        }
         self.records.save().iter().for_each(|error| diagnostics.warning(error));
         if let count @ 1.. = self.lost_pages.load(Relaxed) {
             diagnostics.note(format!(

@@ -34,7 +34,7 @@ pub struct Trace {
     pub has_lost_pages: bool,
 }
 
-/// What was done with one path. With no flag set, it was only looked at.
+/// What was done with one path. With no flag set, it was only passed on the way to another.
 #[derive(Debug, Default, Clone)]
 pub struct FileUse {
     /// What was there when it was first used.
@@ -42,6 +42,8 @@ pub struct FileUse {
     /// Any of its bytes may have been read before it was replaced.
     pub is_read: bool,
     pub is_listed: bool,
+    /// Something asked for its type, size or mode.
+    pub is_looked_at: bool,
     /// An attempt was made to change it, or to replace it.
     pub is_written: bool,
     /// An attempt was made to create, empty, overwrite or remove it.

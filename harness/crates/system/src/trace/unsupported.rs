@@ -11,6 +11,10 @@ use crate::os::ProcessTree;
 pub struct FileStamp {}
 
 impl FileStamp {
+    pub fn is_of_same_file(&self, _: &Self) -> bool {
+        false
+    }
+
     pub fn age(&self) -> Duration {
         Duration::ZERO
     }

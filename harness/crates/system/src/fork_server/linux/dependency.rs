@@ -29,6 +29,11 @@ pub struct FileStamp {
 }
 
 impl FileStamp {
+    /// Whether both are of one file, changed or not.
+    pub fn is_of_same_file(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+
     /// How long ago the file changed.
     pub fn age(&self) -> Duration {
         (SystemTime::UNIX_EPOCH + self.changed).elapsed().unwrap_or_default()

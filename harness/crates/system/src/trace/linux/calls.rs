@@ -57,6 +57,8 @@ pub enum Access {
     Replace,
     MoveFrom,
     MoveTo,
+    /// The same, but it fails if something is there.
+    MoveToNew,
 }
 
 impl PathUse {
@@ -124,6 +126,9 @@ pub fn decode(number: i64, args: [u64; 6]) -> Option<Call> {
         SYS_linkat => two(path_at(1, Read, 0), link_at(3, Create)),
         SYS_rename => two(link(0, MoveFrom), link(1, MoveTo)),
         SYS_renameat2 if int(4) as c_uint & RENAME_EXCHANGE != 0 => blind("exchanges two files"),
+        SYS_renameat2 if int(4) as c_uint & RENAME_NOREPLACE != 0 => {
+            two(link_at(1, MoveFrom), link_at(3, MoveToNew))
+        }
         SYS_renameat | SYS_renameat2 => two(link_at(1, MoveFrom), link_at(3, MoveTo)),
         SYS_unlink | SYS_rmdir => one(link(0, Replace)),
         SYS_unlinkat => one(link_at(1, Replace)),

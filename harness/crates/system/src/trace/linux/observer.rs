@@ -91,17 +91,26 @@ impl Observer {
         let is_read = matches!(access, Access::Read | Access::ReadAndModify | Access::MoveFrom);
         file.is_read |= is_read && !file.is_replaced;
         file.is_listed |= access == Access::List;
+        file.is_looked_at |= access == Access::Look;
         let is_replaced = match access {
             Access::Look | Access::Read | Access::List | Access::Execute => return,
-            Access::Create if found.is_some() => return,
+            Access::Create | Access::MoveToNew if found.is_some() => return,
+            // Unless the folder is empty, that fails, as when `mv` first tries the name that it was given.
+            Access::MoveTo if kind == Some(FileKind::Folder) => false,
             // Writing to a device or a pipe changes no file, but something may answer.
             _ if kind == Some(FileKind::Special) && follows_link => return,
             Access::Modify | Access::ReadAndModify => found.is_none(),
-            Access::Create | Access::Replace | Access::MoveFrom | Access::MoveTo => true,
+            Access::Create
+            | Access::Replace
+            | Access::MoveFrom
+            | Access::MoveTo
+            | Access::MoveToNew => true,
         };
+        // It has been run, and no later comparison could tell which of its parts.
+        file.is_read |= file.pages.is_some() && !file.is_replaced;
         file.is_written = true;
         file.is_replaced |= is_replaced;
-        file.is_move_target |= access == Access::MoveTo;
+        file.is_move_target |= matches!(access, Access::MoveTo | Access::MoveToNew);
         if is_replaced && kind == Some(FileKind::Folder) {
             self.folders.clear();
         }

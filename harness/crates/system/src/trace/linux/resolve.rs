@@ -33,7 +33,7 @@ pub struct Resolved {
     pub found: Option<FileEntry>,
     /// If not, `path` is the folder that is missing on the way.
     pub is_complete: bool,
-    /// The links that were followed, and the folders that `..` has left.
+    /// The links that were followed, and the folders that were entered or that `..` has left.
     pub passed: Vec<(PathBuf, Option<FileEntry>)>,
 }
 
@@ -83,6 +83,7 @@ pub fn resolve(
             let is_complete = left.iter().all(|part| part.is_empty());
             return Resolved { path: real, found, is_complete, passed };
         } else {
+            passed.push((real.clone(), found));
             folders.insert(real.clone().into_os_string());
         }
     }
@@ -145,16 +146,14 @@ mod tests {
         let follow = |path: &str, follows_link| {
             let found = resolve(&root.join(path), follows_link, 1, &mut HashSet::new());
             let short = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
-            let passed = found.passed.iter().filter(|it| it.0.starts_with(&root));
-            (short(&found.path), found.is_complete, Vec::from_iter(passed.map(|it| short(&it.0))))
+            let passed = found.passed.iter().filter(|it| it.0.starts_with(&root) && it.0 != root);
+            let passed = Vec::from_iter(passed.map(|it| short(&it.0)));
+            (short(&found.path), found.is_complete, passed.join(" "))
         };
-        assert_eq!(follow("link", false), ("link".into(), true, vec![]));
-        assert_eq!(follow("link/", false), ("a/b".into(), true, vec!["link".into()]));
-        assert_eq!(
-            follow("link/../x", true),
-            ("a/x".into(), true, vec!["link".into(), "a/b".into()])
-        );
-        assert_eq!(follow("a/no/such/file", true), ("a/no".into(), false, vec![]));
+        assert_eq!(follow("link", false), ("link".into(), true, "".into()));
+        assert_eq!(follow("link/", false), ("a/b".into(), true, "link a a/b".into()));
+        assert_eq!(follow("link/../x", true), ("a/x".into(), true, "link a a/b a/b".into()));
+        assert_eq!(follow("a/no/such/file", true), ("a/no".into(), false, "a".into()));
         assert_eq!(follow("loop", true).0, "loop");
     }
 }
