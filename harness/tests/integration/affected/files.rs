@@ -158,8 +158,9 @@ fn an_input_stays_one_when_its_test_changes_its_mode_or_moves_a_file_beside_it()
 
 #[test]
 fn a_folder_on_the_way_that_becomes_a_link_counts() {
-    let project =
-        Project::native("").file("d/e/f", "").test("a", "RUN: realpath %S/../d/e/f | grep /d/e/f");
+    let project = Project::native("")
+        .file("d/e/f", "")
+        .test("a", "RUN: readlink /proc/self/fd/0 < %S/../d/e/f | grep /d/e/f");
     affected(&project, "").has_verdicts("a=PASS");
     shell(&project, "mv d elsewhere; ln -s elsewhere d");
     affected(&project, "").has_verdicts("a=FAIL");

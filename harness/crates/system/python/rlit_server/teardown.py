@@ -19,7 +19,6 @@ class Teardown:
 
     def __init__(self) -> None:
         self._io, self._weakref = load("_io"), load("_weakref")
-        self._compress = load("itertools").compress
         self._first_streams = self._streams = self._layers(sys.stdin, sys.stdout, sys.stderr)
         self._is_possible = not (sys.warnoptions or sys.flags.dev_mode)
         # `atexit` lets go of its handlers' arguments when the last handler has run.
@@ -83,15 +82,13 @@ class Teardown:
                 return False
         objects = gc.get_objects()
         references = (self._weakref.ref, self._weakref.ProxyType, self._weakref.CallableProxyType)
-        # There are some hundred thousand objects, so these loops are left to C.
-        kind_ids = list(map(id, map(type, objects)))
-        kinds = dict(zip(kind_ids, map(type, objects)))
+        kinds = {id(kind): kind for kind in map(type, objects)}
         suspects = {
             key
             for key, kind in kinds.items()
             if any(base in references or "__del__" in vars(base) for base in kind.__mro__)
         }
-        return all(map(self._is_inert, self._compress(objects, map(suspects.__contains__, kind_ids))))
+        return all(self._is_inert(it) for it in objects if id(type(it)) in suspects)
 
     def _is_inert(self, value: "Any") -> bool:
         kind, io = type(value), self._io
