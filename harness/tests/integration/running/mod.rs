@@ -28,5 +28,7 @@ mod tools;
 mod warm;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod warm_python;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod warm_shell;
 #[cfg(windows)]
 mod windows;

@@ -62,6 +62,9 @@ int main(int argc, char **argv, char **envp) {
     fflush(stdout);
     return system("cat /proc/$PPID/comm");
   }
+  if (!strcmp(what, "abort")) abort();
+  if (!strcmp(what, "yes")) for (;;) puts("y");
+  if (!strcmp(what, "close-input")) for (close(0); access(argv[2], F_OK);) usleep(1000);
   if (!strcmp(what, "address")) printf("%p %p\n", (void *)main, malloc(1));
   if (!strcmp(what, "signal")) { pthread_t other; first = pthread_self(); pthread_create(&other, 0, signal_first, 0); pause(); }
   if (!strcmp(what, "hang")) { FILE *f = fopen("pid.new", "w"); fprintf(f, "%d", getpid()); fclose(f); rename("pid.new", "pid"); pause(); }
@@ -71,12 +74,12 @@ int main(int argc, char **argv, char **envp) {
 }
 "#;
 
-const IN_ORDER: &str = "s -v -j1 --order=lexical --time-tests";
+pub const IN_ORDER: &str = "s -v -j1 --order=lexical --time-tests";
 /// A command that passes only if it starts warm.
 const STARTS_WARM: &str = "tool fail-cold";
 
 /// Its first tests use the tool often enough for two servers to be started.
-fn primed(config: &str, flags: &[&str]) -> Project {
+pub fn primed(config: &str, flags: &[&str]) -> Project {
     let project = Project::native(&format!("path: [../bin]\n{config}"));
     project.compile("bin/tool", TOOL, &[&["-pthread", "-w"], flags].concat());
     wait_until_settled(&project, "bin/tool");
@@ -97,7 +100,7 @@ fn numbered(project: Project, start: &str, count: usize, test: &str) -> Project 
     (0..count).fold(project, |project, n| project.test(&format!("{start}{n:02}"), test))
 }
 
-fn warm_starts(run: &Run) -> usize {
+pub fn warm_starts(run: &Run) -> usize {
     run.stdout.split_once("Warm starts: ").unwrap().1.split(' ').next().unwrap().parse().unwrap()
 }
 
@@ -183,6 +186,8 @@ fn a_tool_that_learns_what_can_differ_starts_cold_and_the_user_is_told() {
         ("kept = malloc(4); *(int *)kept = argc", "keeps its arguments"),
         ("early_status = argc > 2", "uses the number of its arguments"),
         ("kept = getenv(\"LIT_CURRENT_TESTCASE\")", "the test's name"),
+        ("kept = getenv(\"PWD\")", "PWD"),
+        ("early_status = *getenv(\"_\")", "PWD"),
         ("srand(time(0))", "reads the clock"),
         ("srand(getpid())", "asks for a process id"),
         ("srand(*(int *)getauxval(AT_RANDOM))", "a seed"),
@@ -200,7 +205,9 @@ fn a_tool_that_learns_what_can_differ_starts_cold_and_the_user_is_told() {
         ("alarm(100)", "makes system call"),
     ];
     for (action, reason) in actions {
-        let project = invited(&[&format!("-DEARLY={action}")]);
+        let environment = if reason == "PWD" { "environment: {PWD: /, _: tool}" } else { "" };
+        let project =
+            primed(&format!("warm_tools: [tool]\n{environment}"), &[&format!("-DEARLY={action}")]);
         let run = project.run(IN_ORDER);
         assert_eq!(warm_starts(&run), 0, "{action}");
         run.exits(0).says("rlit: note: no warm starts for tool: ").says(reason);

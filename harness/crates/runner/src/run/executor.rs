@@ -1,7 +1,7 @@
 //! What the tests of a run share.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use suite::config::{RunSettings, Valgrind};
 use suite::diagnostics::Diagnostics;
@@ -52,6 +52,7 @@ impl Executor {
         let external_shell = ExternalShell {
             bash: settings.bash.clone(),
             run_under: valgrind.map(Valgrind::command).unwrap_or_default(),
+            takes_hook: OnceLock::new(),
         };
         Ok(Self {
             gpus: RunGpus::new(&options.gpus, Arc::clone(&scratch), Arc::clone(&diagnostics)),

@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use results::{Remark, Transcript};
 use suite::script::RunLine;
 use suite::shell::{self, Segment};
 use system::capture::Capture;
-use system::os::{self, Incident};
+use system::fork_server::ShellHook;
+use system::os::{self, Incident, Launch};
 use system::{host, paths, text};
 
 use super::context::Context;
@@ -25,6 +27,8 @@ pub struct ExternalShell {
     pub bash: Option<PathBuf>,
     /// Such as valgrind.
     pub run_under: Vec<String>,
+    /// Whether its commands can start warm.
+    pub takes_hook: OnceLock<bool>,
 }
 
 impl ExternalShell {
@@ -50,6 +54,11 @@ impl ExternalShell {
         let found = paths::find_program(&args[0], context.environment)
             .or_else(|| paths::which_on_own_path(&args[0]));
         let program = found.unwrap_or_else(|| text::to_path(&args[0]));
+        let may_start_warm = context.starter.may_start_warm()
+            && context.gpu.is_none()
+            && self.run_under.is_empty()
+            && *self.takes_hook.get_or_init(|| ShellHook::works_in(&program));
+        let hook = may_start_warm.then(|| ShellHook::install(&mut environment)).flatten();
         let command = os::ProcessSpec {
             program: &program,
             args: &args,
@@ -58,8 +67,15 @@ impl ExternalShell {
         };
         let [mut stdout, mut stderr] = [(); 2]
             .map(|()| Capture::new(context.output_limit.saturating_mul(COMMANDS_PER_CAPTURE)));
-        let ended = os::run_to_end(context.tree, &command, &mut stdout, Some(&mut stderr))
-            .map_err(|error| Fault::cannot(&format!("run {}", args[0]), &error))?;
+        let mut run = || os::run_to_end(context.tree, &command, &mut stdout, Some(&mut stderr));
+        let start_warm = |launch: &Launch<'_>| context.starter.start_warm(launch, context.tree);
+        let (ended, incident) = match hook {
+            Some(hook) => hook.serve(context.tree, &start_warm, run),
+            None => (run(), None),
+        };
+        let mut ended =
+            ended.map_err(|error| Fault::cannot(&format!("run {}", args[0]), &error))?;
+        ended.incident = incident.or(ended.incident);
         let mut stderr = stderr.text();
         stderr.extend(ended.incident.map(|incident| transcript::remark_on(incident).to_string()));
         let trouble = own_programs.trouble();

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use system::fork_server::{
-    self, ForkServer, HugeCopies, PythonCommand, PythonStart, TEST_NAME_VARIABLE,
-};
+use system::fork_server::{self, ForkServer, HugeCopies, PythonCommand, PythonStart};
 use system::os::{Child, Environment, Launch, ProcessTree};
 use system::sync::lock;
 use system::{descriptors, paths, text};
@@ -72,9 +70,7 @@ impl Pool {
         if launch.args.is_empty() || lock(&self.retired).contains_key(&file) {
             return None;
         }
-        let mut environment = launch.environment.clone();
-        environment.remove(TEST_NAME_VARIABLE);
-        environment.remove(system::trouble::VARIABLE);
+        let environment = fork_server::shared_environment(launch.environment);
         let tool = self.tool(Identity { file: file.clone(), environment, is_invited });
         let has_room = &|| {
             let servers: usize = lock(&self.tools).values().map(|tool| tool.server_count()).sum();

@@ -39,18 +39,27 @@ impl<'a> Starter<'a> {
 
     /// Forks the command from a server if that is safe, and else starts it as usual.
     pub fn spawn(&self, launch: &Launch<'_>, tree: &ProcessTree) -> io::Result<Child> {
+        self.start_warm(launch, tree).map_or_else(|| tree.spawn(launch), Ok)
+    }
+
+    /// None if the caller is to start the command cold.
+    pub fn start_warm(&self, launch: &Launch<'_>, tree: &ProcessTree) -> Option<Child> {
         if let Some(child) = self.fork(launch, tree) {
             let (starts, programs) = &mut *lock(&self.started);
             starts.warm += 1;
             programs.insert(launch.program.to_owned());
-            return Ok(child);
+            return Some(child);
         }
         lock(&self.started).0.cold += 1;
         // As in `cp new tool`, which fails while a server has the tool's file in use.
         if let (Some(pool), [_, .., last]) = (self.pool, launch.args) {
             pool.release_file(&text::join(launch.folder, last));
         }
-        tree.spawn(launch)
+        None
+    }
+
+    pub fn may_start_warm(&self) -> bool {
+        self.pool.is_some()
     }
 
     pub fn has_started_warm(&self) -> bool {

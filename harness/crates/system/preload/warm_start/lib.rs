@@ -27,8 +27,6 @@ struct Start {
     is_probe: bool,
     /// How many objects the loader has loaded for the program itself.
     objects: usize,
-    /// The place in the first environment that had `LD_PRELOAD`, and now has the test's name.
-    test_name: Strings,
 }
 
 // Only the main thread exists while these are written.
@@ -49,8 +47,9 @@ unsafe extern "C" fn before_constructors(argc: c_int, argv: Strings, environment
         let preload = CStr::from_ptr(*test_name).to_bytes();
         let is_probe = preload.ends_with(protocol::PROBE_MARK.as_bytes());
         let hides_name = preload.ends_with(protocol::NAMELESS_PROBE_MARK.as_bytes());
+        // The test's name takes its place.
         *test_name = process::UNNAMED_TEST.as_ptr().cast_mut().cast();
-        START = Some(Start { is_probe, objects: image::count_objects(), test_name });
+        START = Some(Start { is_probe, objects: image::count_objects() });
         if is_probe {
             probe::set_traps(argc as usize, argv, test_name, hides_name);
         }
@@ -87,11 +86,9 @@ unsafe extern "C" fn before_main(argc: c_int, argv: Strings, _: Strings) -> c_in
     unsafe {
         let (Some(main), Some(start)) = (MAIN, START) else { libc::_exit(1) };
         if start.is_probe {
-            probe::finish(argc as usize, argv, start.test_name);
+            probe::finish(argc as usize, argv);
         }
-        let Some(template) = Template::of_this_process(argv, start.test_name) else {
-            libc::_exit(1)
-        };
+        let Some(template) = Template::of_this_process(argv) else { libc::_exit(1) };
         socket::answer(1);
         while let Some(request) = socket::receive() {
             let answer = match request.header {

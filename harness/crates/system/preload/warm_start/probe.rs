@@ -3,32 +3,47 @@
 use core::ffi::c_int;
 
 use crate::process::{self, Template};
-use crate::protocol::{self, ARGUMENT_COUNT, GUARD_SIZE, Traps};
+use crate::protocol::{
+    self, ARGUMENT_COUNT, GUARD_SIZE, GUARDS_SIZE, SHELL_VARIABLES, TEST_NAME_VARIABLE, Traps,
+};
 use crate::{Strings, image, libc, name};
+
+const MAPPING_SIZE: usize = GUARD_SIZE + GUARDS_SIZE;
+
+/// The readable part before `Traps::guard`. Only the main thread exists while it is written.
+static mut MAPPING: usize = 0;
 
 /// # Safety
 /// No other constructor has run. `argv` is the kernel's, and `test_name` is in its environment.
 pub unsafe fn set_traps(argc: usize, argv: Strings, test_name: Strings, hides_name: bool) {
-    // SAFETY: the name is written to the readable half of the new mapping.
+    // SAFETY: each name is written to a readable part of the new mapping.
     unsafe {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        let mapping = libc::mmap(0, 2 * GUARD_SIZE, libc::PROT_READ_WRITE, flags, -1, 0);
-        let guard = mapping.wrapping_add(GUARD_SIZE);
-        if !image::is_initialised_first()
-            || libc::mprotect(guard, GUARD_SIZE, 0) != 0
-            || (hides_name && !name::hide(argc, argv, guard))
-        {
+        let mapping = libc::mmap(0, MAPPING_SIZE, libc::PROT_READ_WRITE, flags, -1, 0);
+        let (environment, guard) = (argv.add(argc + 1), mapping.wrapping_add(GUARD_SIZE));
+        if !image::is_initialised_first() || (hides_name && !name::hide(argc, argv, guard)) {
             report(protocol::UNSUPPORTED_RUNTIME);
         }
         for index in 1..argc {
             *argv.add(index) = guard as *mut _;
         }
-        let auxiliary = process::auxiliary_vector(argv.add(argc + 1));
-        process::set_auxiliary(auxiliary, libc::AT_RANDOM, guard);
-        // `getenv` can still read the name; only the value is out of reach.
-        let variable = &process::UNNAMED_TEST[..process::UNNAMED_TEST.len() - 1];
-        *test_name = (guard - variable.len()) as *mut _;
-        (*test_name).copy_from_nonoverlapping(variable.as_ptr().cast(), variable.len());
+        process::set_auxiliary(process::auxiliary_vector(environment), libc::AT_RANDOM, guard);
+        let of_shell =
+            SHELL_VARIABLES.map(|name| (name, process::find_variable(environment, name)));
+        let variables = [(TEST_NAME_VARIABLE, Some(test_name))].into_iter().chain(of_shell);
+        for (guard, (name, slot)) in (guard..).step_by(2 * GUARD_SIZE).zip(variables) {
+            if libc::mprotect(guard, GUARD_SIZE, 0) != 0 {
+                report(protocol::UNSUPPORTED_RUNTIME);
+            }
+            // `getenv` can still read the name; only the value is out of reach.
+            let entry = (guard - name.len() - 1) as *mut u8;
+            entry.copy_from_nonoverlapping(name.as_ptr(), name.len());
+            *entry.add(name.len()) = b'=';
+            if let Some(slot) = slot {
+                *slot = entry.cast();
+            }
+        }
+        MAPPING = mapping;
         // malloc draws a random key when it is first used. Any later draw is the tool's own.
         libc::__libc_free(libc::__libc_malloc(1));
         // Only x86 has this, and elsewhere it fails.
@@ -43,7 +58,7 @@ pub unsafe fn set_traps(argc: usize, argv: Strings, test_name: Strings, hides_na
 
 /// # Safety
 /// As for `Template::of_this_process`.
-pub unsafe fn finish(argc: usize, argv: Strings, test_name: Strings) -> ! {
+pub unsafe fn finish(argc: usize, argv: Strings) -> ! {
     // SAFETY: the caller's promise.
     unsafe {
         name::forget();
@@ -55,10 +70,10 @@ pub unsafe fn finish(argc: usize, argv: Strings, test_name: Strings) -> ! {
         if argc != ARGUMENT_COUNT {
             libc::_exit(0);
         }
-        if process::has_changed_environment(argv, test_name) {
+        if process::has_changed_environment(argv, MAPPING..MAPPING + MAPPING_SIZE) {
             report(protocol::ENVIRONMENT_CHANGED);
         }
-        if Template::of_this_process(argv, test_name).is_none() {
+        if Template::of_this_process(argv).is_none() {
             report(protocol::UNSUPPORTED_RUNTIME);
         }
         libc::_exit(0)

@@ -1,8 +1,9 @@
 //! Makes a fresh fork look like a process that was started for its command.
 
 use core::ffi::{CStr, c_char, c_int};
+use core::ops::Range;
 
-use crate::protocol::{ARGUMENT_COUNT, MAX_STRINGS, TEST_NAME_VARIABLE};
+use crate::protocol::{ARGUMENT_COUNT, MAX_STRINGS, SHELL_VARIABLES, TEST_NAME_VARIABLE};
 use crate::{Strings, image, libc, name};
 
 const SIGKILL: c_int = 9;
@@ -37,7 +38,6 @@ struct Layout {
 /// What each fork has to set anew.
 pub struct Template {
     argv: Strings,
-    test_name: Strings,
     /// glibc's copy of `argc`, which it gives to the constructors of a plugin.
     argc: *mut c_int,
     auxiliary: *mut [usize; 2],
@@ -52,8 +52,8 @@ impl Template {
     /// None if a fork could not be made to pass for a new process.
     ///
     /// # Safety
-    /// There is one thread. `argv` is the kernel's, and `test_name` is in its environment.
-    pub unsafe fn of_this_process(argv: Strings, test_name: Strings) -> Option<Self> {
+    /// There is one thread. `argv` is the kernel's.
+    pub unsafe fn of_this_process(argv: Strings) -> Option<Self> {
         // SAFETY: the environment follows the arguments, and glibc's record of a thread is readable.
         unsafe {
             let errno = *libc::__errno_location();
@@ -67,7 +67,6 @@ impl Template {
             libc::syscall(libc::SYS_GET_ROBUST_LIST, 0_usize, head, length);
             Some(Self {
                 argv,
-                test_name,
                 argc: image::find_in_glibc(ARGUMENT_COUNT as c_int)?,
                 auxiliary: auxiliary_vector(argv.add(ARGUMENT_COUNT + 1)),
                 thread_id,
@@ -115,8 +114,12 @@ impl Template {
             slot.cast::<[usize; 2]>().copy_from_nonoverlapping(self.auxiliary, pairs.count() + 1);
             let environment = self.argv.add(arguments as usize + 1);
             libc::environ = environment;
-            if let Some(test_name) = find_variable(environment, TEST_NAME_VARIABLE) {
-                *self.test_name = *test_name;
+            // A constructor may have kept the server's vector.
+            for name in [TEST_NAME_VARIABLE].into_iter().chain(SHELL_VARIABLES) {
+                let vectors = [self.argv.add(ARGUMENT_COUNT + 1), environment];
+                if let [Some(old), Some(new)] = vectors.map(|it| find_variable(it, name)) {
+                    *old = *new;
+                }
             }
             let layout = Layout {
                 heap: [self.layout.heap[0], libc::sbrk(0)],
@@ -166,16 +169,18 @@ pub fn enter(group: i32, descriptors: [c_int; 4]) {
 }
 
 /// Whether a constructor has set or removed a variable, which a fork's own environment would undo.
+/// A probe has some variables in `guards`.
 ///
 /// # Safety
 /// As for `Template::of_this_process`.
-pub unsafe fn has_changed_environment(argv: Strings, test_name: Strings) -> bool {
+pub unsafe fn has_changed_environment(argv: Strings, guards: Range<usize>) -> bool {
     // SAFETY: the kernel puts the environment after the arguments, and the auxiliary vector next.
     unsafe {
         let environment = argv.add(ARGUMENT_COUNT + 1);
         let kernels_strings = argv as usize..argv as usize + (4 << 20);
-        let is_original =
-            |slot: Strings| slot == test_name || kernels_strings.contains(&(*slot as usize));
+        let is_original = |slot: Strings| {
+            [&guards, &kernels_strings].iter().any(|it| it.contains(&(*slot as usize)))
+        };
         // Removing a variable leaves a second null at the end.
         let has_shrunk = (*auxiliary_vector(environment))[0] == 0;
         libc::environ != environment || !slots(environment).all(is_original) || has_shrunk

@@ -17,8 +17,10 @@ pub const ARGUMENT_COUNT: usize = 9973;
 pub const PROBE_MARK: &str = ":";
 /// The same for a probe whose constructors must not read its name either.
 pub const NAMELESS_PROBE_MARK: &str = "::";
-/// The one variable that may differ between the commands of a server.
+/// It may differ between the commands of a server.
 pub const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+/// So may the values of these, which bash sets for each command.
+pub const SHELL_VARIABLES: [&str; 3] = ["PWD", "OLDPWD", "_"];
 
 pub const PACKET_SIZE: usize = 128 * 1024;
 /// The most arguments and variables that a command may have together.
@@ -35,14 +37,17 @@ pub const UNSUPPORTED_RUNTIME: i32 = -1004;
 /// What a probe's constructors must not touch.
 #[repr(C)]
 pub struct Traps {
-    /// Unreadable memory, in place of the arguments, the test's name and the kernel's random bytes.
+    /// Unreadable memory, in place of the arguments, the values that may differ and the kernel's random
+    /// bytes. Each variable has a part of its own, after a readable part that ends with its name.
     pub guard: usize,
     /// Functions that give the time or random numbers with no system call; 0 if not loaded.
     pub functions: [usize; 4],
 }
 
-/// The length of `Traps::guard`, and a multiple of every page size.
+/// The length of each part of `Traps::guard`, and a multiple of every page size.
 pub const GUARD_SIZE: usize = 64 * 1024;
+/// From the start of the first to the end of the last.
+pub const GUARDS_SIZE: usize = GUARD_SIZE * (1 + 2 * SHELL_VARIABLES.len());
 
 /// How a `Header` is sent.
 pub type HeaderWords = [usize; 4];

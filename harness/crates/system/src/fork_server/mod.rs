@@ -14,6 +14,8 @@ mod unsupported;
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use crate::os::{Child, Environment, Launch};
+
 #[cfg(warm_starts)]
 pub use linux::*;
 pub use protocol::TEST_NAME_VARIABLE;
@@ -23,6 +25,20 @@ pub use unsupported::*;
 
 /// Whether rlit has fork servers for this system.
 pub const IS_SUPPORTED: bool = cfg!(warm_starts);
+
+/// The part of a command's environment that all commands of a native tool's server have in common.
+pub fn shared_environment(environment: &Environment) -> Environment {
+    let mut shared = environment.clone();
+    shared.remove(TEST_NAME_VARIABLE);
+    shared.remove(crate::trouble::VARIABLE);
+    for name in protocol::SHELL_VARIABLES {
+        shared.get_mut(name).map(String::clear);
+    }
+    shared
+}
+
+/// Forks a command from a server. None if it has to start cold.
+pub type StartWarm<'a> = &'a (dyn Fn(&Launch<'_>) -> Option<Child> + Sync);
 
 /// Whether a command would start as the traced one did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,8 +4,8 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Fit, PythonCommand, PythonRefusal, Refusal};
-use crate::os::{Child, Launch, ProcessTree};
+use super::{Fit, PythonCommand, PythonRefusal, Refusal, StartWarm};
+use crate::os::{Child, Environment, Incident, Launch, ProcessTree};
 
 pub fn is_llvm_tool(_: &Path) -> bool {
     false
@@ -51,6 +51,27 @@ impl ForkServer {
     }
 
     pub fn end_all<'a>(_: impl Iterator<Item = &'a Self> + Clone) {}
+}
+
+pub enum ShellHook {}
+
+impl ShellHook {
+    pub fn works_in(_: &Path) -> bool {
+        false
+    }
+
+    pub fn install(_: &mut Environment) -> Option<Self> {
+        None
+    }
+
+    pub fn serve<T>(
+        self,
+        _: &ProcessTree,
+        _: StartWarm<'_>,
+        _: impl FnOnce() -> T,
+    ) -> (T, Option<Incident>) {
+        match self {}
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

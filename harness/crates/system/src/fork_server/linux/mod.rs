@@ -2,11 +2,13 @@
 
 mod dependency;
 mod huge_pages;
+mod listener;
 mod memory;
 mod preload;
 mod program;
 mod python;
 mod server;
+mod shell_hook;
 mod startup;
 mod system_call;
 mod tracee;
@@ -17,4 +19,5 @@ pub use memory::Mapping;
 pub use program::is_llvm_tool;
 pub use python::{PythonServer, PythonStart};
 pub use server::ForkServer;
+pub use shell_hook::ShellHook;
 pub use startup::Startup;

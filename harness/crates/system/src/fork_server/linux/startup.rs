@@ -15,7 +15,7 @@ use super::preload::{self, Role};
 use super::program;
 use super::system_call::{self, Input, SystemCall};
 use super::tracee::{Stop, Tracee};
-use crate::fork_server::protocol::{self, ARGUMENT_COUNT, GUARD_SIZE};
+use crate::fork_server::protocol::{self, ARGUMENT_COUNT, GUARDS_SIZE};
 use crate::fork_server::{Fit, Refusal};
 use crate::os::{Launch, ProcessTree};
 
@@ -142,7 +142,9 @@ impl Probe {
                     return Err(Refusal::Action("reads the clock or a random device"));
                 }
                 Stop::Signal(libc::SIGSEGV) => {
-                    return Err(Refusal::Action("reads its arguments, the test's name or a seed"));
+                    return Err(Refusal::Action(
+                        "reads its arguments, the test's name, PWD or a seed",
+                    ));
                 }
                 Stop::Signal(_) | Stop::Ended(_) => return Err(Refusal::Action("gets a signal")),
             };
@@ -178,7 +180,7 @@ impl Probe {
             let path = memory.read_path(address)?;
             // The loader only asks whether a folder exists, and then tries each file by name.
             let is_irrelevant = is_loader
-                && (folder.join(&path).is_dir() || path == Path::new(&preload::library_path()?));
+                && (folder.join(&path).is_dir() || path == Path::new(&preload::LIBRARY.path()?));
             if !is_irrelevant {
                 self.depend_on(&path, follows_link, folder)?;
             }
@@ -207,7 +209,7 @@ impl Probe {
             protocol::BEFORE_CONSTRUCTORS => {
                 let traps = memory.read_words(bytes)?;
                 let (&guard, functions) = traps.split_first().ok_or(Refusal::UnknownRuntime)?;
-                self.guard = Some(guard..guard + GUARD_SIZE as u64);
+                self.guard = Some(guard..guard + GUARDS_SIZE as u64);
                 for &function in functions.iter().filter(|&&address| address != 0) {
                     memory.set_breakpoint(function)?;
                 }
@@ -244,7 +246,7 @@ impl Probe {
             let is_heap = mapping.name == "[heap]";
             let is_argument = |word| guard.contains(&word) || (is_heap && has_argc(word));
             if memory.read_words(&mapping.range)?.into_iter().any(is_argument) {
-                return Err(Refusal::Action("keeps its arguments or the test's name"));
+                return Err(Refusal::Action("keeps its arguments, the test's name or PWD"));
             }
         }
         Ok(())

@@ -6,24 +6,19 @@
 use std::fs::File;
 use std::io::{self, IoSlice, Read};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use rustix::net::sockopt::{self, Timeout};
-use rustix::net::{
-    self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketAddrUnix,
-    SocketFlags, SocketType,
-};
+use rustix::net::{self, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::start::{PythonStart, StreamKind};
 use super::trace::Trace;
-use crate::fork_server::linux::program;
 use crate::fork_server::linux::tracee::{self, Tracee};
+use crate::fork_server::linux::{listener, program};
 use crate::fork_server::{Fit, PythonCommand, PythonRefusal, Refusal};
 use crate::os::{self, Child, Launch, ProcessSettings, ProcessTree};
 use crate::sync::lock;
@@ -135,7 +130,8 @@ impl PythonServer {
             return Err(Refusal::Python("is started by a wrapper around Python".to_owned()));
         }
         trace.inputs.record(&start.interpreter, super::inputs::Access::Stat, folder)?;
-        let (listener, address) = listen()?;
+        // The server connects after its imports, which so find no descriptor that a cold start lacks.
+        let (listener, address) = listener::listen(SocketFlags::NONBLOCK)?;
         let calls = [libc::SYS_clone, libc::SYS_get_robust_list, libc::SYS_set_robust_list];
         let mut args = start.args.clone();
         args.extend(["-c", LOADER, SOURCE, &address].map(str::to_owned));
@@ -155,8 +151,10 @@ impl PythonServer {
         let pid = tree.adopt(|group| os::spawn_with_hook(&launch, group, tracee::trace_me))?;
         let mut tracee = Tracee::new(pid)?;
         trace.follow(&mut tracee, pid, folder)?;
-        let socket = accept(&listener, pid)?;
-        Ok((tracee.detach()?, socket))
+        let (socket, _) = listener::accept(&listener, |peer| peer.as_raw_pid() == pid)?;
+        sockopt::set_socket_timeout(&socket, Timeout::Recv, Some(PATIENCE))
+            .map_err(io::Error::from)?;
+        Ok((tracee.detach()?, socket.into()))
     }
 }
 
@@ -164,28 +162,5 @@ impl Drop for PythonServer {
     fn drop(&mut self) {
         _ = kill_process(self.pid, Signal::KILL);
         _ = rustix::io::retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()));
-    }
-}
-
-/// The server connects after its imports, which so find no descriptor that a cold start lacks.
-fn listen() -> io::Result<(OwnedFd, String)> {
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-    let unique = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-    let address = format!("rlit-{}-{unique}-{}", std::process::id(), COUNT.fetch_add(1, Relaxed));
-    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
-    let listener = net::socket_with(AddressFamily::UNIX, SocketType::SEQPACKET, flags, None)?;
-    net::bind(&listener, &SocketAddrUnix::new_abstract_name(address.as_bytes())?)?;
-    net::listen(&listener, 16)?;
-    Ok((listener, address))
-}
-
-/// Anyone can connect to an abstract address.
-fn accept(listener: &OwnedFd, pid: i32) -> io::Result<File> {
-    loop {
-        let socket = net::accept_with(listener, SocketFlags::CLOEXEC)?;
-        if sockopt::socket_peercred(&socket)?.pid.as_raw_pid() == pid {
-            sockopt::set_socket_timeout(&socket, Timeout::Recv, Some(PATIENCE))?;
-            return Ok(socket.into());
-        }
     }
 }
