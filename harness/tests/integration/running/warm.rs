@@ -48,7 +48,7 @@ int main(int argc, char **argv, char **envp) {
     sigset_t blocked;
     sigprocmask(0, 0, &blocked);
     printf("%s %s %s blocked=%d\n", program_invocation_name, getcwd(0, 0), mode_at_load, !sigisemptyset(&blocked));
-    for (int i = 0; i < argc; i++) printf("<%s|%s>", argv[i], argv_at_load[i]);
+    for (int i = 0; i < argc; i++) printf("<%s|%s>\n", argv[i], argv_at_load[i]);
     for (char **e = envp; *e; e++) if (!strstr(*e, "lit-tmp-") && strncmp(*e, "RLIT_", 5) && strncmp(*e, "PATH=", 5)) puts(*e);
     DIR *open_files = opendir("/proc/self/fd");
     for (struct dirent *entry; (entry = readdir(open_files));) printf("%s ", entry->d_name);
