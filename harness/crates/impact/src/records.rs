@@ -153,9 +153,11 @@ impl Records {
     }
 
     /// A file that a test of this run has changed, and on which the record of one of these tests rests.
+    /// With `has_unseen_writes`, any file may have been.
     pub fn overwritten_input(
         &self,
         mut left_out: impl Iterator<Item = TestKey>,
+        has_unseen_writes: bool,
     ) -> Option<(TestKey, String)> {
         let mut written = HashSet::new();
         for suite in self.suites.values() {
@@ -163,7 +165,9 @@ impl Records {
         }
         let changed_in = |suite: &SuiteRecords| {
             let store = lock(&suite.store);
-            let inputs = (0..).zip(&store.inputs).filter(|(_, (it, _))| written.contains(&it.path));
+            let inputs = (0..)
+                .zip(&store.inputs)
+                .filter(|(_, (it, _))| has_unseen_writes || written.contains(&it.path));
             let changed = inputs
                 .filter(|(_, (it, old))| self.digests.state(it, Some(**old)).digest != old.digest);
             changed.map(|(id, _)| id).collect::<HashSet<InputId>>()

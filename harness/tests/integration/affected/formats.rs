@@ -53,6 +53,11 @@ fn a_format_that_comes_to_do_more_than_its_script_runs_every_test() {
         ),
         ("os.mkdir(test.getSourcePath() + '.dir')\nreturn run()", BOTH_PASS, "changes files"),
         ("subprocess.run('true')\nreturn run()", BOTH_PASS, "starts processes"),
+        (
+            "return R._runShTest(test, lit_config, False, ['true'], test.getSourcePath())",
+            BOTH_PASS,
+            "keeps %t outside",
+        ),
         ("test.xfails.append('*')\nreturn run()", "a=XPASS b=XPASS", "does not pass it"),
         ("return T.Result(T.FAIL) or run()", "a=FAIL b=FAIL", "does not pass it"),
     ] {
@@ -79,4 +84,15 @@ fn the_formats_variables_are_as_if_each_test_ran_once() {
     let body = "seen = vars(R).setdefault('seen', [])\nassert test.path_in_suite not in seen\n\
                 seen.append(test.path_in_suite)\n";
     affected(&recorded(&format!("{body}{READS_WORD}return run()")), "").says("running 0 of 2");
+}
+
+#[test]
+#[ignore = "needs the lit package"]
+fn an_input_that_the_format_writes_for_another_test_is_noticed() {
+    let body = "top = test.suite.source_root + '/../'\n\
+                if test.path_in_suite[0] == 'b.test': open(top + 'in', 'w').write(open(top + 'word').read())\n";
+    let project = recorded(&format!("{READS_WORD}return run()"));
+    project.write_subclass(&format!("{body}{READS_WORD}return run()"));
+    affected(&project, "").exits(2).says("a.test was left out, but it depends on $ROOT/in");
+    affected(&project, "").has_verdicts("a=FAIL b=PASS");
 }

@@ -147,6 +147,9 @@ fn a_tool_that_reads_its_name_before_main_is_warm_under_that_name_alone() {
         let test = format!("RUN: not other early\nRUN: tool early && {STARTS_WARM}");
         with_other_name(&[&early], &test).run(IN_ORDER).exits(0).does_not_say("note:");
     }
+    let asks =
+        ["-DEARLY=char to[9]; early_status = readlink((char *)getauxval(AT_EXECFN), to, 9) > 0"];
+    with_other_name(&asks, "RUN: not other early").run(IN_ORDER).exits(0).does_not_say("note:");
     let keeps = ["-DEARLY=mode_at_load = program_invocation_short_name"];
     let test = "RUN: not other describe | FileCheck %s\nCHECK: /s other blocked";
     with_other_name(&keeps, test).run(IN_ORDER).exits(0).does_not_say("note:");
@@ -188,6 +191,7 @@ fn a_tool_that_learns_what_can_differ_starts_cold_and_the_user_is_told() {
         ("kept = getenv(\"LIT_CURRENT_TESTCASE\")", "the test's name"),
         ("kept = getenv(\"PWD\")", "PWD"),
         ("early_status = *getenv(\"_\")", "PWD"),
+        ("early_status = access(getenv(\"PWD\"), F_OK)", "PWD"),
         ("srand(time(0))", "reads the clock"),
         ("srand(getpid())", "asks for a process id"),
         ("srand(*(int *)getauxval(AT_RANDOM))", "a seed"),

@@ -9,7 +9,7 @@ fn under_bash(lines: &[&str]) -> Project {
     // These give the tool other variables, and so need servers of their own.
     for number in 0..3 {
         let test =
-            "RUN: x=$(tool once) && (cd . && tool once && (exec tool once)) && exec tool once";
+            "RUN: x=$(tool once) && (cd %S && tool once && (exec tool once)) && exec tool once";
         project = project.test(&format!("b{number}"), test);
     }
     for (number, line) in lines.iter().enumerate() {
@@ -45,10 +45,8 @@ fn a_command_that_inherits_something_from_the_shell_starts_cold() {
         "umask 077 && tool fail-warm",
         "trap '' PIPE && tool fail-warm",
         "set -m && tool fail-warm",
-        "tool fail-warm & wait $!",
         "tool fail-warm 3> %t",
         "tool fail-warm <&-",
-        "tool fail-warm <(true)",
         "mkdir %t.d && cd %t.d && rmdir %t.d && tool fail-warm",
         "LD_PRELOAD= tool fail-warm",
         "cd / && (ulimit -t 100) && tool fail-cold",
@@ -63,14 +61,14 @@ fn no_test_gets_a_server_twice() {
 }
 
 #[test]
-fn a_fork_ends_with_its_test() {
-    let project = under_bash(&[
-        "tool hang",
-        "mkdir d && cd d && true <(exec tool hang &> /dev/null) && until test -e pid; do :; done",
-    ]);
-    project
-        .run(&format!("{IN_ORDER} --timeout 3"))
-        .says("TIMEOUT: s :: z00")
-        .says("\nPASS: s :: z01");
-    assert!(has_ended(&project.read("s/pid")) && has_ended(&project.read("s/d/pid")));
+fn a_command_that_the_script_could_signal_starts_cold() {
+    let lines = ["(tool fail-warm) & wait $!", "f() { exec tool fail-warm; }; f & wait $!"];
+    under_bash(&lines.repeat(4)).run(IN_ORDER).exits(0).does_not_say("note:");
+}
+
+#[test]
+fn a_timeout_reaches_a_fork() {
+    let project = under_bash(&["tool hang"]);
+    project.run(&format!("{IN_ORDER} --timeout 3")).says("TIMEOUT: s :: z00");
+    assert!(has_ended(&project.read("s/pid")));
 }

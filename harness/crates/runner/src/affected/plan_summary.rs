@@ -16,7 +16,7 @@ use crate::run::{self, Executor};
 #[derive(Clone)]
 pub struct PlanSummary {
     pub digest: u64,
-    /// Set for the script of a Python format, which may keep its `%t` files anywhere.
+    /// Set for the script of a Python format, which may give `%t` another name.
     pub handed_temp_base: Option<PathBuf>,
 }
 
@@ -40,8 +40,12 @@ pub fn summarize(
         Err(NotRun::Unsupported(_) | NotRun::Excluded | NotRun::NoExecute { .. }) => return None,
         Err(_) => return Some(Err(Reason::DidNotPass)),
     };
+    let summary = |plan: &TestPlan<'_>, handed_temp_base| {
+        let digest = digests.of(test, plan).ok_or(Reason::NoRecord);
+        Some(digest.map(|digest| PlanSummary { digest, handed_temp_base }))
+    };
     let Commands::Python { test: python, marks } = plan.commands else {
-        return Some(Ok(PlanSummary { digest: digests.of(test, &plan)?, handed_temp_base: None }));
+        return summary(&plan, None);
     };
     if os::interrupt().is_some() {
         return Some(Err(Reason::NoRecord));
@@ -49,9 +53,12 @@ pub fn summarize(
     // The format's code is not traced. It runs each time instead, so its script is today's.
     match run::rehearse(executor, &plan, python, marks) {
         Preview::Script(script) => {
-            let handed_temp_base = Some(script.paths().temp_base);
-            let plan = TestPlan::handed_over(test, script, &executor.settings);
-            Some(Ok(PlanSummary { digest: digests.of(test, &plan)?, handed_temp_base }))
+            let temp_base = script.paths().temp_base;
+            // What is named after `%t` is no input, and elsewhere a source could be.
+            if !temp_base.starts_with(test.paths().output_folder()) {
+                return unobserved("the format keeps %t outside the Output folder");
+            }
+            summary(&TestPlan::handed_over(test, script, &executor.settings), Some(temp_base))
         }
         Preview::Result(result) => match result.code {
             TestCode::Unsupported | TestCode::Excluded => None,

@@ -10,7 +10,7 @@ use cuda::sharing::Lease;
 use impact::{Reason, Records, TestFiles, TestKey};
 use results::{TestCode, TestResult};
 use suite::diagnostics::Diagnostics;
-use suite::discovery::{Suite, Test};
+use suite::discovery::{Kind, Suite, Test};
 use suite::plan::TestPlan;
 use system::sync::lock;
 use system::trace::{Trace, Tracer};
@@ -177,10 +177,18 @@ impl Recorder {
                 _ => self.records.revoke(&key(&chosen.test), &Reason::DidNotPass),
             }
         }
+        // A Python format's own code is not traced.
+        let has_unseen_writes = self.choice.chosen.iter().any(|chosen| {
+            matches!(chosen.test.kind, Kind::Python(_))
+                && chosen.reason.is_some()
+                && chosen.plan.is_err()
+        });
         let left_out = self.choice.unaffected.iter().map(|test| key(test));
-        if let Some((TestKey { name, .. }, path)) = self.records.overwritten_input(left_out) {
+        if let Some((TestKey { name, .. }, path)) =
+            self.records.overwritten_input(left_out, has_unseen_writes)
+        {
             diagnostics.error(format!(
-                "{name} was left out, but it depends on {path}, which another test has now changed; run again"
+                "{name} was left out, but it depends on {path}, which changed during this run; run again"
             ));
         }
         self.records.save().iter().for_each(|error| diagnostics.warning(error));

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use fancy_regex::Regex;
 use results::{Remark, Transcript};
 use suite::script::RunLine;
 use suite::shell::{self, Segment};
@@ -57,6 +58,8 @@ impl ExternalShell {
         let may_start_warm = context.starter.may_start_warm()
             && context.gpu.is_none()
             && self.run_under.is_empty()
+            && !environment.contains_key("BASH_ENV")
+            && !lines.iter().any(|line| may_address_a_process(&line.command))
             && *self.takes_hook.get_or_init(|| ShellHook::works_in(&program));
         let hook = may_start_warm.then(|| ShellHook::install(&mut environment)).flatten();
         let command = os::ProcessSpec {
@@ -87,6 +90,18 @@ impl ExternalShell {
             failed_line: None,
         })
     }
+}
+
+/// A signal or a clock would reach the shell's child, and not the fork that it stands in for. So no
+/// command is warm in a script that could go on while one runs, time one, or bring in other lines.
+fn may_address_a_process(command: &str) -> bool {
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        let background = r"(^|[^&<>|])&([^&>]|$)|[<>]\(";
+        let own_id = r"\$\{?(\$|BASHPID)";
+        let keyword = r"(^|[\s;&|({`])(coproc|times?|eval|source|\.)(\s|;|$)";
+        Regex::new(&[background, own_id, keyword].join("|")).expect("it is valid")
+    });
+    SIGNS.is_match(command).unwrap_or(true)
 }
 
 /// The shell's trace is part of the transcript, so the script has the very shape of lit's.
@@ -135,4 +150,22 @@ fn batch_script(lines: &[RunLine]) -> String {
         )
     };
     "@echo on\r\n".to_owned() + &lines.iter().map(step).collect::<String>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_script_that_waits_for_each_command_may_start_them_warm() {
+        let doubtful =
+            ["a &", "(a)& b", "a 2>&1&", "a <(b)", "coproc a", "kill $$", "a; . b", "time a"];
+        for line in doubtful {
+            assert!(may_address_a_process(line), "{line}");
+        }
+        for line in ["a 2>&1 | b && c", "a &> b <&- |& c", "a -time ./b /c/source d.", "a $(b) $?"]
+        {
+            assert!(!may_address_a_process(line), "{line}");
+        }
+    }
 }

@@ -10,7 +10,10 @@ import sys
 from typing import Any, Callable, Iterator
 
 # These are the names of Python's audit events.
-_STARTS_A_PROCESS = {"os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen"}
+_STARTS_A_PROCESS = {
+    *("os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system"),
+    *("subprocess.Popen", "_posixsubprocess.fork_exec"),
+}
 _CHANGES_A_FILE = {
     *("os.chmod", "os.chown", "os.link", "os.remove", "os.removexattr", "os.rename", "os.rmdir"),
     *("os.setxattr", "os.symlink", "os.truncate", "os.utime", "sqlite3.connect"),

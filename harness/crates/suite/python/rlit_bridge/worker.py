@@ -137,6 +137,8 @@ class _Job:
 
     def stop(self) -> NoReturn:
         self._is_stopped = True
+        # The format may have noted as done what it was kept from doing.
+        self._is_reusable &= self._job["purpose"] != "rehearsal"
         raise _Stopped
 
     def _execute(self, test: Any, lit_config: Any) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ use crate::libc;
 
 const RESOURCES: usize = 16;
 
-/// `ulimit`, `umask`, `trap ''`, `set -m` and `&` each change this.
+/// `ulimit`, `umask`, `trap ''` and `set -m` each change this.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Inherited {
     limits: [[u64; 2]; RESOURCES],

@@ -27,14 +27,15 @@ class CompiledTexts:
         self._compile, self._exec = compile, exec
 
     def install(self) -> None:
-        module = sys.modules.get("dataclasses")
+        """Before 3.11, an error's traceback could not be rid of this file's frames."""
+        module = sys.modules.get("dataclasses") if sys.version_info >= (3, 11) else None
         library = sys.modules["os"].__file__ if "os" in sys.modules else None
         if module and library and module.__file__ == library.removesuffix("os.py") + "dataclasses.py":
             vars(module).setdefault("exec", self._run)
 
-    def _run(self, text: str, *namespaces: "Any") -> None:
+    def _run(self, text: str, scope: "Any" = None, names: "Any" = None) -> None:
         try:
-            self._exec(self._code_of(text), *namespaces)
+            self._exec(self._code_of(text), sys._getframe(1).f_globals if scope is None else scope, names)
         except BaseException as error:
             # A cold start's traceback has no frames of this file.
             frames = error.__traceback__

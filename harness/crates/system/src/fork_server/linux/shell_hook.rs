@@ -86,7 +86,7 @@ impl ShellHook {
             }
             let result = run();
             self.close();
-            // The shell has not waited for these, and the test is over.
+            // Only a shell that was killed leaves any.
             while self.pending.load(SeqCst) > 0 {
                 tree.end_running();
                 thread::sleep(PAUSE);

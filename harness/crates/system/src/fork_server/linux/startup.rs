@@ -4,7 +4,6 @@
 //! (arguments, the clock) into signals. A use of `argc` shows as a difference between the
 //! variables of two traces.
 
-use std::fs;
 use std::ops::Range;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +13,7 @@ use super::memory::{Mapping, Memory};
 use super::preload::{self, Role};
 use super::program;
 use super::system_call::{self, Input, SystemCall};
-use super::tracee::{Stop, Tracee};
+use super::tracee::{self, Stop, Tracee};
 use crate::fork_server::protocol::{self, ARGUMENT_COUNT, GUARDS_SIZE};
 use crate::fork_server::{Fit, Refusal};
 use crate::os::{Launch, ProcessTree};
@@ -22,6 +21,7 @@ use crate::os::{Launch, ProcessTree};
 /// More writable memory than this is not searched, and would make forks slow.
 const MAX_MEMORY: u64 = 512 << 20;
 const MAX_COMPARISONS: usize = 4;
+const READS_GUARD: Refusal = Refusal::Action("reads its arguments, the test's name, PWD or a seed");
 
 /// A word of the tool's variables: its index, and its values in two traces.
 type Difference = (usize, u64, u64);
@@ -141,11 +141,7 @@ impl Probe {
                 Stop::Signal(libc::SIGTRAP) => {
                     return Err(Refusal::Action("reads the clock or a random device"));
                 }
-                Stop::Signal(libc::SIGSEGV) => {
-                    return Err(Refusal::Action(
-                        "reads its arguments, the test's name, PWD or a seed",
-                    ));
-                }
+                Stop::Signal(libc::SIGSEGV) => return Err(READS_GUARD),
                 Stop::Signal(_) | Stop::Ended(_) => return Err(Refusal::Action("gets a signal")),
             };
             let [descriptor, address, length, ..] = call.args;
@@ -168,6 +164,12 @@ impl Probe {
             return Ok(());
         }
         let mut input = call.input()?;
+        // The kernel would answer with an error, and not with a signal.
+        if let Input::Path { address, .. } | Input::PathOrDescriptor { address, .. } = input
+            && self.guard.as_ref().is_some_and(|guard| guard.contains(&address))
+        {
+            return Err(READS_GUARD);
+        }
         if let Input::PathOrDescriptor { address, descriptor } = input {
             if !memory.read_path(address)?.as_os_str().is_empty() {
                 return Err(Refusal::Action("walks through folders"));
@@ -216,10 +218,7 @@ impl Probe {
             }
             protocol::STATIC_DATA => self.variables.extend(memory.read_words(bytes)?),
             protocol::BEFORE_MAIN => {
-                // Forks would share the position in the file.
-                if fs::read_dir(format!("/proc/{pid}/fd"))?.count() != 3 {
-                    return Err(Refusal::Action("leaves a file open"));
-                }
+                tracee::check_has_only_streams(pid)?;
                 self.mappings = memory.mappings()?;
                 self.check_keeps_no_argument(memory)?;
             }

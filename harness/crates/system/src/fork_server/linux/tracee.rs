@@ -6,6 +6,7 @@ use std::io;
 use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process, waitpid};
 
 use super::system_call::SystemCall;
+use crate::fork_server::Refusal;
 use crate::trace::fork_servers;
 
 /// With `PTRACE_O_TRACESYSGOOD`, a system call stops the process with this signal.
@@ -29,6 +30,15 @@ pub fn trace_me() -> io::Result<()> {
     fork_servers::become_probe();
     // SAFETY: this request takes no pointer.
     unsafe { ptrace(libc::PTRACE_TRACEME, 0, 0, 0) }
+}
+
+/// Forks would share the position in any other open file.
+pub fn check_has_only_streams(pid: i32) -> Result<(), Refusal> {
+    if std::fs::read_dir(format!("/proc/{pid}/fd"))?.count() == 3 {
+        Ok(())
+    } else {
+        Err(Refusal::Action("leaves a file open"))
+    }
 }
 
 impl Tracee {

@@ -3,7 +3,6 @@
 
 #![expect(non_upper_case_globals, reason = "libc names the calls so")]
 
-use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -11,7 +10,7 @@ use super::inputs::{self, Access, Inputs};
 use crate::fork_server::Refusal;
 use crate::fork_server::linux::memory::Memory;
 use crate::fork_server::linux::system_call::{self, Input, SystemCall};
-use crate::fork_server::linux::tracee::{Stop, Tracee};
+use crate::fork_server::linux::tracee::{self, Stop, Tracee};
 use crate::text;
 
 /// The server reports by writing a C string to these descriptors: the number of the import that
@@ -75,10 +74,7 @@ impl Trace {
         if self.random_draws > renewed_draws as usize {
             return Err(Refusal::Action("draws random numbers"));
         }
-        // Forks would share the position in the file.
-        if fs::read_dir(format!("/proc/{pid}/fd"))?.count() != 3 {
-            return Err(Refusal::Action("leaves a file open"));
-        }
+        tracee::check_has_only_streams(pid)?;
         (self.has_imported, self.knows_script) = (true, knows_script != 0.0);
         self.time += Duration::try_from_secs_f64(seconds).unwrap_or_default();
         Ok(())
