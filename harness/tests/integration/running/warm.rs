@@ -60,7 +60,7 @@ int main(int argc, char **argv, char **envp) {
   if (!strcmp(what, "names")) {
     printf("%s %s %s %s\n", argv[0], program_invocation_name, program_invocation_short_name, (char *)getauxval(AT_EXECFN));
     fflush(stdout);
-    return system("cat /proc/$PPID/comm");
+    return system("cat /proc/$PPID/cmdline /proc/$PPID/comm");
   }
   if (!strcmp(what, "abort")) abort();
   if (!strcmp(what, "yes")) for (;;) puts("y");
@@ -128,7 +128,7 @@ fn a_link_to_a_tool_has_its_servers_and_a_name_of_its_own() {
     let project = with_other_name(&[], "RUN: other names > %t");
     project.run(&format!("{IN_ORDER} --cold")).exits(0);
     let cold = project.read("s/Output/z.test.tmp");
-    assert!(cold.ends_with("/bin/other\nother\n"), "{cold}");
+    assert!(cold.ends_with("other\0names\0other\n"), "{cold}");
     let before = warm_starts(&project.run(&format!("{IN_ORDER} --filter-out z.test")));
     assert_eq!(warm_starts(project.run(IN_ORDER).exits(0)), before + 1);
     assert_eq!(project.read("s/Output/z.test.tmp"), cold);

@@ -8,7 +8,11 @@ use crate::protocol::{Header, HeaderWords, PACKET_SIZE};
 
 const SOCKET: c_int = 0;
 
-static mut PACKET: [u8; PACKET_SIZE] = [0; PACKET_SIZE];
+/// A fork's arguments stay in the packet, and `/proc` shows them only from anonymous memory. Zeroed
+/// variables start on a page of the library's file, so the packet comes after the largest page.
+const PADDING: usize = 64 * 1024;
+
+static mut BUFFER: [u8; PADDING + PACKET_SIZE] = [0; _];
 
 pub struct Request {
     pub header: Header,
@@ -27,7 +31,7 @@ pub unsafe fn receive() -> Option<Request> {
         level_and_kind: [c_int; 2],
         descriptors: [c_int; 4],
     }
-    let packet = (&raw mut PACKET).cast::<c_char>();
+    let packet = (&raw mut BUFFER).cast::<c_char>().wrapping_add(PADDING);
     let mut rights = Rights { length: 0, level_and_kind: [0; 2], descriptors: [-1; 4] };
     let mut buffer = libc::IoVec { base: packet.cast(), length: PACKET_SIZE };
     let mut message = libc::Message {
