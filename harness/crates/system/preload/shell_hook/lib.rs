@@ -6,6 +6,8 @@
 
 mod inherited;
 mod libc;
+#[path = "../warm_start/message.rs"]
+mod message;
 mod protocol;
 mod socket;
 

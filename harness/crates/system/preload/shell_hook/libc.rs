@@ -2,6 +2,8 @@
 
 use core::ffi::{c_char, c_int, c_long, c_void};
 
+pub use crate::message::{IoVec, Message};
+
 pub const EINTR: c_int = 4;
 pub const SIGKILL: c_int = 9;
 pub const SIG_DFL: usize = 0;
@@ -25,23 +27,6 @@ const SCM_RIGHTS: c_int = 1;
 pub struct Address {
     pub family: u16,
     pub path: [u8; 108],
-}
-
-#[repr(C)]
-pub struct IoVec {
-    pub base: *mut c_void,
-    pub length: usize,
-}
-
-#[repr(C)]
-pub struct Message {
-    pub name: *mut c_void,
-    pub name_length: u32,
-    pub buffers: *mut IoVec,
-    pub buffer_count: usize,
-    pub control: *mut c_void,
-    pub control_length: usize,
-    pub flags: c_int,
 }
 
 #[repr(C)]

@@ -5,6 +5,7 @@
 mod binding;
 mod image;
 mod libc;
+mod message;
 mod name;
 mod probe;
 mod process;

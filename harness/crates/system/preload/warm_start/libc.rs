@@ -2,6 +2,8 @@
 
 use core::ffi::{c_char, c_int, c_long, c_void};
 
+pub use crate::message::{IoVec, Message};
+
 pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_NEXT: *mut c_void = -1_isize as *mut c_void;
 pub const MSG_NOSIGNAL: c_int = 0x4000;
@@ -48,23 +50,6 @@ pub const SYS_CLONE: c_long = if IS_X86 { 56 } else { 220 };
 pub const SYS_SET_TID_ADDRESS: c_long = if IS_X86 { 218 } else { 96 };
 pub const SYS_SET_ROBUST_LIST: c_long = if IS_X86 { 273 } else { 99 };
 pub const SYS_GET_ROBUST_LIST: c_long = if IS_X86 { 274 } else { 100 };
-
-#[repr(C)]
-pub struct IoVec {
-    pub base: *mut c_void,
-    pub length: usize,
-}
-
-#[repr(C)]
-pub struct Message {
-    pub name: *mut c_void,
-    pub name_length: u32,
-    pub buffers: *mut IoVec,
-    pub buffer_count: usize,
-    pub control: *mut c_void,
-    pub control_length: usize,
-    pub flags: c_int,
-}
 
 /// The start of `dl_phdr_info`.
 #[repr(C)]
