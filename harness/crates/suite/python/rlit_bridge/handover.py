@@ -5,7 +5,6 @@ All that comes before and after stays lit's own code: directives, substitutions,
 
 from __future__ import annotations
 
-import dis
 import functools
 import os
 import re
@@ -173,6 +172,9 @@ def _is_last_word() -> bool:
 
 @functools.lru_cache(None)
 def _returns_after(code: CodeType, offset: int) -> bool:
+    # Not at the top, since every Python config would wait for it.
+    import dis
+
     following = (it.opname for it in dis.get_instructions(code) if it.offset > offset)
     return next(following, None) == "RETURN_VALUE"
 
