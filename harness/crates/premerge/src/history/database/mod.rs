@@ -147,7 +147,7 @@ impl Database {
         let now = self.fixed_time.unwrap_or_else(|| seconds_since_1970(SystemTime::now()) as i64);
         let mut is_migrated = self.is_migrated;
         let outcome = self.locked(access, |connection| {
-            is_migrated = is_migrated || connection.table_exists(Some("main"), "run_details")?;
+            is_migrated = is_migrated || has_additions(connection)?;
             if !is_migrated {
                 let schema = if access == Access::Write { "main" } else { "temp" };
                 connection
@@ -183,6 +183,13 @@ impl Database {
     }
 }
 
+/// Not `table_exists`, which answers from the schema that the connection last read: another
+/// process may have migrated the file since.
+fn has_additions(connection: &Connection) -> Result<bool> {
+    let select = "SELECT count(*) > 0 FROM main.sqlite_schema WHERE name = 'run_details'";
+    Ok(connection.query_row(select, [], |row| row.get(0))?)
+}
+
 impl Transaction<'_> {
     fn rows<T, C: FromIterator<T>>(
         &self,
@@ -198,5 +205,53 @@ impl Transaction<'_> {
     fn test_ids<'a>(&self, names: impl Iterator<Item = &'a str>) -> Result<Vec<Option<i64>>> {
         let mut find = self.connection.prepare("SELECT id FROM tests WHERE name = ?")?;
         names.map(|name| Ok(find.query_row([name], |row| row.get(0)).optional()?)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::Quarantine;
+
+    fn run_named(run: &str) -> Record {
+        Record {
+            platform: "P".to_owned(),
+            ancestors: vec!["1".repeat(40)],
+            run: run.to_owned(),
+            passed: vec!["a".to_owned()],
+            passed_on_retry: Vec::new(),
+            failures: Vec::new(),
+            details: None,
+        }
+    }
+
+    /// Both have read the file's schema before the first one migrates it.
+    fn opened_twice(folder: &Path) -> [Database; 2] {
+        let path = folder.join("h.db");
+        let mut both = [Database::create(&path).unwrap(), Database::create(&path).unwrap()];
+        assert!(both[0].record(&run_named("first"), 10).unwrap().stored);
+        both
+    }
+
+    #[test]
+    fn a_writer_notices_that_another_has_migrated_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let [_, mut late] = opened_twice(folder.path());
+        assert!(late.record(&run_named("second"), 10).unwrap().stored);
+    }
+
+    #[test]
+    fn a_reader_notices_that_another_has_migrated_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let [mut writer, mut reader] = opened_twice(folder.path());
+        let quarantine = Quarantine {
+            test: "a".to_owned(),
+            platform: None,
+            until: "9999-01-01".to_owned(),
+            reason: "flaky".to_owned(),
+        };
+        writer.ask(&quarantine).unwrap();
+        let seen = reader.transaction(Access::Read, |transaction| transaction.quarantines(None));
+        assert_eq!(seen.unwrap().len(), 1);
     }
 }
