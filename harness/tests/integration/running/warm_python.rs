@@ -67,6 +67,7 @@ fn imports_that_a_fork_could_not_repeat_start_cold() {
     let cases = [
         ("import sys\nn = len(sys.argv)", "looks at its arguments"),
         ("import os\nname = os.getenv('LIT_CURRENT_TESTCASE')", "reads the test's name"),
+        ("import os\nname = os.getenvb(b'LIT_CURRENT_TESTCASE')", "reads the test's name"),
         ("import sys\ndata = sys.stdin.read()", "its standard"),
         ("import threading\nthreading.Thread().start()", "starts a thread or a process"),
         ("open('log', 'a').write('x')", "prints or writes a file"),

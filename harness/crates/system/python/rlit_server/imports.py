@@ -34,6 +34,10 @@ class Spies:
             def decode(self, *_: object, **__: object) -> str:
                 refuse("reads the test's name")
 
+            # For `os.environb`.
+            def __bytes__(self) -> bytes:
+                refuse("reads the test's name")
+
         self._unknown = Unknown()
         posix.environ.update(dict.fromkeys(settings.variables, self._unknown))
 
