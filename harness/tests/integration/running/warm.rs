@@ -116,6 +116,29 @@ fn a_tool_sees_the_same_world() {
     assert_eq!(project.read("s/Output/z.test.tmp"), cold);
 }
 
+/// Where the kernel has huge pages, a run of this length maps copies over both tables.
+#[test]
+fn large_code_and_constants_keep_their_bytes() {
+    let source = r#"
+enum { WORDS = 3 << 20, STEP = 1024 };
+#define TABLE(name, section) extern const volatile int name[WORDS]; \
+  __asm__(".pushsection " section "; .balign 4; " #name ": .set n, 0; .rept 3072;" \
+          ".fill 1024, 4, n; .set n, n + 1; .endr; .popsection");
+TABLE(code, ".text") TABLE(constants, ".rodata")
+static int is_damaged(const volatile int *table) {
+  for (int at = 0; at < WORDS; at += STEP) if (table[at] != at / STEP) return 1;
+  return 0;
+}
+__attribute__((constructor)) static void use_code(void) { is_damaged(code); }
+int main(void) { return is_damaged(code) || is_damaged(constants); }
+"#;
+    let project = Project::native("path: [../bin]\nwarm_tools: [tool]");
+    project.compile("bin/tool", source, &[]);
+    wait_until_settled(&project, "bin/tool");
+    let run = numbered(project, "", 100, "RUN: tool check").run(IN_ORDER);
+    assert_eq!(warm_starts(run.exits(0).does_not_say("note:")), 100);
+}
+
 /// `other` is a link to the tool, and only this test uses it.
 fn with_other_name(flags: &[&str], test: &str) -> Project {
     let project = primed("warm_tools: [tool, other]", flags).test("z", test);

@@ -19,8 +19,6 @@ use super::tool::{Request, Tool, Visits};
 const MAX_SERVERS: usize = 256;
 /// A suite that runs a new program in each test must not fill memory with their names.
 const MAX_REMEMBERED: usize = 1024;
-/// A shorter run has too few forks to repay copying LLVM into fresh memory.
-const TESTS_FOR_HUGE_PAGES: usize = 100;
 /// How programs word `ETXTBSY`, which writing to a running program's file fails with.
 const FILE_BUSY: &str = "Text file busy";
 
@@ -81,8 +79,8 @@ impl Pool {
             tool.serve(&mut Request { launch, tree, is_invited, visits, has_room, progress });
         let server = served.inspect_err(|refusal| self.explain(program, refusal)).ok()??;
         lock(&self.served).insert(program.to_owned(), file);
-        let copies = (progress.tests() >= TESTS_FOR_HUGE_PAGES).then_some(&self.copies);
-        server.fork(launch, tree, copies).inspect_err(|_| tool.remove(&server)).ok()
+        let forked = server.fork(launch, tree, &self.copies, progress.worth_copying());
+        forked.inspect_err(|_| tool.remove(&server)).ok()
     }
 
     /// The same for a Python script. Unless it `is_invited`, it only counts towards the hint.

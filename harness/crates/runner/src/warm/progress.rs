@@ -3,8 +3,14 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use system::fork_server::WorthCopying;
+
 const FIRST_TESTS: usize = 4;
 const LONG_RUN: usize = 50;
+/// A shorter run has too few forks to repay copying LLVM's code into fresh memory.
+const TESTS_TO_COPY_CODE: usize = 40;
+/// The same for all of LLVM and its libraries, which is three times as much.
+const TESTS_TO_COPY_ALL: usize = 100;
 
 #[derive(Default)]
 pub struct Progress {
@@ -21,7 +27,7 @@ impl Progress {
         self.begun.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn tests(&self) -> usize {
+    fn tests(&self) -> usize {
         self.tests.load(Relaxed)
     }
 
@@ -33,6 +39,14 @@ impl Progress {
     /// A tool that one of the first few tests uses is probably one that most tests use.
     pub(super) fn is_beginning_of_long_run(&self) -> bool {
         self.begun.load(Relaxed) <= FIRST_TESTS && self.tests() >= LONG_RUN
+    }
+
+    pub(super) fn worth_copying(&self) -> WorthCopying {
+        match self.tests() {
+            ..TESTS_TO_COPY_CODE => WorthCopying::Nothing,
+            TESTS_TO_COPY_CODE..TESTS_TO_COPY_ALL => WorthCopying::BusyCode,
+            TESTS_TO_COPY_ALL.. => WorthCopying::Everything,
+        }
     }
 
     /// How many of the remaining tests are likely to do what `seen` tests have done so far.

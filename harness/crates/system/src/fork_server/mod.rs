@@ -26,6 +26,14 @@ pub use unsupported::*;
 /// Whether rlit has fork servers for this system.
 pub const IS_SUPPORTED: bool = cfg!(warm_starts);
 
+/// What a run has enough forks to repay copying into huge pages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WorthCopying {
+    Nothing,
+    BusyCode,
+    Everything,
+}
+
 /// The part of a command's environment that all commands of a native tool's server have in common.
 pub fn shared_environment(environment: &Environment) -> Environment {
     let mut shared = environment.clone();

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Fit, PythonCommand, PythonRefusal, Refusal, StartWarm};
+use super::{Fit, PythonCommand, PythonRefusal, Refusal, StartWarm, WorthCopying};
 use crate::os::{Child, Environment, Incident, Launch, ProcessTree};
 
 pub fn is_llvm_tool(_: &Path) -> bool {
@@ -41,7 +41,8 @@ impl ForkServer {
         &self,
         _: &Launch<'_>,
         _: &ProcessTree,
-        _: Option<&HugeCopies>,
+        _: &HugeCopies,
+        _: WorthCopying,
     ) -> io::Result<Child> {
         match *self {}
     }

@@ -26,6 +26,8 @@ pub struct Region {
     pub address: u64,
     pub protection: libc::c_int,
     pub source: Source,
+    /// It is code, of which the constructors have run much. Each fork runs their destructors.
+    pub is_busy_code: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,16 +54,23 @@ fn region(entry: &str) -> Option<Region> {
     let address = start.next_multiple_of(HUGE);
     let length = (end / HUGE * HUGE).checked_sub(address).filter(|&length| length > 0)?;
     // Relocations change pages that are read-only afterwards.
-    entry.lines().find(|line| line.split_whitespace().eq(["Anonymous:", "0", "kB"]))?;
+    (bytes_of("Anonymous:", entry)? == 0).then_some(())?;
     if crate::trace::fork_servers::must_stay_mapped(mapping.name.as_ref()) {
         return None;
     }
     let file = FileStamp::from(&fs::metadata(&mapping.name).ok()?);
     let offset = mapping.offset + (address - start);
-    Some(Region { address, protection, source: Source { file, offset, length } })
+    let is_busy_code =
+        protection & libc::PROT_EXEC != 0 && bytes_of("Rss:", entry)? >= (end - start) / 4;
+    Some(Region { address, protection, source: Source { file, offset, length }, is_busy_code })
 }
 
-/// None for a copy that could not be made.
+fn bytes_of(field: &str, entry: &str) -> Option<u64> {
+    let value = entry.lines().find_map(|line| line.strip_prefix(field))?;
+    Some(value.strip_suffix(" kB")?.trim_start().parse::<u64>().ok()? << 10)
+}
+
+/// None for a copy that is being made, or could not be.
 #[derive(Default)]
 pub struct HugeCopies(Mutex<HashMap<Source, Option<Arc<File>>>>);
 
@@ -69,21 +78,28 @@ impl HugeCopies {
     pub(super) fn get(&self, region: &Region, pid: i32, may_make: bool) -> Option<Arc<File>> {
         let mut copies = lock(&self.0);
         let spent: u64 = copies.keys().map(|source| source.length).sum();
-        if may_make && spent + region.source.length <= BUDGET {
-            copies.entry(region.source).or_insert_with(|| copy(region, pid).ok().map(Arc::new));
+        if let Some(known) = copies.get(&region.source) {
+            return known.clone();
+        } else if !may_make || spent + region.source.length > BUDGET {
+            return None;
         }
-        copies.get(&region.source)?.clone()
+        copies.insert(region.source, None);
+        // Other servers go on forking meanwhile.
+        drop(copies);
+        let made = copy(region, pid).ok().map(Arc::new);
+        lock(&self.0).insert(region.source, made.clone());
+        made
     }
 }
 
 fn copy(region: &Region, pid: i32) -> io::Result<File> {
+    let mut memory = File::open(format!("/proc/{pid}/mem"))?;
     let length = region.source.length;
     let mut copy = File::from(memfd_create("rlit-warm", MemfdFlags::CLOEXEC)?);
     copy.set_len(length)?;
     // The kernel makes a huge page only where there is a small one.
     (0..length).step_by(HUGE as usize).try_for_each(|offset| copy.write_all_at(&[0], offset))?;
     collapse(&copy, length as usize)?;
-    let mut memory = File::open(format!("/proc/{pid}/mem"))?;
     memory.seek(SeekFrom::Start(region.address))?;
     let copied =
         io::copy(&mut io::BufReader::with_capacity(256 << 10, memory.take(length)), &mut copy)?;
@@ -102,5 +118,35 @@ fn collapse(file: &File, length: usize) -> io::Result<()> {
                 && libc::madvise(aligned, length, MADV_COLLAPSE) == 0;
         mm::munmap(space, reserved)?;
         if is_collapsed { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Of a 16 MiB mapping that starts a page before a huge one.
+    fn region_with(permissions: &str, resident: u64, changed: u64) -> Option<Region> {
+        let file = std::env::current_exe().unwrap();
+        region(&format!(
+            "001ff000-011ff000 {permissions} 00003000 08:01 7    {}\n\
+             Rss:    {resident} kB\nAnonymous:    {changed} kB\nVmFlags:",
+            file.display()
+        ))
+    }
+
+    #[test]
+    fn a_region_is_the_whole_huge_pages_of_an_unchanged_file() {
+        let Region { address, source, .. } = region_with("r--p", 0, 0).unwrap();
+        assert_eq!((address, source.offset, source.length), (HUGE, 0x4000, 7 * HUGE));
+        assert!(region_with("r--p", 4, 4).is_none());
+        assert!(region_with("rw-p", 4, 0).is_none());
+    }
+
+    #[test]
+    fn code_is_busy_once_a_quarter_of_it_is_resident() {
+        let cases = [("r-xp", 4096), ("r-xp", 4092), ("r--p", 16384)];
+        let is_busy = cases.map(|(access, kb)| region_with(access, kb, 0).unwrap().is_busy_code);
+        assert_eq!(is_busy, [true, false, false]);
     }
 }

@@ -11,8 +11,9 @@ use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
-use super::huge_pages::{self, HugeCopies};
+use super::huge_pages::{self, HugeCopies, Region};
 use super::preload::{self, Role};
+use crate::fork_server::WorthCopying;
 use crate::fork_server::protocol::{
     ARGUMENT_COUNT, Header, HeaderWords, MAX_STRINGS, PACKET_SIZE, TEST_NAME_VARIABLE,
 };
@@ -23,7 +24,7 @@ use crate::trace::fork_servers;
 
 /// Binding all of LLVM's calls costs what a dozen forks gain by it.
 const FORKS_BEFORE_BINDING: u64 = 12;
-/// Copying LLVM into huge pages costs what some thirty forks gain by it.
+/// Copying all of LLVM into huge pages costs what some thirty forks gain by it.
 const FORKS_BEFORE_COPYING: u64 = 20;
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -34,6 +35,8 @@ pub struct ForkServer {
     socket: File,
     /// Locked for the length of a request.
     forks: Mutex<u64>,
+    /// The regions that have no huge pages yet. None until they have been looked for.
+    in_small_pages: Mutex<Option<Vec<Region>>>,
 }
 
 impl ForkServer {
@@ -44,8 +47,12 @@ impl ForkServer {
         set_socket_timeout(&socket, Timeout::Recv, Some(PATIENCE))?;
         let pid =
             preload::spawn(launch, &Role::Server { socket: &theirs.into() }, ARGUMENT_COUNT, 0)?;
-        let pid = Pid::from_raw(pid);
-        let server = Self { pid: Mutex::new(pid), socket: socket.into(), forks: Mutex::new(0) };
+        let server = Self {
+            pid: Mutex::new(Pid::from_raw(pid)),
+            socket: socket.into(),
+            forks: Mutex::new(0),
+            in_small_pages: Mutex::new(None),
+        };
         server.read_answer()?;
         Ok(server)
     }
@@ -66,12 +73,13 @@ impl ForkServer {
             && fork_servers::suit_this_thread()
     }
 
-    /// Starts a command for which `can_take` holds. Without `copies`, it uses no huge pages.
+    /// Starts a command for which `can_take` holds.
     pub fn fork(
         &self,
         launch: &Launch<'_>,
         tree: &ProcessTree,
-        copies: Option<&HugeCopies>,
+        copies: &HugeCopies,
+        worth_copying: WorthCopying,
     ) -> io::Result<Child> {
         let variables = launch.environment.iter().map(|(name, value)| format!("{name}={value}"));
         let mut strings = Vec::new();
@@ -85,6 +93,9 @@ impl ForkServer {
         let folder = File::open(launch.folder.join("."))?;
         let [stdin, stdout, stderr] = launch.streams;
 
+        if worth_copying != WorthCopying::Nothing {
+            self.use_huge_pages(copies, worth_copying)?;
+        }
         let mut forks = lock(&self.forks);
         let pid = Pid::as_raw(*lock(&self.pid));
         if !fork_servers::inherit_from(pid) {
@@ -92,9 +103,6 @@ impl ForkServer {
         }
         if *forks == FORKS_BEFORE_BINDING {
             self.ask(Header::Bind, &[], [&folder; 4])?;
-        }
-        if let Some(copies) = copies.filter(|_| [0, FORKS_BEFORE_COPYING].contains(&forks)) {
-            self.use_huge_pages(copies, *forks > 0)?;
         }
         *forks += 1;
         tree.start_child(|group| {
@@ -124,13 +132,21 @@ impl ForkServer {
         }
     }
 
-    fn use_huge_pages(&self, copies: &HugeCopies, may_copy: bool) -> io::Result<()> {
+    /// A copy takes long to make, so other tests may have forks meanwhile.
+    fn use_huge_pages(&self, copies: &HugeCopies, worth_copying: WorthCopying) -> io::Result<()> {
+        let Ok(mut regions) = self.in_small_pages.try_lock() else { return Ok(()) };
+        let copies_all =
+            worth_copying == WorthCopying::Everything && *lock(&self.forks) >= FORKS_BEFORE_COPYING;
         let pid = Pid::as_raw(*lock(&self.pid));
-        for region in huge_pages::regions(pid) {
-            if let Some(copy) = copies.get(&region, pid, may_copy) {
+        let regions = regions.get_or_insert_with(|| huge_pages::regions(pid));
+        for region in std::mem::take(regions) {
+            if let Some(copy) = copies.get(&region, pid, copies_all || region.is_busy_code) {
                 let (address, length) = (region.address as usize, region.source.length as usize);
                 let header = Header::Remap { address, length, protection: region.protection };
+                let _request = lock(&self.forks);
                 self.ask(header, &[], [&*copy; 4])?;
+            } else {
+                regions.push(region);
             }
         }
         Ok(())
