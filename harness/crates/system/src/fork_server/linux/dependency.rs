@@ -29,6 +29,11 @@ pub struct FileStamp {
 }
 
 impl FileStamp {
+    /// Of the file that `path` leads to.
+    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+
     /// Whether both are of one file, changed or not.
     pub fn is_of_same_file(&self, other: &Self) -> bool {
         self.identity == other.identity

@@ -58,7 +58,7 @@ fn region(entry: &str) -> Option<Region> {
     if crate::trace::fork_servers::must_stay_mapped(mapping.name.as_ref()) {
         return None;
     }
-    let file = FileStamp::from(&fs::metadata(&mapping.name).ok()?);
+    let file = FileStamp::of(&mapping.name)?;
     let offset = mapping.offset + (address - start);
     let is_busy_code =
         protection & libc::PROT_EXEC != 0 && bytes_of("Rss:", entry)? >= (end - start) / 4;
@@ -77,10 +77,10 @@ pub struct HugeCopies(Mutex<HashMap<Source, Option<Arc<File>>>>);
 impl HugeCopies {
     pub(super) fn get(&self, region: &Region, pid: i32, may_make: bool) -> Option<Arc<File>> {
         let mut copies = lock(&self.0);
-        let spent: u64 = copies.keys().map(|source| source.length).sum();
+        let spent = || copies.keys().map(|source| source.length).sum::<u64>();
         if let Some(known) = copies.get(&region.source) {
             return known.clone();
-        } else if !may_make || spent + region.source.length > BUDGET {
+        } else if !may_make || spent() + region.source.length > BUDGET {
             return None;
         }
         copies.insert(region.source, None);

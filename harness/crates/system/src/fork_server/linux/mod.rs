@@ -7,6 +7,7 @@ mod memory;
 mod preload;
 mod program;
 mod python;
+mod request;
 mod server;
 mod shell_hook;
 mod startup;

@@ -1,18 +1,16 @@
 //! rlit's end of a server, which speaks the protocol of `preload/warm_start/protocol.rs`.
 
 use std::fs::File;
-use std::io::{self, IoSlice, Read};
-use std::mem::MaybeUninit;
-use std::os::fd::AsFd;
+use std::io::{self, IoSlice};
 use std::sync::Mutex;
-use std::time::Duration;
 
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
-use rustix::net::{self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+use rustix::net::{self, AddressFamily};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::huge_pages::{self, HugeCopies, Region};
 use super::preload::{self, Role};
+use super::request::{self, PATIENCE};
 use crate::fork_server::WorthCopying;
 use crate::fork_server::protocol::{
     ARGUMENT_COUNT, Header, HeaderWords, MAX_STRINGS, PACKET_SIZE, TEST_NAME_VARIABLE,
@@ -26,7 +24,6 @@ use crate::trace::fork_servers;
 const FORKS_BEFORE_BINDING: u64 = 12;
 /// Copying all of LLVM into huge pages costs what some thirty forks gain by it.
 const FORKS_BEFORE_COPYING: u64 = 20;
-const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A tool that waits before `main`. Its forks are rlit's children, and outlive it.
 pub struct ForkServer {
@@ -53,7 +50,7 @@ impl ForkServer {
             forks: Mutex::new(0),
             in_small_pages: Mutex::new(None),
         };
-        server.read_answer()?;
+        request::read_answer(&server.socket)?;
         Ok(server)
     }
 
@@ -153,20 +150,9 @@ impl ForkServer {
     }
 
     fn ask(&self, header: Header, body: &[u8], files: [&File; 4]) -> io::Result<i32> {
-        let (header, files) = (header.to_words().map(usize::to_ne_bytes), files.map(File::as_fd));
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
-        let mut control = SendAncillaryBuffer::new(&mut space);
-        control.push(SendAncillaryMessage::ScmRights(&files));
-        let packet = [IoSlice::new(header.as_flattened()), IoSlice::new(body)];
-        net::sendmsg(&self.socket, &packet, &mut control, SendFlags::NOSIGNAL)?;
-        self.read_answer()
-    }
-
-    fn read_answer(&self) -> io::Result<i32> {
-        let mut answer = [0; 4];
-        (&self.socket).read_exact(&mut answer)?;
-        let answer = i32::from_ne_bytes(answer);
-        if answer > 0 { Ok(answer) } else { Err(io::Error::other("the server failed")) }
+        let header = header.to_words().map(usize::to_ne_bytes);
+        let parts = [IoSlice::new(header.as_flattened()), IoSlice::new(body)];
+        request::ask(&self.socket, &parts, files)
     }
 }
 

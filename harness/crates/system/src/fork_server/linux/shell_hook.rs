@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
@@ -17,6 +16,7 @@ use rustix::net::{
 };
 use rustix::process::{Pid, getpgid};
 
+use super::dependency::FileStamp;
 use super::listener;
 use super::preload::MemoryLibrary;
 use crate::fork_server::StartWarm;
@@ -176,15 +176,9 @@ impl Offer {
         }
         // A folder that has been removed has no path.
         let link = format!("/proc/{}/cwd", pid.as_raw_pid());
-        let identity = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
         let folder = fs::read_link(&link).ok()?;
-        (identity(&folder)? == identity(link.as_ref())?).then_some(Self {
-            program,
-            args,
-            environment,
-            folder,
-            streams,
-        })
+        let has_path = FileStamp::of(&folder)?.is_of_same_file(&FileStamp::of(&link)?);
+        has_path.then_some(Self { program, args, environment, folder, streams })
     }
 
     /// rlit's copies of the streams are closed by the time that it returns.

@@ -93,7 +93,8 @@ impl Startup {
         let is_same_tool = || {
             let is_same_name =
                 |(path, name): &(_, _)| path == launch.program && *name == launch.args[0];
-            self.name.as_ref().is_none_or(is_same_name) && stamp_of(launch.program) == self.program
+            self.name.as_ref().is_none_or(is_same_name)
+                && FileStamp::of(launch.program) == self.program
         };
         match self.dependencies.iter().find(|dependency| !dependency.holds(launch.folder)) {
             Some(changed) if changed.path.is_absolute() => Fit::Outdated,
@@ -101,10 +102,6 @@ impl Startup {
             _ => Fit::OtherCommand,
         }
     }
-}
-
-fn stamp_of(program: &Path) -> Option<FileStamp> {
-    program.metadata().ok().as_ref().map(FileStamp::from)
 }
 
 /// What one trace has found.
@@ -127,7 +124,7 @@ impl Probe {
     ) -> Result<Self, Refusal> {
         let mut probe = Self::default();
         probe.depend_on(launch.program, true, launch.folder)?;
-        probe.startup.program = stamp_of(launch.program);
+        probe.startup.program = FileStamp::of(launch.program);
         let pid = tree.adopt(|group| preload::spawn(launch, role, argc, group))?;
         let mut tracee = Tracee::new(pid)?;
         let memory = Memory::open(pid)?;

@@ -87,8 +87,8 @@ impl Inputs {
 impl Listing {
     fn holds(&self, folder: &Path) -> bool {
         let path = folder.join(&self.path);
-        let Ok(found) = path.metadata() else { return false };
-        self.stamp == Some(FileStamp::from(&found)) || names_in(&path) == self.names
+        let Some(found) = FileStamp::of(&path) else { return false };
+        self.stamp == Some(found) || names_in(&path) == self.names
     }
 }
 

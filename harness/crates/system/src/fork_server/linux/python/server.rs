@@ -4,19 +4,18 @@
 //! the folder. The answer is the fork's id. The server ends when the socket closes.
 
 use std::fs::File;
-use std::io::{self, IoSlice, Read};
-use std::mem::MaybeUninit;
-use std::os::fd::AsFd;
+use std::io::{self, IoSlice};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use rustix::net::SocketFlags;
 use rustix::net::sockopt::{self, Timeout};
-use rustix::net::{self, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::start::{PythonStart, StreamKind};
 use super::trace::Trace;
+use crate::fork_server::linux::request::{self, PATIENCE};
 use crate::fork_server::linux::tracee::{self, Tracee};
 use crate::fork_server::linux::{listener, program};
 use crate::fork_server::{Fit, PythonCommand, PythonRefusal, Refusal};
@@ -35,7 +34,6 @@ const SOURCE: &str =
 /// Leaves nothing in `__main__`, where the script will run.
 const LOADER: &str =
     "exec(compile(__import__('sys').argv[1], '<rlit>', 'exec'), {'__name__': 'rlit'})";
-const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A Python that has run some imports. Its forks are rlit's children, and outlive it.
 pub struct PythonServer {
@@ -98,23 +96,15 @@ impl PythonServer {
     ) -> io::Result<Child> {
         let folder = File::open(launch.folder.join("."))?;
         let [stdin, stdout, stderr] = launch.streams;
-        let files = [stdin, stdout, stderr, &folder].map(File::as_fd);
+        let files = [stdin, stdout, stderr, &folder];
         let socket = lock(&self.socket);
         tree.start_child(|group| {
             let mut strings = vec![group.to_string()];
             strings.extend(self.own_variables.iter().map(|name| launch.environment[*name].clone()));
             strings.push(command.script_position.to_string());
             strings.extend_from_slice(&command.args);
-            let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
-            let mut control = SendAncillaryBuffer::new(&mut space);
-            control.push(SendAncillaryMessage::ScmRights(&files));
-            let request = strings.join("\0");
-            let request = text::encode(&request);
-            net::sendmsg(&*socket, &[IoSlice::new(&request)], &mut control, SendFlags::NOSIGNAL)?;
-            let mut answer = [0; 4];
-            (&*socket).read_exact(&mut answer)?;
-            let pid = Some(i32::from_ne_bytes(answer)).filter(|&pid| pid > 0);
-            pid.ok_or_else(|| io::Error::other("the server failed"))
+            let packet = strings.join("\0");
+            request::ask(&socket, &[IoSlice::new(&text::encode(&packet))], files)
         })
     }
 
